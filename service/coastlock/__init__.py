@@ -1,0 +1,1 @@
+"""Coordinate registration for sky-wave radar, from sea and land clutter."""

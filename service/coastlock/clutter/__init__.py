@@ -1,0 +1,1 @@
+"""From Doppler spectra to a map of sea, land and boundary."""

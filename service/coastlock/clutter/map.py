@@ -1,0 +1,49 @@
+"""The classified dwell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from coastlock.clutter.prepared import Echoes
+from coastlock.dwell.types import UNKNOWN, Floats, Labels, Mask
+
+
+@dataclass(frozen=True)
+class ClutterMap:
+    """Cells that are not usable have equal probabilities, no confidence and the label 255."""
+
+    classes: tuple[str, ...]
+    domains: tuple[str, ...]
+    probabilities: Floats  # [range, azimuth, class]
+    domain_weights: Floats  # [range, azimuth, domain]
+    usable: Mask  # [range, azimuth]
+    echoes: Echoes | None = None  # from the Bragg front end only
+    land_line_notched: bool = False
+
+    @cached_property
+    def labels(self) -> Labels:
+        return np.where(self.usable, self.probabilities.argmax(axis=-1), UNKNOWN).astype(np.uint8)
+
+    @cached_property
+    def confidence(self) -> Floats:
+        return np.where(self.usable, self.probabilities.max(axis=-1), np.float32(0))
+
+    @property
+    def mean_domain_weights(self) -> dict[str, float]:
+        """Over the usable cells, or over all where none is."""
+        cells = self.usable if self.usable.any() else ~self.usable
+        means = self.domain_weights[cells].mean(axis=0)
+        return dict(zip(self.domains, means.tolist(), strict=True))
+
+    @property
+    def warnings(self) -> list[str]:
+        found = []
+        if self.land_line_notched:
+            found.append(
+                "a notch covers zero Doppler, where the land line lies: "
+                "land may read as unknown, and boundary as sea"
+            )
+        if not self.usable.any():
+            found.append("no cell holds usable clutter")
+        return found

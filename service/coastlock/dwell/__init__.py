@@ -1,0 +1,1 @@
+"""The Dwell type, its checks, and one reader for each container."""

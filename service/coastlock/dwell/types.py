@@ -1,0 +1,76 @@
+"""One dwell, in the single form that everything after the readers works on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Labels = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+
+SEA, LAND, BOUNDARY, UNKNOWN = 0, 1, 2, 255
+CLUTTER_CLASSES = ("sea", "land", "boundary")
+
+
+def bragg_hz(carrier_hz: float) -> float:
+    """The Doppler shift of sea waves half a radar wavelength long, at grazing incidence."""
+    return 0.102 * float(np.sqrt(carrier_hz / 1e6))
+
+
+@dataclass(frozen=True)
+class DopplerAxis:
+    doppler_hz: Doubles  # bin centres, ascending and evenly spaced
+    carrier_hz: float
+
+    @property
+    def bin_hz(self) -> float:
+        return float(self.doppler_hz[-1] - self.doppler_hz[0]) / (len(self.doppler_hz) - 1)
+
+    @property
+    def bragg_hz(self) -> float:
+        return bragg_hz(self.carrier_hz)
+
+
+@dataclass(frozen=True)
+class RadarGeometry:
+    """Where the radar stands and looks."""
+
+    site_lat: float
+    site_lon: float
+    boresight_deg: float
+    range_km: Doubles  # [range], group range
+    azimuth_deg: Doubles  # [azimuth], steer angle
+    virtual_height_km: float
+    transmitter: tuple[float, float] | None = None  # latitude, longitude
+    beamwidth_deg: float | None = None
+
+
+@dataclass(frozen=True)
+class NominalPositions:
+    """Where the operator believes the cells to be; both [range, azimuth]."""
+
+    lat: Doubles
+    lon: Doubles
+
+
+@dataclass(frozen=True)
+class Dwell:
+    """The spectra of a grid of range-azimuth cells.
+
+    `values` is [range, azimuth, bin]: linear power at any gain, or bare features when there is
+    no `axis`. Missing samples are NaN. It may be a read-only view of a request's body.
+    """
+
+    values: Floats
+    axis: DopplerAxis | None
+    geometry: RadarGeometry | NominalPositions | None = None
+    labels: Labels | None = None  # [range, azimuth]
+    dwell_id: str | None = None
+    time: str | None = None
+    ignored_variables: tuple[str, ...] = ()
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        return self.values.shape[0], self.values.shape[1]

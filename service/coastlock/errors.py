@@ -1,0 +1,21 @@
+"""Failures that a user can act on. Their text is shown as it is, so it names the cause."""
+
+
+class CoastlockError(Exception):
+    """The base of every error meant for a user."""
+
+
+class InputError(CoastlockError):
+    """A dwell, file or setting is not what was expected."""
+
+
+class TooLargeError(InputError):
+    """Input is past a stated limit."""
+
+
+class ModelError(CoastlockError):
+    """A model version is damaged or does not fit."""
+
+
+class DeviceError(CoastlockError):
+    """The device cannot run the model."""

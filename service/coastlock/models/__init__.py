@@ -1,0 +1,1 @@
+"""Model versions: their manifests, the store, and swapping them live."""

@@ -1,0 +1,87 @@
+"""A model version, verified and ready to classify."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from coastlock.clutter.map import ClutterMap
+from coastlock.clutter.prepared import Prepared
+from coastlock.clutter.runtime import Device, Network
+from coastlock.errors import DeviceError, ModelError
+from coastlock.models.manifest import GRAPH_FILE, Manifest, checksum
+
+_PROBE_TOLERANCE = 5e-3  # leaves room for a GPU's reduced-precision products
+
+
+def shipped_store() -> Path:
+    """The models inside the package, or the checkout's under an editable install."""
+    package = Path(__file__).parents[1]
+    packaged = package / "model_store"
+    return packaged if packaged.is_dir() else package.parents[1] / "model_store"
+
+
+@dataclass(frozen=True)
+class Model:
+    version: str
+    manifest: Manifest
+    network: Network
+
+    @classmethod
+    def load(cls, folder: Path, device: Device = "auto") -> Self:
+        """Check the files, open the graph and run the probes, which also warms it up."""
+        try:
+            manifest = Manifest.read(folder)
+            network = Network(read_verified(folder, manifest), device)
+            _check_probes(network, manifest)
+        except ModelError as error:
+            raise ModelError(f"model {folder.name}: {error}") from error
+        return cls(folder.resolve().name, manifest, network)
+
+    def classify(self, prepared: Prepared) -> ClutterMap:
+        probabilities, weights = self.network.run(prepared.inputs)
+        grid = prepared.usable.shape
+        probabilities[~prepared.usable.ravel()] = 1 / len(self.manifest.classes)
+        return ClutterMap(
+            classes=self.manifest.classes,
+            domains=self.manifest.domains,
+            probabilities=probabilities.reshape(*grid, -1),
+            domain_weights=weights.reshape(*grid, -1),
+            usable=prepared.usable,
+            echoes=prepared.echoes,
+            land_line_notched=prepared.land_line_notched,
+        )
+
+
+def read_verified(folder: Path, manifest: Manifest) -> bytes:
+    """The graph's bytes, once every file of the version matches its checksum."""
+    present = {path.name: path for path in folder.iterdir() if path.is_file()}
+    contents = {}
+    for name in {GRAPH_FILE, *manifest.checksums}:
+        if name not in present:
+            raise ModelError(f"{name} is missing")
+        contents[name] = present[name].read_bytes()
+        if checksum(contents[name]) != manifest.checksums.get(name):
+            raise ModelError(f"{name} does not match its checksum; it is damaged or half copied")
+    return contents[GRAPH_FILE]
+
+
+def _check_probes(network: Network, manifest: Manifest) -> None:
+    if network.shape != manifest.front_end.shape:
+        raise ModelError(
+            f"the graph takes {network.shape}, but its front end gives {manifest.front_end.shape}"
+        )
+    probes = manifest.probes
+    try:
+        probabilities, weights = network.run(np.array(probes.inputs, np.float32))
+        pairs = (
+            (probabilities, np.array(probes.probabilities), manifest.classes),
+            (weights, np.array(probes.domain_weights), manifest.domains),
+        )
+    except (DeviceError, ValueError) as error:
+        raise ModelError(f"the manifest's probes do not run: {error}") from error
+    for found, expected, names in pairs:
+        fits = found.shape == expected.shape == (len(probes.inputs), len(names))
+        if not (fits and np.allclose(found, expected, atol=_PROBE_TOLERANCE)):
+            raise ModelError("the graph does not give the outputs that its manifest expects")

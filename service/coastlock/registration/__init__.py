@@ -1,0 +1,1 @@
+"""From a clutter map to corrected coordinates."""

@@ -1,0 +1,1 @@
+"""Simulated clutter, with its truth."""
