@@ -1,0 +1,40 @@
+"""The MSADGN paper's front end: every spectrum resized to 512 bins."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from coastlock.clutter.bragg import BraggFrontEnd
+from coastlock.clutter.prepared import Prepared
+from coastlock.clutter.screening import without_gaps
+from coastlock.dwell.types import Dwell
+
+BINS = 512
+_DYNAMIC_RANGE = np.float32(1e-12)
+
+
+class PaperFrontEnd(BaseModel, frozen=True, extra="forbid"):
+    """The paper gives no scaling; ours is dB, from 0 at a cell's lowest bin to 1 at its highest."""
+
+    name: Literal["paper"] = "paper"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 1, BINS
+
+    def prepare(self, dwell: Dwell) -> Prepared:
+        # What counts as usable clutter is a matter of physics, whatever the network is shown.
+        screened = BraggFrontEnd(neighbours=False).prepare(dwell)
+        power = without_gaps(dwell.values)[0].reshape(-1, dwell.values.shape[-1])
+        peak = np.maximum(power.max(axis=1, keepdims=True), np.finfo(np.float32).tiny)
+        level = np.log(power / peak + _DYNAMIC_RANGE)
+
+        position = np.linspace(0, power.shape[1] - 1, BINS, dtype=np.float32)
+        below, part = position.astype(int), position % 1
+        resized = (1 - part) * level[:, below] + part * level.take(below + 1, axis=1, mode="clip")
+        resized -= resized.min(axis=1, keepdims=True)
+        resized /= np.maximum(resized.max(axis=1, keepdims=True), 1e-6)
+        return Prepared(
+            resized[:, None], screened.usable, land_line_notched=screened.land_line_notched
+        )

@@ -1,0 +1,121 @@
+"""What a dwell cannot show: unresolved or cropped lines, blank or silent cells, a notch."""
+
+import numpy as np
+
+from coastlock.clutter.neighbours import box_mean
+from coastlock.clutter.shift import LARGEST_SHIFT_HZ, Shift
+from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
+from coastlock.errors import InputError
+
+_NOISE_BINS = 48
+_NOTCH_CELLS = 64
+
+# Line power over noise. A line this strong is clutter whatever its neighbours hold.
+_SURE_ALONE = 16.0
+# The same for the mean of 3 × 3 cells, in a dwell that has that many.
+_SURE_TOGETHER = 3.5
+# The odds that a cell amid clutter is silent, before its spectrum is seen.
+_SILENT_ODDS = 0.03
+
+
+def resolved_axis(dwell: Dwell) -> DopplerAxis:
+    """The dwell's axis, if it is fine and wide enough for the Bragg lines."""
+    axis = dwell.axis
+    if axis is None:
+        raise InputError(
+            "this model takes Doppler spectra (`power`, `power_db`, `spectrum` or `iq`), "
+            "but the dwell holds `features`"
+        )
+    if axis.bin_hz > axis.bragg_hz / 2:
+        raise InputError(
+            f"the dwell is too short to resolve the Bragg lines: `doppler_hz` has bins of "
+            f"{axis.bin_hz:.3g} Hz; expected at most {axis.bragg_hz / 2:.3g} Hz at this carrier, "
+            f"which takes {2 / axis.bragg_hz:.1f} s"
+        )
+    low_hz, high_hz = np.clip(axis.doppler_hz[[0, -1]], -LARGEST_SHIFT_HZ, LARGEST_SHIFT_HZ)
+    if high_hz - low_hz < 2 * axis.bragg_hz:
+        raise _cropped(axis, 0)
+    return axis
+
+
+def check_crop(axis: DopplerAxis, shift: Shift) -> None:
+    """Refuse a crop that cuts off a Bragg line, since the other would pass for land."""
+    low_hz, high_hz = axis.doppler_hz[[0, -1]]
+    if abs(low_hz + high_hz) < 2.5 * axis.bin_hz:
+        return  # as good as a whole spectrum, where lines alias instead of vanishing
+    if not shift.both_bragg_lines_seen and min(-low_hz, high_hz) < axis.bragg_hz:
+        raise _cropped(axis, 0)
+    shift_hz = float(np.median(shift.hz))
+    if min(shift_hz - low_hz, high_hz - shift_hz) < axis.bragg_hz - axis.bin_hz:
+        raise _cropped(axis, shift_hz)
+
+
+def _cropped(axis: DopplerAxis, shift_hz: float) -> InputError:
+    return InputError(
+        f"the spectra are cropped too narrowly to hold both Bragg lines: `doppler_hz` spans "
+        f"{axis.doppler_hz[0]:.3g} to {axis.doppler_hz[-1]:.3g} Hz; expected at least "
+        f"{shift_hz - axis.bragg_hz:.3g} to {shift_hz + axis.bragg_hz:.3g} Hz"
+    )
+
+
+def without_gaps(power: Floats) -> tuple[Floats, Mask]:
+    """Power with zeros for what is not finite, and the cells [range, azimuth] that hold data.
+
+    A bin that is missing from every cell is a notch. Any other gap blanks its cell.
+    """
+    total = power.reshape(-1, power.shape[-1]) @ np.ones(power.shape[-1], np.float32)
+    if np.isfinite(total).all():
+        return power, total.reshape(power.shape[:2]) > 0
+    finite = np.isfinite(power)
+    present = (finite & (power > 0)).any(axis=(0, 1))
+    whole = finite.all(axis=-1, where=present)
+    power = np.where(finite & whole[..., None], power, np.float32(0))
+    return power, power.any(axis=-1)
+
+
+def noise_floor(power: Floats) -> Floats:
+    """Mean noise per bin [range, azimuth], from the median of a sample of the bins."""
+    sample = np.sort(power[..., :: max(1, power.shape[-1] // _NOISE_BINS)], axis=-1)
+    # Where clutter fills a narrow axis, only the lower bins are noise.
+    share = 0.5 if sample.shape[-1] >= _NOISE_BINS else 0.3
+    return sample[..., int(share * sample.shape[-1])] / np.float32(-np.log(1 - share))
+
+
+def holds_clutter(lines_over_noise: Floats, *, neighbours: bool) -> Mask:
+    """Which cells have a line; `lines_over_noise` is [range, azimuth, line].
+
+    A weak line fades into the noise now and then. Among neighbours of mean strength N, a cell at
+    x is more likely faded than silent when exp(x) / N exceeds the odds of silence.
+    """
+    own = lines_over_noise.max(axis=-1)
+    if not neighbours or own.size == 1:
+        return own > _SURE_ALONE
+    around = box_mean(np.minimum(lines_over_noise, 1e8)).max(axis=-1)
+    enough = _SURE_TOGETHER * (1 if min(own.shape) > 1 else 2)
+    faded = (around > enough) & (own > np.log1p(_SILENT_ODDS * around))
+    usable: Mask = (own > _SURE_ALONE) | faded
+    return usable
+
+
+def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -> bool:
+    """Whether bins at zero Doppler, or at the land line, lie below the noise in every cell."""
+    rows, columns = np.nonzero(live)
+    if not len(rows):
+        return False
+    sample = slice(None, None, 1 + len(rows) // _NOTCH_CELLS)
+    spectra = power[rows[sample], columns[sample]]
+    level_db = 10 * np.log10(spectra / spectra.max(axis=1, keepdims=True) + 1e-20).mean(axis=0)
+    steps_db = np.abs(np.diff(level_db))
+    offset_hz = np.minimum(np.abs(axis.doppler_hz), np.abs(axis.doppler_hz - shift_hz.mean()))
+    near = offset_hz <= max(axis.bin_hz, axis.bragg_hz / 4)
+    # Noise never repeats a value, so a flat run needs no margin.
+    flat = np.r_[False, steps_db[:-1] + steps_db[1:] == 0, False]
+    if (near & flat & (level_db < _lower(level_db, 1 / 2))).any():
+        return True
+    margin_db = max(4, 10 * _lower(steps_db, 1 / 3))
+    floor_db = _lower(level_db[offset_hz >= min(axis.bragg_hz, offset_hz.max()) / 2], 1 / 10)
+    return bool((near & (level_db < floor_db - margin_db)).any())
+
+
+def _lower(values: Floats, share: float) -> float:
+    return float(np.sort(values)[int(share * len(values))])

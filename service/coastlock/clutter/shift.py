@@ -1,0 +1,103 @@
+"""The ionosphere's Doppler shift in each cell.
+
+One cell cannot tell a land line from one-sided sea a Bragg frequency away. But the shift is
+smooth, so blocks of cells score every candidate, and a hidden Markov model along each axis of the
+dwell finds the surface that suits them all.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coastlock.clutter.resample import resample
+from coastlock.dwell.types import DopplerAxis, Floats
+
+LARGEST_SHIFT_HZ = 2.6
+_USUAL_SHIFT_HZ = 0.6
+_STEPS_PER_BRAGG = 8
+_BLOCK_CELLS = 4  # along each axis
+_DRIFT_STEPS = 1.2  # the usual change from one block to the next
+
+
+P = dict(sea=.85, pair=.4, pb=0.0, pd=.5, gain=1., disc=.5, drift=1.2, fl=1.5, temper=1.)
+
+@dataclass(frozen=True)
+class Shift:
+    hz: Floats  # [range, azimuth]
+    both_bragg_lines_seen: bool
+
+
+def track_shift(power: Floats, axis: DopplerAxis, *, smooth: bool = True) -> Shift:
+    """The shift of finite [range, azimuth, bin] power; cell by cell unless `smooth`."""
+    step_hz = axis.bragg_hz / _STEPS_PER_BRAGG
+    low_hz, high_hz = np.clip(axis.doppler_hz[[0, -1]], -LARGEST_SHIFT_HZ, LARGEST_SHIFT_HZ)
+    first, last = int(np.ceil(low_hz / step_hz)), int(high_hz // step_hz)
+    candidates_hz = np.arange(first, last + 1, dtype=np.float32) * np.float32(step_hz)
+    doppler_hz = np.arange(first - _STEPS_PER_BRAGG, last + _STEPS_PER_BRAGG + 1) * step_hz
+
+    block = [min(_BLOCK_CELLS, size) if smooth else 1 for size in power.shape[:2]]
+    pooled = _pool(_pool(power, block[0]).swapaxes(0, 1), block[1]).swapaxes(0, 1)
+    spectra = resample(pooled.reshape(-1, power.shape[-1]), axis, doppler_hz)
+    score, pair = _line_scores(spectra, discount_steady=smooth)
+    score -= (P['pb'] + P['pd'] / len(score)) * np.log1p((candidates_hz / _USUAL_SHIFT_HZ) ** 2)
+    score *= P['gain']
+    score = score.reshape(*pooled.shape[:2], -1)
+    if smooth:
+        score = _along_chain(P['temper'] * _along_chain(score.swapaxes(0, 1)).swapaxes(0, 1))
+    shift_hz = _spread(_peak(score, candidates_hz).T, power.shape[1], block[1]).T
+    shift_hz = _spread(shift_hz, power.shape[0], block[0])
+    return Shift(shift_hz, bool(pair.max() > 2.5))
+
+
+def _pool(power: Floats, cells: int) -> Floats:
+    blocks = len(power) // cells
+    pooled: Floats = power[: blocks * cells].reshape(blocks, cells, *power.shape[1:]).sum(axis=1)
+    return pooled
+
+
+def _line_scores(spectra: Floats, *, discount_steady: bool) -> tuple[Floats, Floats]:
+    """How well lines at each candidate and ± one Bragg frequency explain [block, bin] spectra.
+
+    Also the height of the weaker Bragg line. Both are in nepers of power over the floor.
+    """
+    floor = np.sort(spectra, axis=1)[:, [spectra.shape[1] // 3]]
+    floor = np.maximum(floor, 1e-7 * spectra.max(axis=1, keepdims=True)) + np.float32(1e-36)
+    height = np.log(np.maximum(spectra / floor, P['fl']) / P['fl'])
+    # An interfering tone stands at one frequency in every block.
+    evidence = height - P['disc'] * height.min(axis=0) if discount_steady else height
+    gap = _STEPS_PER_BRAGG
+    receding, land, approaching = evidence[:, : -2 * gap], evidence[:, gap:-gap], evidence[:, 2 * gap :]
+    score = land + P['sea'] * (receding + approaching) + P['pair'] * np.minimum(receding, approaching)
+    return score, np.minimum(height[:, : -2 * gap], height[:, 2 * gap :])
+
+
+def _along_chain(score: Floats) -> Floats:
+    """Log posteriors of [link, chain, candidate] scores, for a shift that drifts along a chain."""
+    steps = np.arange(score.shape[-1], dtype=np.float32)
+    drift = np.exp(-np.minimum(0.5 * ((steps[:, None] - steps) / P['drift']) ** 2, 30))
+    score = score - score.max(axis=-1, keepdims=True)
+    likelihood = np.exp(np.maximum(score, -30))
+    both_ways = np.concatenate([likelihood, likelihood[::-1]], axis=1)
+    messages = np.ones_like(both_ways)
+    for link in range(1, len(score)):
+        belief = messages[link - 1] * both_ways[link - 1]
+        np.matmul(belief / belief.max(axis=-1, keepdims=True), drift, out=messages[link])
+    forward, backward = np.split(np.log(messages), 2, axis=1)
+    return score + forward + backward[::-1]
+
+
+def _peak(score: Floats, candidates_hz: Floats) -> Floats:
+    """The best candidate, refined by its two neighbours."""
+    near = (score.argmax(axis=-1)[..., None] + [-1, 0, 1]).clip(0, len(candidates_hz) - 1)
+    local = np.take_along_axis(score, near, axis=-1)
+    weights = np.exp(0.5 * (local - local[..., 1:2]))
+    shift_hz: Floats = (weights * candidates_hz[near]).sum(axis=-1) / weights.sum(axis=-1)
+    return shift_hz
+
+
+def _spread(values: Floats, cells: int, block: int) -> Floats:
+    """Values of blocks [block, ...], interpolated to their `cells` cells."""
+    position = ((np.arange(cells, dtype=np.float32) + 0.5) / block - 0.5).clip(0, len(values) - 1)
+    below, part = position.astype(int), (position % 1)[:, None]
+    spread: Floats = (1 - part) * values[below] + part * values.take(below + 1, 0, mode="clip")
+    return spread

@@ -1,0 +1,89 @@
+"""The simulated radar: its waveform, and how it turns pulses into spectra."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import fft
+
+from coastlock.dwell.types import DopplerAxis, Floats, bragg_hz
+from coastlock.simulation.fields import log_uniform
+
+Samples = NDArray[np.complex64]
+
+# Coefficients of the cosine series.
+WINDOWS = {
+    "hann": (0.5, 0.5),
+    "hamming": (0.54, 0.46),
+    "blackman": (0.42, 0.5, 0.08),
+    "blackman-harris": (0.35875, 0.48829, 0.14128, 0.01168),
+    "rectangular": (1.0,),
+}
+_COARSEST_BIN_BRAGG = 0.45  # just inside what the front end accepts
+
+
+@dataclass(frozen=True)
+class Radar:
+    carrier_hz: float
+    prf_hz: float
+    pulses: int
+    window: str = "hann"
+    looks: int = 1  # periodograms averaged
+    padding: int = 1  # transform length over pulses
+    crop_hz: tuple[float, float] = (-np.inf, np.inf)
+    notch_hz: float = 0.0  # half-width blanked around zero Doppler
+
+    @property
+    def seconds(self) -> Floats:
+        return np.arange(self.pulses, dtype=np.float32) / np.float32(self.prf_hz)
+
+    @property
+    def resolution_hz(self) -> float:
+        return self.prf_hz / self.pulses
+
+    def spectra(self, samples: Samples) -> tuple[Floats, DopplerAxis]:
+        """Power [..., bin] of samples [look, ..., pulse]; unit noise gives 1 in each bin."""
+        angle = 2 * np.pi * np.arange(self.pulses) / self.pulses
+        taper = sum((-1) ** k * a * np.cos(k * angle) for k, a in enumerate(WINDOWS[self.window]))
+        taper = (taper / np.linalg.norm(taper)).astype(np.float32)
+        bins = self.pulses * self.padding
+        power = fft.fftshift((np.abs(fft.fft(samples * taper, bins)) ** 2).mean(axis=0), axes=-1)
+        doppler_hz = fft.fftshift(fft.fftfreq(bins, 1 / self.prf_hz))
+        notch = np.abs(doppler_hz) < self.notch_hz
+        power[..., notch] = 0.5 * power.min(axis=-1, keepdims=True)
+        kept = (self.crop_hz[0] <= doppler_hz) & (doppler_hz <= self.crop_hz[1])
+        return power.compress(kept, axis=-1), DopplerAxis(doppler_hz[kept], self.carrier_hz)
+
+
+def draw_radar(rng: Generator) -> Radar:
+    """A typical sky-wave radar: 5-28 MHz, 10-60 s, one periodogram."""
+    carrier_hz = rng.uniform(5e6, 28e6)
+    pulses = int(rng.choice([128, 256, 512, 1024]))
+    shortest_s = max(10, 1 / (_COARSEST_BIN_BRAGG * bragg_hz(carrier_hz)), pulses / 50)
+    dwell_s = rng.uniform(shortest_s, min(60, pulses / 2.5))
+    window = str(rng.choice(["hann", "hamming", "blackman", "blackman-harris"]))
+    return Radar(carrier_hz, pulses / dwell_s, pulses, window)
+
+
+def draw_any_radar(rng: Generator, looks: int = 1) -> Radar:
+    """Any HF radar: 3-50 MHz, from barely resolved to very long dwells, aliased or cropped."""
+    carrier_hz = log_uniform(rng, 3e6, 50e6)
+    bragg = bragg_hz(carrier_hz)
+    pulses = int(rng.choice([64, 100, 128, 192, 256, 512, 1024, 2048], p=_PULSE_ODDS))
+    lowest_prf_hz = max(2.6 * bragg, pulses * bragg / 200)
+    prf_hz = log_uniform(rng, lowest_prf_hz, pulses * bragg * _COARSEST_BIN_BRAGG)
+    radar = Radar(
+        carrier_hz,
+        prf_hz,
+        pulses,
+        window=str(rng.choice(list(WINDOWS))),
+        looks=looks,
+        padding=int(rng.choice([1, 2, 4], p=[0.8, 0.14, 0.06])),
+    )
+    if rng.random() < 0.15:
+        radar = replace(radar, crop_hz=(-rng.uniform(1.6, 5) * bragg, rng.uniform(1.6, 5) * bragg))
+    return radar
+
+
+_PULSE_ODDS = [0.06, 0.06, 0.25, 0.1, 0.27, 0.18, 0.06, 0.02]
