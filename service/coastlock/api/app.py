@@ -1,0 +1,57 @@
+"""The application: its routes and its description."""
+
+import importlib
+import pkgutil
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from coastlock.api import routes
+from coastlock.api.context import Service
+from coastlock.api.errors import error_docs, handle_errors
+from coastlock.api.guard import changes_models, is_open
+from coastlock.api.middleware import RequestMiddleware
+
+_KEYS = {
+    "apiKey": "COASTLOCK_API_KEY, where it is set. The admin key is accepted too.",
+    "adminKey": "COASTLOCK_ADMIN_KEY, or the file `admin.key` in the data folder.",
+}
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """With the keys, which the guard checks where FastAPI cannot see it."""
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {
+            name: {"type": "http", "scheme": "bearer", "description": description}
+            for name, description in _KEYS.items()
+        }
+        for path, operations in document["paths"].items():
+            for method, operation in operations.items():
+                if is_open(path):
+                    operation["responses"].pop("401", None)
+                else:
+                    key = "adminKey" if changes_models(method.upper(), path) else "apiKey"
+                    operation["security"] = [{key: []}]
+        return document
+
+
+def create_app(service: Service | None = None) -> FastAPI:
+    """Without a service, the app can only describe itself."""
+    app = _App(
+        title="Coastlock",
+        summary="Coordinate registration for sky-wave radar, from sea and land clutter.",
+        version=version("coastlock"),
+        responses=error_docs(400, 401, 403),
+        generate_unique_id_function=lambda route: route.name,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    app.state.service = service
+    app.add_middleware(RequestMiddleware)
+    handle_errors(app)
+    for module in pkgutil.iter_modules(routes.__path__):
+        app.include_router(importlib.import_module(f"{routes.__name__}.{module.name}").router)
+    return app

@@ -1,0 +1,73 @@
+"""Every failure becomes a status and `{"error": "..."}`."""
+
+import traceback
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from coastlock.errors import CoastlockError, DeviceError, InputError, ModelError, TooLargeError
+from coastlock.models.promotion import RefusedChangeError
+from coastlock.models.store import NoSuchVersionError
+
+
+class BusyError(CoastlockError):
+    """There is no room for the request now; the same one may succeed shortly."""
+
+
+class Error(BaseModel):
+    error: str
+
+
+_STATUSES: dict[type, int] = {
+    NoSuchVersionError: 404,
+    RefusedChangeError: 409,
+    TooLargeError: 413,
+    InputError: 422,
+    ModelError: 422,
+    BusyError: 429,
+    DeviceError: 503,
+}
+
+
+def error_response(
+    status: int, message: str, headers: Mapping[str, str] | None = None
+) -> JSONResponse:
+    # A message may quote input, and input may hold a lone surrogate.
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, status, headers)
+
+
+def error_docs(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """For a route's `responses`."""
+    return {code: {"model": Error, "description": HTTPStatus(code).phrase} for code in statuses}
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (*_STATUSES, MemoryError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(_: Request, error: Exception) -> JSONResponse:
+    _forget_locals(error)
+    if isinstance(error, HTTPException):
+        return error_response(error.status_code, error.detail, error.headers)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        found = f"`{first['loc'][-1]}` is {first['input']!r:.80}"
+        return error_response(422, f"{found}: {first['msg']}")
+    if isinstance(error, MemoryError):
+        error = BusyError("there is no memory for this request now")
+    status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
+    return error_response(status, str(error), {"Retry-After": "1"} if status == 429 else None)
+
+
+def _forget_locals(error: BaseException | None) -> None:
+    """Free a refused dwell now. Its frames are in a cycle, which might wait long for collection."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__

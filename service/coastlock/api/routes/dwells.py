@@ -1,0 +1,58 @@
+"""One dwell in, its map or its fix out."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from coastlock.api.answer import answer_dwell
+from coastlock.api.body import read_body
+from coastlock.api.schemas import (
+    BINARY,
+    DWELL_BODY,
+    DWELL_ERRORS,
+    NPZ,
+    Classification,
+    RegisteredClassification,
+)
+from coastlock.dwell.read import read_dwell
+from coastlock.pipeline import Result
+from coastlock.results import result_json, result_npz
+
+router = APIRouter(prefix="/v1", tags=["Dwells"])
+
+_RESPONSES: dict[int | str, dict[str, Any]] = {200: {"content": {NPZ: BINARY}}, **DWELL_ERRORS}
+
+
+@router.post(
+    "/classify", response_model=Classification, responses=_RESPONSES, openapi_extra=DWELL_BODY
+)
+async def classify(request: Request) -> Response:
+    """Label each cell. `Accept: application/x-npz` adds probabilities and weights by cell."""
+    return await _answer(request, register=False)
+
+
+@router.post(
+    "/register",
+    response_model=RegisteredClassification,
+    responses=_RESPONSES,
+    openapi_extra=DWELL_BODY,
+)
+async def register(request: Request) -> Response:
+    """Label each cell and match the map to the coastline. A refused fix is still a 200."""
+    return await _answer(request, register=True)
+
+
+async def _answer(request: Request, *, register: bool) -> Response:
+    body = await read_body(request)
+    render = _as_npz if NPZ in request.headers.get("accept", "").lower() else _as_json
+    return await answer_dwell(
+        request, lambda reserve: read_dwell(body, reserve), render, register=register
+    )
+
+
+def _as_json(result: Result) -> Response:
+    return Response(result_json(result), media_type="application/json")
+
+
+def _as_npz(result: Result) -> Response:
+    return Response(result_npz(result), media_type=NPZ)

@@ -1,0 +1,85 @@
+"""The model store, and changing what serves. These run on threads, since they read the disk."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Request
+from pydantic import BaseModel, Field
+
+from coastlock.api.context import service_of
+from coastlock.api.errors import error_docs
+from coastlock.live.shadow import ShadowReport
+from coastlock.models.listing import VersionEntry, list_versions
+from coastlock.models.store import Change
+
+router = APIRouter(prefix="/v1/models", tags=["Models"])
+
+_REFUSALS = error_docs(404, 409, 422, 503)
+_RECENT_CHANGES = 100
+
+
+class Serving(BaseModel):
+    active: str
+    device: str
+    shadow: ShadowReport | None
+
+
+class Models(Serving):
+    versions: list[VersionEntry]
+    changes: list[Change] = Field(description="The last 100, oldest first.")
+
+
+async def _actor(
+    request: Request,
+    x_actor: Annotated[str, Header(max_length=64, description="A name for the log.")] = "admin",
+) -> str:
+    name = "".join(filter(str.isprintable, x_actor))
+    return f"{name} from {request.client.host}" if request.client else name
+
+
+Actor = Annotated[str, Depends(_actor)]
+Force = Annotated[bool, Query(description="Activate it despite its `objection`.")]
+
+
+@router.get("", responses=error_docs(422, 503))
+def list_models(request: Request) -> Models:
+    """The versions and their manifests, which one serves, and who changed what."""
+    store, serving = service_of(request).engine.models.store, _serving(request)
+    return Models(
+        **dict(serving),
+        versions=list_versions(store, serving.active),
+        changes=list(store.state().changes[-_RECENT_CHANGES:]),
+    )
+
+
+@router.post("/{version}/activate", responses=_REFUSALS)
+def activate(request: Request, version: str, actor: Actor, force: Force = False) -> Serving:
+    """Verify, load and warm a version, then switch to it. On failure the old one goes on."""
+    service_of(request).engine.models.activate(version, actor, force=force)
+    return _serving(request)
+
+
+@router.post("/rollback", responses=_REFUSALS)
+def rollback(request: Request, actor: Actor) -> Serving:
+    """Undo the last activation that still stands. Each call goes one further back."""
+    service_of(request).engine.models.roll_back(actor)
+    return _serving(request)
+
+
+@router.post("/{version}/shadow", responses=_REFUSALS)
+def start_shadow(request: Request, version: str, actor: Actor) -> Serving:
+    """Score live dwells with this version too, without changing any answer."""
+    service_of(request).engine.models.start_shadow(version, actor)
+    return _serving(request)
+
+
+@router.delete("/shadow", responses=error_docs(422, 503))
+def stop_shadow(request: Request, actor: Actor) -> Serving:
+    """Stop shadow scoring."""
+    service_of(request).engine.models.stop_shadow(actor)
+    return _serving(request)
+
+
+def _serving(request: Request) -> Serving:
+    engine = service_of(request).engine
+    model = engine.models.active
+    return Serving(active=model.version, device=model.network.device, shadow=engine.shadow.report())

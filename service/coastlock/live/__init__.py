@@ -1,0 +1,1 @@
+"""The pipeline as a long-running process uses it: live models, health, and observers."""

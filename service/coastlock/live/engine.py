@@ -1,0 +1,72 @@
+"""Everything that `serve` and `worker` need to process dwells, opened once a process."""
+
+from threading import Event, Thread
+from typing import Self
+
+from coastlock.dwell.types import Dwell
+from coastlock.live.drift import Drift, count_result
+from coastlock.live.feed import Feed
+from coastlock.live.health import Health
+from coastlock.live.recorder import Recorder
+from coastlock.live.shadow import ShadowScorer
+from coastlock.models.model import Model, shipped_store
+from coastlock.models.serving import ServingModels
+from coastlock.models.store import ModelStore
+from coastlock.pipeline import Result, process
+from coastlock.registration.land_mask import LandMask
+from coastlock.settings import MIB, Settings
+
+_FOLLOW_INTERVAL_S = 0.5
+
+
+def open_store(settings: Settings) -> ModelStore:
+    """The operator's store as it is, or the default one with the shipped models in it."""
+    store = ModelStore(settings.store_path)
+    if settings.model_store is None:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        store.path.mkdir(exist_ok=True)
+        store.add_missing(ModelStore(shipped_store()))
+    return store
+
+
+class Engine:
+    """While entered, it follows the model changes that other processes make in the store."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.models = ServingModels(open_store(settings), settings.device)
+        mask_file = settings.land_mask
+        self.land_mask = LandMask.from_file(mask_file) if mask_file else LandMask.world()
+        self.health = Health(settings.dwell_deadline_s)
+        self.shadow = ShadowScorer(self.models)
+
+        self.feed = Feed()
+        self.feed.subscribe("counts", count_result)
+        self.feed.subscribe("drift", Drift())
+        self.feed.subscribe_in_background("shadow", self.shadow, self.shadow.wanted)
+        if settings.record_dir is not None:
+            recorder = Recorder(
+                settings.record_dir,
+                dwells=settings.record_dwells,
+                max_bytes=settings.record_mib * MIB,
+                interval_s=settings.record_interval_s,
+            )
+            self.feed.subscribe_in_background("recorder", recorder, recorder.wanted)
+
+        self._closing = Event()
+        self._follower = Thread(target=self._follow_store, name="follower", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._follower.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._follower.join()
+        self.feed.close()
+
+    def process(self, dwell: Dwell, model: Model, *, register: bool) -> Result:
+        return process(dwell, model, self.land_mask if register else None)
+
+    def _follow_store(self) -> None:
+        while not self._closing.wait(_FOLLOW_INTERVAL_S):
+            self.models.follow_store()

@@ -1,0 +1,22 @@
+"""Settings of the whole process that suit many short jobs on large arrays."""
+
+import ctypes
+import platform
+
+from threadpoolctl import threadpool_limits
+
+from coastlock.settings import MIB
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
+
+
+def tune_process() -> None:
+    # Dwells run side by side, so a BLAS pool under each would only spin and contend.
+    threadpool_limits(1)
+    if platform.libc_ver()[0] == "glibc":
+        # Left alone, malloc hands each dwell's buffers back to the kernel, and the next dwell
+        # pays a page fault for every 4 KiB of them. One arena lets all threads reuse them.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * MIB)
+        libc.mallopt(_M_TRIM_THRESHOLD, 64 * MIB)
+        libc.mallopt(_M_ARENA_MAX, 1)

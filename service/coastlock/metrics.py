@@ -1,0 +1,49 @@
+"""What a process tells Prometheus. No label holds a user's text or a site's position."""
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.02, 0.035, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
+
+REQUESTS = Counter("coastlock_requests", "HTTP requests answered.", ["route", "method", "status"])
+REQUEST_SECONDS = Histogram(
+    "coastlock_request_seconds", "Time to answer a request.", ["route"], buckets=_SECONDS
+)
+IN_FLIGHT_BYTES = Gauge("coastlock_in_flight_bytes", "Memory claimed by requests in progress.")
+
+STAGE_SECONDS = Histogram(
+    "coastlock_stage_seconds", "Time in each stage of a live dwell.", ["stage"], buckets=_SECONDS
+)
+DWELLS = Counter("coastlock_dwells", "Live dwells classified.")
+CELLS = Counter("coastlock_cells", "Cells of live dwells, by class.", ["class"])
+FIXES = Counter("coastlock_fixes", "Registrations of live dwells, by status.", ["status"])
+LAST_DWELL = Gauge("coastlock_last_dwell_timestamp_seconds", "When the last live dwell ended.")
+LAST_OK_FIX = Gauge("coastlock_last_ok_fix_timestamp_seconds", "When the last ok fix was made.")
+CONFIDENCE = Gauge("coastlock_mean_confidence", "Moving mean of the usable cells' confidence.")
+DOMAIN_WEIGHT = Gauge(
+    "coastlock_mean_domain_weight", "Moving mean of each training domain's weight.", ["domain"]
+)
+SKIPPED = Counter(
+    "coastlock_observer_skipped", "Live results that a busy observer did not see.", ["observer"]
+)
+
+ACTIVE_MODEL = Gauge("coastlock_active_model", "1 for what serves.", ["version", "device"])
+CPU_FALLBACK = Gauge("coastlock_cpu_fallback", "1 when there is a GPU but the CPU serves.")
+SWAPS = Counter("coastlock_swaps", "Attempts to change the active version.", ["outcome"])
+
+SHADOW_CELLS = Counter(
+    "coastlock_shadow_cells", "Usable cells scored by the shadow version.", ["version", "outcome"]
+)
+SHADOW_SECONDS = Histogram(
+    "coastlock_shadow_seconds",
+    "Time to classify the dwells that both versions saw.",
+    ["role"],
+    buckets=_SECONDS,
+)
+
+# A series that first appears at 1 shows no increase, so alerts would miss the first event.
+for _status in ("ok", "partial", "refused"):
+    FIXES.labels(_status)
+for _outcome in ("done", "refused"):
+    SWAPS.labels(_outcome)

@@ -1,0 +1,120 @@
+"""The rules for changing which version of a store serves.
+
+Each change first loads its version, which verifies and warms it, and only then records the
+choice. So a failure changes nothing.
+"""
+
+from contextlib import suppress
+
+from coastlock.clutter.runtime import Device
+from coastlock.errors import CoastlockError, ModelError
+from coastlock.models.manifest import Manifest
+from coastlock.models.model import Model
+from coastlock.models.store import ModelStore, NoSuchVersionError
+
+
+class RefusedChangeError(CoastlockError):
+    """The version is whole, but the change does not suit the store as it stands."""
+
+
+def load_active(store: ModelStore, device: Device) -> Model:
+    """The version on record. A store's first use records its highest valid one."""
+    version = store.state().active
+    if version is None:
+        return _activate_highest(store, device)
+    try:
+        return store.load(version, device)
+    except (ModelError, NoSuchVersionError) as error:
+        raise ModelError(
+            f"the active version cannot serve ({error}); choose another with "
+            "`coastlock models activate` or `coastlock models rollback`"
+        ) from error
+
+
+def activate(store: ModelStore, version: str, device: Device, actor: str, force: bool) -> Model:
+    model = store.load(version, device)
+    with store.lock:
+        if version != store.state().active:  # a repeat would make rollback stand still
+            reason = objection(model.manifest, active_manifest(store))
+            if reason and not force:
+                raise RefusedChangeError(f"version {version} {reason}; force it to activate it")
+            store.record("activate", version, actor, forced=reason is not None)
+    return model
+
+
+def roll_back(store: ModelStore, device: Device, actor: str) -> Model:
+    with store.lock:
+        activations = store.state().activations
+        if len(activations) < 2:
+            raise RefusedChangeError("there is no earlier activation to roll back to")
+        model = store.load(activations[-2], device)
+        store.record("rollback", model.version, actor)
+    return model
+
+
+def start_shadow(store: ModelStore, version: str, device: Device, actor: str) -> Model:
+    model = store.load(version, device)
+    with store.lock:
+        if version == store.state().active:
+            raise RefusedChangeError(f"version {version} is active, so it cannot be the shadow")
+        if reason := mismatch(model.manifest, active_manifest(store)):
+            raise RefusedChangeError(f"version {version} {reason}, so the two cannot be compared")
+        store.record("shadow", version, actor)
+    return model
+
+
+def stop_shadow(store: ModelStore, actor: str) -> None:
+    with store.lock:
+        if (version := store.state().shadow) is not None:
+            store.record("unshadow", version, actor)
+
+
+def objection(candidate: Manifest, active: Manifest | None) -> str | None:
+    """Why a version is not offered for promotion; it follows the words "version N"."""
+    verdict = candidate.scores.get("adaptation")
+    if isinstance(verdict, dict) and verdict.get("better") is False:
+        reason = f" ({verdict['reason']})" if verdict.get("reason") else ""
+        return f"did no better on held-out data than the model it was adapted from{reason}"
+    return mismatch(candidate, active)
+
+
+def mismatch(candidate: Manifest, active: Manifest | None) -> str | None:
+    """How a client of the active version would be broken by the candidate."""
+    if active is None:
+        return None
+    if _input_kind(candidate) != _input_kind(active):
+        return f"takes {_input_kind(candidate)}, but the active one takes {_input_kind(active)}"
+    if candidate.classes != active.classes:
+        ours, theirs = ", ".join(candidate.classes), ", ".join(active.classes)
+        return f"has the classes {ours}, but the active one has {theirs}"
+    return None
+
+
+def active_manifest(store: ModelStore) -> Manifest | None:
+    """None when it is lost, which must not stand in the way of replacing it."""
+    if (version := store.state().active) is not None:
+        with suppress(ModelError, NoSuchVersionError):
+            return Manifest.read(store.folder(version))
+    return None
+
+
+def _input_kind(manifest: Manifest) -> str:
+    front_end = manifest.front_end
+    return f"`features` of {front_end.bins} bins" if front_end.name == "features" else "spectra"
+
+
+def _activate_highest(store: ModelStore, device: Device) -> Model:
+    faults = []
+    for version in reversed(store.versions()):
+        try:
+            model = store.load(version, device)
+        except ModelError as error:
+            faults.append(str(error))
+            continue
+        with store.lock:
+            if store.state().active is None:
+                store.record("activate", version, actor="coastlock")
+                return model
+        return load_active(store, device)  # another process chose first
+    found = "; ".join(faults) or "expected numbered folders, such as 1/model.onnx"
+    raise ModelError(f"{store.path} holds no valid model version: {found}")

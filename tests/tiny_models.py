@@ -1,0 +1,48 @@
+"""Real model versions with random weights, for tests of everything but accuracy."""
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+from scipy.special import softmax
+
+from coastlock.clutter.bragg import BraggFrontEnd
+from coastlock.clutter.runtime import INPUT, OUTPUTS
+from coastlock.dwell.types import CLUTTER_CLASSES
+from coastlock.models.manifest import GRAPH_FILE, Manifest, Probes, checksum
+
+
+def write_tiny_model(folder, seed=0, *, front_end=None, classes=CLUTTER_CLASSES, scores=None):
+    """Each head is one linear layer. Different seeds give different maps."""
+    front_end = front_end or BraggFrontEnd()
+    domains = ("calm", "rough")
+    rng = np.random.default_rng(seed)
+    probes = rng.random((2, *front_end.shape), np.float32)
+    nodes = [helper.make_node("Flatten", [INPUT], ["flat"])]
+    weights, outputs, expected = [], [], {}
+    for name, width in zip(OUTPUTS, (len(classes), len(domains)), strict=True):
+        matrix = rng.standard_normal((probes[0].size, width), np.float32) / 4
+        matrix -= matrix.mean(axis=0)
+        weights.append(numpy_helper.from_array(matrix, f"{name}_matrix"))
+        nodes.append(helper.make_node("MatMul", ["flat", f"{name}_matrix"], [f"{name}_logits"]))
+        nodes.append(helper.make_node("Softmax", [f"{name}_logits"], [name]))
+        outputs.append(_floats(name, width))
+        expected[name] = softmax(probes.reshape(2, -1) @ matrix, axis=1).tolist()
+    graph = helper.make_graph(nodes, "tiny", [_floats(INPUT, *front_end.shape)], outputs, weights)
+    opsets = [helper.make_opsetid("", 18)]
+    content = helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+
+    folder.mkdir(parents=True)
+    (folder / GRAPH_FILE).write_bytes(content)
+    Manifest(
+        checksums={GRAPH_FILE: checksum(content)},
+        front_end=front_end,
+        classes=classes,
+        domains=domains,
+        training={"seed": seed},
+        scores=scores or {},
+        probes=Probes(inputs=probes.tolist(), **expected),
+    ).write(folder)
+    return folder
+
+
+def _floats(name, *shape):
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["cell", *shape])
