@@ -1,0 +1,133 @@
+"""Where a one-hop sky wave comes down, for a mirror at the virtual height."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.errors import InputError
+from coastlock.registration.plane import EARTH_RADIUS_KM as R
+from coastlock.registration.plane import Plane, Points
+
+_LONE_BEAM_DEG, _LONE_CELL_KM = 0.5, 10.0  # for an axis of one, which has no spacing to go by
+_HEIGHT_DOUBT_KM = 100.0  # the true layer may be this much higher, and reach farther
+_BISTATIC_STEPS = 60
+_BISTATIC_TOLERANCE_KM = 1e-3
+
+
+class SkyWave:
+    """A radar's coordinates, carried to the ground. Its plane is centred on the receiver."""
+
+    def __init__(self, radar: RadarGeometry) -> None:
+        self.radar = radar
+        self._mid_steer_deg = float(np.median(radar.azimuth_deg))
+        self.plane = Plane(
+            radar.site_lat, radar.site_lon, radar.boresight_deg + self._mid_steer_deg
+        )
+        self._transmitter = (
+            None if radar.transmitter is None else self.plane.from_lat_lon(*radar.transmitter)
+        )
+        self._check_reach()
+
+    @property
+    def range_cell_km(self) -> Doubles:
+        """[range]: the depth of a cell in group range."""
+        return _spacing(self.radar.range_km, _LONE_CELL_KM)
+
+    @property
+    def beamwidth_deg(self) -> Doubles:
+        """[azimuth]: as given, else the beam spacing."""
+        spacing = _spacing(self.radar.azimuth_deg, _LONE_BEAM_DEG)
+        given = self.radar.beamwidth_deg
+        return spacing if given is None else np.full_like(spacing, given)
+
+    def ground(
+        self,
+        range_km: ArrayLike,
+        steer_deg: ArrayLike,
+        extra_height_km: ArrayLike = 0.0,
+        sideways_km: ArrayLike = 0.0,
+    ) -> Points:
+        """Points in the plane, for a layer higher than the operator's and a tilt's sideways push.
+
+        The arguments broadcast. Paths that cannot exist are moved to the nearest that can.
+        """
+        group_km = np.asarray(range_km, float)
+        height_km = self.radar.virtual_height_km + np.asarray(extra_height_km, float)
+        steer_sine = np.sin(np.radians(steer_deg))
+        receive_km = group_km
+        for _ in range(_BISTATIC_STEPS):
+            arc, azimuth = _come_down(receive_km, steer_sine, height_km)
+            angle = azimuth - np.radians(self._mid_steer_deg)
+            if self._transmitter is None:
+                break
+            # The group range is the mean of the two legs: find the receiver's share of it.
+            excess_km = (receive_km + self._transmit_km(arc, angle, height_km)) / 2 - group_km
+            if np.abs(excess_km).max(initial=0) < _BISTATIC_TOLERANCE_KM:
+                break
+            receive_km = receive_km - excess_km
+        angle = angle + np.asarray(sideways_km) / (R * np.sin(arc))
+        return np.asarray(R * arc * np.exp(1j * angle))
+
+    def _transmit_km(self, arc: Doubles, angle: Doubles, height_km: Doubles) -> Doubles:
+        assert self._transmitter is not None
+        baseline, bearing = np.abs(self._transmitter) / R, np.angle(self._transmitter)
+        cosine = np.cos(arc) * np.cos(baseline)
+        cosine = cosine + np.sin(arc) * np.sin(baseline) * np.cos(angle - bearing)
+        half_arc_cosine = np.sqrt((1 + cosine) / 2)
+        top = R + height_km
+        return np.asarray(2 * np.sqrt(R**2 + top**2 - 2 * R * top * half_arc_cosine))
+
+    def _check_reach(self) -> None:
+        radar, height_km = self.radar, self.radar.virtual_height_km
+        nearest_km, farthest_km = radar.range_km.min(), radar.range_km.max()
+        baseline_km = 0.0 if self._transmitter is None else float(np.abs(self._transmitter))
+        shortest_km = np.hypot(2 * height_km, baseline_km / 2)
+        if nearest_km <= shortest_km:
+            raise InputError(
+                f"`range_km` starts at {nearest_km:.0f} km, shorter than `virtual_height_km` of "
+                f"{height_km:.0f} allows; expected group ranges above {shortest_km:.0f} km"
+            )
+        horizon_km = 2 * np.sqrt((R + height_km + _HEIGHT_DOUBT_KM) ** 2 - R**2)
+        if farthest_km > horizon_km:
+            raise InputError(
+                f"`range_km` ends at {farthest_km:.0f} km, beyond one hop at `virtual_height_km` "
+                f"of {height_km:.0f}; expected group ranges below {horizon_km:.0f} km"
+            )
+        widest_deg = np.abs(radar.azimuth_deg).max()
+        cone_deg = np.degrees(np.arcsin(_elevation_cosine(nearest_km, np.array(height_km))))
+        if widest_deg >= cone_deg:
+            raise InputError(
+                f"`azimuth_deg` reaches {widest_deg:.1f}° from boresight, where the beam's cone "
+                f"misses the ground at {nearest_km:.0f} km; expected below {cone_deg:.1f}°"
+            )
+
+
+def nominal_positions(geometry: RadarGeometry | NominalPositions) -> NominalPositions:
+    """Where the cells lie if the operator's ionosphere is right."""
+    if isinstance(geometry, NominalPositions):
+        return geometry
+    path = SkyWave(geometry)
+    points = path.ground(geometry.range_km[:, None], geometry.azimuth_deg)
+    return NominalPositions(*path.plane.to_lat_lon(points))
+
+
+def _spacing(axis: Doubles, lone: float) -> Doubles:
+    return np.abs(np.gradient(axis)) if len(axis) > 1 else np.array([lone])
+
+
+def _come_down(
+    group_km: Doubles, steer_sine: Doubles, height_km: Doubles
+) -> tuple[Doubles, Doubles]:
+    """The ground range and the azimuth from boresight, both in radians.
+
+    D = 2R acos[(R² + (R+h)² - (P/2)²) / (2R(R+h))], and coning: sin(azimuth) = sin(steer) / cos e.
+    """
+    top = R + height_km
+    cosine = (R**2 + top**2 - (group_km / 2) ** 2) / (2 * R * top)
+    azimuth_sine = steer_sine / _elevation_cosine(group_km, height_km)
+    return 2 * np.arccos(np.clip(cosine, 0, 1 - 1e-9)), np.arcsin(np.clip(azimuth_sine, -1, 1))
+
+
+def _elevation_cosine(group_km: Doubles, height_km: Doubles) -> Doubles:
+    sine = ((R + height_km) ** 2 - R**2 - (group_km / 2) ** 2) / (R * group_km)
+    return np.asarray(np.sqrt(np.maximum(1 - sine**2, 1e-9)))

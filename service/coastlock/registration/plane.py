@@ -1,0 +1,61 @@
+"""A flat map around one point of the WGS84 ellipsoid."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from coastlock.dwell.types import Doubles
+
+if TYPE_CHECKING:
+    from pyproj import Geod
+
+Points = NDArray[np.complex128]
+
+EARTH_RADIUS_KM = 6371.0
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The azimuthal equidistant projection, which has no seam at a pole or the antimeridian.
+
+    A point is a complex number of km: real along `bearing_deg`, imaginary to the right of it.
+    Its modulus is the geodesic distance from the centre, and its angle runs clockwise.
+    """
+
+    lat: float
+    lon: float
+    bearing_deg: float = 0.0
+
+    def to_lat_lon(self, points: ArrayLike) -> tuple[Doubles, Doubles]:
+        z = np.asarray(points, complex)
+        centre = np.full(z.shape, float(self.lon)), np.full(z.shape, float(self.lat))
+        bearing_deg = self.bearing_deg + np.degrees(np.angle(z))
+        lon, lat, _ = _wgs84().fwd(*centre, bearing_deg, np.abs(z) * 1e3)
+        return np.asarray(lat), np.asarray(lon)
+
+    def from_lat_lon(self, lat: ArrayLike, lon: ArrayLike) -> Points:
+        return displacement_km(self.lat, self.lon, lat, lon) * turn(-self.bearing_deg)
+
+
+def turn(angle_deg: float) -> complex:
+    """The factor that turns a point clockwise."""
+    return complex(np.exp(1j * np.radians(angle_deg)))
+
+
+def displacement_km(
+    lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: ArrayLike
+) -> Points:
+    """The geodesic from one place to another, as north + i east where it sets out."""
+    ends = np.array(np.broadcast_arrays(lon, lat, to_lon, to_lat), float)
+    bearing_deg, _, metres = _wgs84().inv(ends[0], ends[1], ends[2], ends[3])
+    return np.asarray(metres / 1e3 * np.exp(1j * np.radians(bearing_deg)))
+
+
+@cache
+def _wgs84() -> "Geod":
+    from pyproj import Geod  # slow to import, and classification does without it
+
+    return Geod(ellps="WGS84")
