@@ -38,7 +38,7 @@ def track_shift(power: Floats, axis: DopplerAxis, *, smooth: bool = True) -> Shi
     block = [min(_BLOCK_CELLS, size) if smooth else 1 for size in power.shape[:2]]
     pooled = _pool(_pool(power, block[0]).swapaxes(0, 1), block[1]).swapaxes(0, 1)
     spectra = resample(pooled.reshape(-1, power.shape[-1]), axis, doppler_hz)
-    score, pair = _line_scores(spectra, discount_steady=smooth)
+    score, pair = _line_scores(spectra)
     score -= (P['pb'] + P['pd'] / len(score)) * np.log1p((candidates_hz / _USUAL_SHIFT_HZ) ** 2)
     score *= P['gain']
     score = score.reshape(*pooled.shape[:2], -1)
@@ -55,20 +55,19 @@ def _pool(power: Floats, cells: int) -> Floats:
     return pooled
 
 
-def _line_scores(spectra: Floats, *, discount_steady: bool) -> tuple[Floats, Floats]:
+def _line_scores(spectra: Floats) -> tuple[Floats, Floats]:
     """How well lines at each candidate and ± one Bragg frequency explain [block, bin] spectra.
 
-    Also the height of the weaker Bragg line. Both are in nepers of power over the floor.
+    Also the height of the weaker Bragg line, as the log of its power over the floor.
     """
-    floor = np.sort(spectra, axis=1)[:, [spectra.shape[1] // 3]]
+    floor = 1.5 * np.sort(spectra, axis=1)[:, [spectra.shape[1] // 3]]
     floor = np.maximum(floor, 1e-7 * spectra.max(axis=1, keepdims=True)) + np.float32(1e-36)
-    height = np.log(np.maximum(spectra / floor, P['fl']) / P['fl'])
-    # An interfering tone stands at one frequency in every block.
-    evidence = height - P['disc'] * height.min(axis=0) if discount_steady else height
+    height = np.log(np.maximum(spectra / floor, 1))
     gap = _STEPS_PER_BRAGG
-    receding, land, approaching = evidence[:, : -2 * gap], evidence[:, gap:-gap], evidence[:, 2 * gap :]
-    score = land + P['sea'] * (receding + approaching) + P['pair'] * np.minimum(receding, approaching)
-    return score, np.minimum(height[:, : -2 * gap], height[:, 2 * gap :])
+    receding, land, approaching = height[:, : -2 * gap], height[:, gap:-gap], height[:, 2 * gap :]
+    pair = np.minimum(receding, approaching)
+    # A lone line is a little more likely land than sea; two lines 2 f_B apart are surely sea.
+    return 2 * land + 1.8 * (receding + approaching) + 1.6 * pair, pair
 
 
 def _along_chain(score: Floats) -> Floats:

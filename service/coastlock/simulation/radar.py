@@ -1,6 +1,6 @@
 """The simulated radar: its waveform, and how it turns pulses into spectra."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -20,6 +20,7 @@ WINDOWS = {
     "blackman-harris": (0.35875, 0.48829, 0.14128, 0.01168),
     "rectangular": (1.0,),
 }
+_PULSE_ODDS = {64: 0.06, 100: 0.06, 128: 0.25, 192: 0.1, 256: 0.27, 512: 0.18, 1024: 0.06, 2048: 0.02}
 _COARSEST_BIN_BRAGG = 0.45  # just inside what the front end accepts
 
 
@@ -67,23 +68,12 @@ def draw_radar(rng: Generator) -> Radar:
 
 
 def draw_any_radar(rng: Generator, looks: int = 1) -> Radar:
-    """Any HF radar: 3-50 MHz, from barely resolved to very long dwells, aliased or cropped."""
+    """Any HF radar: 3-50 MHz, from barely resolved to very long dwells, some of them aliased."""
     carrier_hz = log_uniform(rng, 3e6, 50e6)
     bragg = bragg_hz(carrier_hz)
-    pulses = int(rng.choice([64, 100, 128, 192, 256, 512, 1024, 2048], p=_PULSE_ODDS))
+    pulses = int(rng.choice(list(_PULSE_ODDS), p=list(_PULSE_ODDS.values())))
     lowest_prf_hz = max(2.6 * bragg, pulses * bragg / 200)
     prf_hz = log_uniform(rng, lowest_prf_hz, pulses * bragg * _COARSEST_BIN_BRAGG)
-    radar = Radar(
-        carrier_hz,
-        prf_hz,
-        pulses,
-        window=str(rng.choice(list(WINDOWS))),
-        looks=looks,
-        padding=int(rng.choice([1, 2, 4], p=[0.8, 0.14, 0.06])),
-    )
-    if rng.random() < 0.15:
-        radar = replace(radar, crop_hz=(-rng.uniform(1.6, 5) * bragg, rng.uniform(1.6, 5) * bragg))
-    return radar
-
-
-_PULSE_ODDS = [0.06, 0.06, 0.25, 0.1, 0.27, 0.18, 0.06, 0.02]
+    window = str(rng.choice(list(WINDOWS)))
+    padding = int(rng.choice([1, 2, 4], p=[0.8, 0.14, 0.06]))
+    return Radar(carrier_hz, prf_hz, pulses, window, looks, padding)

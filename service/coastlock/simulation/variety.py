@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from coastlock.dwell.types import UNKNOWN, Doubles, Dwell
+from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, bragg_hz
 from coastlock.simulation.clutter import clear_cut, simulate_dwell
 from coastlock.simulation.conditions import (
     Conditions,
@@ -52,8 +52,11 @@ def draw_setting(rng: Generator, kind: Kind) -> Setting:
         ranges = 1
     land_share = draw_land_share(rng, (ranges, beams))
     if kind == "surface-wave" and land_share.max() == 0 and rng.random() < 0.5:
-        radar = replace(radar, notch_hz=rng.uniform(0.5, 6) * radar.resolution_hz)
-        radar = replace(radar, notch_hz=min(radar.notch_hz, 0.08))
+        radar = replace(radar, notch_hz=min(rng.uniform(0.5, 6) * radar.resolution_hz, 0.08))
+    if rng.random() < 0.1:
+        low_hz, high_hz = rng.uniform(1.6, 5, 2) * bragg_hz(radar.carrier_hz)
+        shift_hz = conditions.ionosphere.shift_hz
+        radar = replace(radar, crop_hz=(min(shift_hz, 0) - low_hz, max(shift_hz, 0) + high_hz))
     return Setting(land_share, radar, conditions)
 
 

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+from coastlock.models.model import Model, shipped_store
+from coastlock.simulation.clutter import simulate_dwell
+from coastlock.simulation.conditions import Conditions
+from coastlock.simulation.radar import Radar
+
+
+@pytest.fixture(scope="session")
+def shipped_model():
+    return Model.load(shipped_store() / "1", "cpu")
+
+
+@pytest.fixture(scope="session")
+def coast_dwell():
+    """24 × 8 labelled cells in calm conditions: sea, two ranges of boundary, then land."""
+    land_share = np.repeat([0.0, 0.5, 1.0], [11, 2, 11])[:, None] * np.ones(8)
+    radar = Radar(carrier_hz=15e6, prf_hz=8.0, pulses=256)
+    return simulate_dwell(np.random.default_rng(0), land_share, radar, Conditions(55.0))
