@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -38,8 +39,9 @@ class Network:
 
     def __init__(self, graph: bytes, device: Device = "auto") -> None:
         self.device: Literal["cpu", "cuda"] = "cpu"
+        self.fallback_reason: str | None = None  # why `auto` passed over a GPU that is there
         self._open(graph, ["CPUExecutionProvider"])
-        if device == "cpu":
+        if device == "cpu" or (device == "auto" and not _has_nvidia_driver()):
             return
         on_cpu = self._session
         try:
@@ -47,7 +49,7 @@ class Network:
         except (DeviceError, ModelError) as error:
             if device == "cuda":
                 raise DeviceError(f"CUDA cannot be used: {error}") from error
-            self.device, self._session = "cpu", on_cpu
+            self.device, self._session, self.fallback_reason = "cpu", on_cpu, str(error)
 
     def run(self, inputs: Floats) -> tuple[Floats, Floats]:
         """Class probabilities and domain weights of [cell, channel, bin] inputs."""
@@ -65,7 +67,7 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise DeviceError(f"inference failed on {self.device}: {error}") from error
 
-    def _open(self, graph: bytes, providers: list[object]) -> None:
+    def _open(self, graph: bytes, providers: Sequence[object]) -> None:
         options = ort.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
