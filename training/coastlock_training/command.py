@@ -1,0 +1,44 @@
+"""What `coastlock train` does: from files to a model version."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+
+from coastlock.errors import InputError
+from coastlock_training.config import Config
+from coastlock_training.files import choose_front_end, read_domains
+from coastlock_training.progress import progress_bar
+from coastlock_training.train import train
+from coastlock_training.versions import refuse_to_overwrite, write_version
+
+
+def train_version(config: Config, out: Path) -> Iterator[str]:
+    """Yields the lines to show. Until it is done, the run's state lies beside `out`."""
+    refuse_to_overwrite(out)
+    if not config.labelled:
+        raise InputError("training needs a labelled domain: give --labelled FILE")
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(1)  # a batch this small gains nothing from more, and they spin
+    front_end = choose_front_end(config.labelled, config)
+    unlabelled = () if config.method == "erm" else config.unlabelled
+    domains = read_domains(config.labelled, unlabelled, front_end)
+    checkpoint = out.resolve().with_name(f"{out.resolve().name}.checkpoint")
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    if checkpoint.exists():
+        yield f"Resuming from {checkpoint}"
+    with progress_bar(f"Training {config.method}") as advance:
+        trained = train(domains, front_end, config, checkpoint=checkpoint, on_step=advance)
+    write_version(trained, out)
+    checkpoint.unlink(missing_ok=True)
+
+    yield f"Wrote {out}: {config.method}, {config.recipe} recipe, {front_end.name} front end"
+    yield f"Domains: {', '.join(trained.domains)}"
+    yield f"Classes: {', '.join(trained.classes)}"
+    late = trained.history[-5:]
+    for name in ("share", "precision"):
+        if values := [row[key] for row in late if (key := f"pseudo_label_{name}") in row]:
+            yield f"Pseudo-label {name} at the end: {sum(values) / len(values):.0%}"
+    if isinstance(held_out := trained.scores.get("held_out"), dict):
+        yield f"Accuracy on held-out cells of the labelled domains: {held_out['accuracy']:.1%}"

@@ -1,0 +1,105 @@
+"""Training data, and the batches drawn from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from coastlock.dwell.types import UNKNOWN, Labels
+
+Rows = NDArray[np.intp]
+
+_FEWEST_HELD_OUT = 10
+_MOST_HELD_OUT = 20_000
+
+
+@dataclass(frozen=True)
+class Domain:
+    """A front end's outputs under one condition. They are never copied whole, so may be mapped."""
+
+    name: str
+    inputs: NDArray[np.floating[Any]]  # [cell, channel, bin], float16 or float32
+    labels: Labels | None = None  # [cell], 255 for none
+    truth: Labels | None = None  # only to log how right the pseudo-labels are; no method sees it
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The rows of a domain that fill one slot of every batch: all with labels, or all without."""
+
+    domain: Domain
+    rows: Rows
+    labelled: bool
+
+    @classmethod
+    def of(cls, domain: Domain) -> Self:
+        """A domain's labelled rows, or all its rows if it has none."""
+        if domain.labels is None or (domain.labels == UNKNOWN).all():
+            return cls.unlabelled(domain)
+        return cls(domain, np.flatnonzero(domain.labels != UNKNOWN), labelled=True)
+
+    @classmethod
+    def unlabelled(cls, domain: Domain) -> Self:
+        return cls(domain, np.arange(len(domain.inputs)), labelled=False)
+
+    def inputs(self, rows: Rows) -> Tensor:
+        return torch.from_numpy(self.domain.inputs[rows]).float()
+
+    def labels(self, rows: Rows) -> Tensor:
+        return _take(self.domain.labels if self.labelled else None, rows)
+
+    def split(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
+        """The rows to train on, and those held out. A scarce class keeps all of its rows."""
+        labels = self.labels(self.rows).numpy()
+        spare = np.flatnonzero(np.bincount(labels)[labels] >= _FEWEST_HELD_OUT)
+        count = min(int(share * len(spare)), _MOST_HELD_OUT) if self.labelled else 0
+        held = np.zeros(len(self.rows), bool)
+        held[rng.choice(spare, count if count >= _FEWEST_HELD_OUT else 0, replace=False)] = True
+        return replace(self, rows=self.rows[~held]), replace(self, rows=self.rows[held])
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: Tensor  # [stream, sample, channel, bin], augmented
+    clean: Tensor  # the same before augmentation
+    labels: Tensor  # [stream, sample], 255 for none
+
+
+class Sampler:
+    """Shuffled passes over each stream. The rows depend on the step alone, so a run can resume."""
+
+    def __init__(self, streams: Sequence[Stream], size: int, seed: int) -> None:
+        self._streams, self._size, self._seed = streams, size, seed
+        self._orders: dict[int, tuple[int, Rows]] = {}
+
+    def draw(self, step: int) -> tuple[Tensor, Tensor]:
+        """Inputs [stream, sample, channel, bin] and labels [stream, sample]."""
+        drawn = self._drawn(step)
+        inputs = torch.stack([stream.inputs(rows) for stream, rows in drawn])
+        return inputs, torch.stack([stream.labels(rows) for stream, rows in drawn])
+
+    def truth(self, step: int) -> Tensor:
+        return torch.stack([_take(stream.domain.truth, rows) for stream, rows in self._drawn(step)])
+
+    def _drawn(self, step: int) -> list[tuple[Stream, Rows]]:
+        return [(stream, self._rows(slot, step)) for slot, stream in enumerate(self._streams)]
+
+    def _rows(self, slot: int, step: int) -> Rows:
+        rows = self._streams[slot].rows
+        batches = -(-len(rows) // self._size)
+        epoch, at = divmod(step, batches)
+        if slot not in self._orders or self._orders[slot][0] != epoch:
+            order = np.random.default_rng((self._seed, slot, epoch)).permutation(rows)
+            self._orders[slot] = epoch, np.resize(order, (batches, self._size))
+        drawn: Rows = self._orders[slot][1][at]
+        return drawn
+
+
+def _take(labels: Labels | None, rows: Rows) -> Tensor:
+    if labels is None:
+        return torch.full((len(rows),), UNKNOWN)
+    return torch.from_numpy(labels[rows]).long()

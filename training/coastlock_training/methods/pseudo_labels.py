@@ -1,0 +1,102 @@
+"""Labels for the unlabelled domains, from the classifier and from class prototypes."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F  # noqa: N812
+
+from coastlock.dwell.types import UNKNOWN
+from coastlock_training.config import PseudoLabelling
+from coastlock_training.methods.base import Task, class_means
+
+FIXED_THRESHOLD = 0.4  # the dynamic one at p = 0
+
+
+def dynamic_threshold(progress: float) -> float:
+    """τ = sigmoid(10p) - 0.1 (Eq. 7)."""
+    return 1 / (1 + math.exp(-10 * progress)) - 0.1
+
+
+def above(scores: Tensor, threshold: float) -> Tensor:
+    """The best class of [..., class] scores where it beats the threshold, else 255 (Eq. 2, 9)."""
+    best, labels = scores.max(-1)
+    return labels.masked_fill(best <= threshold, UNKNOWN)
+
+
+def top_share(scores: Tensor, share: float) -> Tensor:
+    """The best class for the clearest share of each class in each domain, else 255.
+
+    Scores are [domain, sample, class]; a sample is as clear as its lead over the runner-up.
+    """
+    best, order = scores.topk(2)
+    labels, lead = order[..., 0], best[..., 0] - best[..., 1]
+    rivals = labels[..., None] == labels[:, None]
+    ahead = (rivals & (lead[:, None] > lead[..., None])).sum(-1)
+    return labels.masked_fill(ahead >= share * rivals.sum(-1), UNKNOWN)
+
+
+class Prototypes(nn.Module):
+    """M, the mean feature of each class (Eq. 3, 5, 6)."""
+
+    means: Tensor
+
+    def __init__(self, classes: int, width: int) -> None:
+        super().__init__()
+        self.register_buffer("means", torch.zeros(classes, width))
+
+    def update(self, features: Tensor, labels: Tensor, remember: bool = True) -> None:
+        """M ← ρ²M + (1 - ρ²)M_old with ρ = cos(M, M_old); a missing class keeps its row."""
+        means, present = class_means(features, labels, len(self.means))
+        rate = present.float()
+        if remember:
+            agreement = F.cosine_similarity(means, self.means)[:, None] ** 2
+            rate = rate * agreement.where(self.means.any(1, keepdim=True), 1)
+        self.means.lerp_(means, rate)
+
+    def similarity(self, features: Tensor) -> Tensor:
+        """ψ = cos(f, M) (Eq. 4): [..., feature] to [..., class]."""
+        return F.normalize(features, dim=-1) @ F.normalize(self.means, dim=-1).T
+
+
+class PseudoLabeller(nn.Module):
+    """Φ = α softmax(C₁(f)) + (1 - α) cos(f, M) (Eq. 8), and the choice among its best classes."""
+
+    prior: Tensor
+    offsets: Tensor
+    centres: Tensor
+
+    def __init__(self, settings: PseudoLabelling, task: Task, width: int) -> None:
+        super().__init__()
+        self.settings, self.labelled = settings, task.labelled
+        self.prototypes = Prototypes(task.classes, width)
+        unlabelled = len(task.streams) - task.labelled
+        self.register_buffer("prior", task.class_shares().mean(0))
+        self.register_buffer("offsets", torch.zeros(unlabelled, 1, task.classes))
+        self.register_buffer("centres", torch.zeros(len(task.streams), 1, width))
+
+    def forward(
+        self, features: Tensor, labels: Tensor, probabilities: Tensor, progress: float
+    ) -> Tensor:
+        """Labels for the unlabelled streams, from every stream's features and their own φ."""
+        settings, known = self.settings, self.labelled
+        if settings.centred:
+            features = features - self.centres.lerp_(features.mean(1, keepdim=True), 0.3)
+        self.prototypes.update(features[:known], labels[:known], settings.prototypes == "global")
+        scores = self.prototypes.similarity(features[known:]).lerp(probabilities, settings.alpha)
+        if settings.balance:
+            scores = self._balanced(scores)
+        if settings.selection == "share":
+            first, last = settings.shares
+            return top_share(scores, first + (last - first) * progress)
+        fixed = settings.selection == "fixed"
+        return above(scores, FIXED_THRESHOLD if fixed else dynamic_threshold(progress))
+
+    def _balanced(self, scores: Tensor) -> Tensor:
+        """Raise the scores of a class that a domain is losing, lest its neighbour swallow it."""
+        scores = scores + self.offsets
+        shares = F.one_hot(scores.argmax(-1), len(self.prior)).float().mean(1, keepdim=True)
+        limit = self.settings.balance
+        self.offsets.mul_(0.99).add_(self.prior - shares, alpha=0.02 * len(self.prior))
+        self.offsets.clamp_(-limit, limit)
+        return scores

@@ -1,0 +1,194 @@
+"""The network that every method trains: extractors, classifiers and the domain weighting."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F  # noqa: N812
+
+from coastlock.errors import InputError
+from coastlock_training.config import Architecture, Layer
+
+_PREDICT_CELLS = 1024
+
+
+def _gaussian(*shape: int, fan_in: int, gain: float = 2) -> nn.Parameter:
+    return nn.Parameter(torch.randn(shape) * (gain / fan_in) ** 0.5)
+
+
+class Convolution(nn.Module):
+    """Conv1d and ReLU on [cell, bin, channel], as one matrix product over the windows.
+
+    At these widths that is quicker than the library's convolution, and a dense layer is just the
+    case of one window.
+    """
+
+    def __init__(self, layer: Layer, channels: int, bins: int) -> None:
+        super().__init__()
+        self.kernel = layer.kernel or bins + 2 * layer.padding
+        self.stride, self.padding, self.channels_in = layer.stride, layer.padding, channels
+        self.bins = (bins + 2 * self.padding - self.kernel) // self.stride + 1
+        if self.bins < 1:
+            raise InputError(f"network: a kernel of {self.kernel} is wider than its {bins} bins")
+        self.is_dense = self.kernel == bins and not self.padding
+        window = self.kernel * channels
+        self.weight = _gaussian(layer.channels, window, fan_in=window)  # [out, (tap, in)]
+        self.bias = nn.Parameter(torch.zeros(layer.channels))
+
+    def forward(self, x: Tensor) -> Tensor:
+        windows = self._windows(x).reshape(-1, self.weight.shape[1])
+        return F.linear(windows, self.weight, self.bias).relu_().view(len(x), self.bins, -1)
+
+    def _windows(self, x: Tensor) -> Tensor:
+        if self.padding:
+            x = F.pad(x, (0, 0, self.padding, self.padding))
+        if self.bins == 1 or self.kernel == self.stride:
+            used = self.bins * self.kernel
+            return x if used == x.shape[1] else x[:, :used]
+        window, hop = self.kernel * self.channels_in, self.stride * self.channels_in
+        return _Windows.apply(x.flatten(1), window, hop)  # type: ignore[no-any-return,no-untyped-call]
+
+
+class _Windows(torch.autograd.Function):
+    """`Tensor.unfold`, whose own backward pass is slow, with the overlaps added block by block."""
+
+    @staticmethod
+    def forward(ctx, x: Tensor, window: int, hop: int) -> Tensor:  # type: ignore[no-untyped-def]
+        ctx.shape, ctx.hop = x.shape, hop
+        return x.unfold(1, window, hop).contiguous()
+
+    @staticmethod
+    def backward(ctx, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[no-untyped-def]
+        total = gradient.new_zeros(ctx.shape)
+        windows = total.unfold(1, gradient.shape[2], ctx.hop)
+        for into, block in zip(windows.split(ctx.hop, 2), gradient.split(ctx.hop, 2), strict=True):
+            into.add_(block)
+        return total, None, None
+
+
+class Extractor(nn.Module):
+    """[..., channel, bin] to [..., feature]."""
+
+    def __init__(self, layers: Sequence[Layer], shape: tuple[int, int]) -> None:
+        super().__init__()
+        channels, bins = shape
+        self.layers = []
+        for index, layer in enumerate(layers):
+            self.layers.append(Convolution(layer, channels, bins))
+            self.add_module(str(index), self.layers[-1])
+            channels, bins = layer.channels, self.layers[-1].bins
+        self.channels, self.width = channels, channels * bins
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        x = inputs.flatten(0, -3).transpose(1, 2)
+        for layer in self.layers:
+            x = layer.forward(x)
+        return x.view(*inputs.shape[:-2], self.width)
+
+
+class Heads(nn.Module):
+    """Several dense networks of one shape, run as batched matrix products."""
+
+    def __init__(self, count: int, inputs: int, hidden: Sequence[int], outputs: int) -> None:
+        super().__init__()
+        self.count = count
+        self.layers: list[tuple[Tensor, Tensor]] = []  # [head, in, out] and [head, 1, out]
+        for index, (fan_in, fan_out) in enumerate(pairwise((inputs, *hidden, outputs))):
+            gain = 2 if index < len(hidden) else 0.5
+            weight = _gaussian(count, fan_in, fan_out, fan_in=fan_in, gain=gain)
+            bias = nn.Parameter(torch.zeros(count, 1, fan_out))
+            self.register_parameter(f"weight{index}", weight)
+            self.register_parameter(f"bias{index}", bias)
+            self.layers.append((weight, bias))
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Each head on its own samples: [head, sample, feature] to [head, sample, output]."""
+        for index, (weight, bias) in enumerate(self.layers):
+            x = torch.baddbmm(bias, x.relu_() if index else x, weight)
+        return x
+
+    def on_all(self, x: Tensor) -> Tensor:
+        """Every head on every sample: [..., feature] to [head, ..., output]."""
+        outputs = self.forward(x.flatten(0, -2).expand(self.count, -1, -1))
+        return outputs.view(self.count, *x.shape[:-1], -1)
+
+
+class Classifier(nn.Module):
+    """z = Σ w_k C_k(shared(x)) (Eq. 13), with w = softmax(C_w(weighted(x))) (Eq. 16).
+
+    Methods without a domain classifier have fixed weights, and most of them a single C.
+    """
+
+    fixed_weights: Tensor
+    temperature: Tensor
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        shape: tuple[int, int],
+        classes: int,
+        domains: int,
+        heads: int = 1,
+        weighted: bool = False,
+    ) -> None:
+        super().__init__()
+        self.architecture, self.shape, self.classes = architecture, shape, classes
+        self.shared = Extractor(architecture.shared or _shared_layers(shape[1]), shape)
+        self.heads = Heads(heads, self.shared.width, architecture.head, classes)
+        self.weighted: tuple[Extractor, Heads] | None = None
+        if weighted:
+            extractor = Extractor(architecture.weighted or _weighted_layers(shape[1]), shape)
+            self.weighted = (
+                extractor,
+                Heads(1, extractor.width, architecture.weighted_head, domains),
+            )
+            self.weighted_extractor, self.weighted_head = self.weighted
+        self.register_buffer("fixed_weights", torch.full((domains,), 1 / domains))
+        self.register_buffer("temperature", torch.ones(()))
+
+    def domain_logits(self, inputs: Tensor) -> Tensor:
+        if self.weighted is None:
+            return self.fixed_weights.log().expand(*inputs.shape[:-2], -1)
+        extractor, head = self.weighted
+        return head.on_all(extractor(inputs)).squeeze(0)
+
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """Class logits before the temperature, and domain weights."""
+        weights = self.domain_logits(inputs).softmax(-1)
+        return mix(self.heads.on_all(self.shared(inputs)), weights), weights
+
+    @torch.no_grad()
+    def predict(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """Class probabilities and domain weights, on the CPU, of any number of cells."""
+        device = self.temperature.device
+        chunks = [self(chunk.to(device).float()) for chunk in inputs.split(_PREDICT_CELLS)]
+        logits, weights = (torch.cat(parts) for parts in zip(*chunks, strict=True))
+        return (logits / self.temperature).softmax(-1).cpu(), weights.cpu()
+
+
+def mix(logits: Tensor, weights: Tensor) -> Tensor:
+    """[head, ..., class] by [..., domain]. A single head stands for every domain."""
+    return (logits * weights.movedim(-1, 0).unsqueeze(-1)).sum(0)
+
+
+def _shared_layers(bins: int) -> list[Layer]:
+    stride = max(1, round(bins / 64))
+    layers = [
+        Layer(channels=16, kernel=max(2 * stride, 5), stride=stride, padding=max(stride // 2, 2))
+    ]
+    bins //= stride
+    for channels in (16, 24, 32):
+        kernel, stride = (4, 2) if bins >= 4 else (3, 1)
+        layers.append(Layer(channels=channels, kernel=kernel, stride=stride, padding=1))
+        bins //= stride
+    return layers
+
+
+def _weighted_layers(bins: int) -> list[Layer]:
+    layers = []
+    for channels, bins_left in ((4, 32), (8, 8), (8, 4), (8, 2)):
+        stride = max(1, bins // bins_left)
+        layers.append(Layer(channels=channels, kernel=stride, stride=stride))
+        bins //= stride
+    return layers
