@@ -37,6 +37,12 @@ class Fix:
     nominal: NominalPositions
     correction: Correction | None = None  # None when refused
 
+    @property
+    def positions(self) -> NominalPositions:
+        """The best that is known: corrected, or nominal when the fix was refused."""
+        found = self.correction
+        return self.nominal if found is None else NominalPositions(found.lat, found.lon)
+
     def fields(self) -> dict[str, str | float | list[list[float]] | Doubles]:
         """The public `registration` object. What does not apply is absent, never zero."""
         verdict = {"status": self.status, "reason": self.reason}

@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
 from coastlock.errors import InputError
 from coastlock.registration.plane import EARTH_RADIUS_KM as R
-from coastlock.registration.plane import Plane, Points
+from coastlock.registration.plane import LONE_CELL_KM, Plane, Points
 
-_LONE_BEAM_DEG, _LONE_CELL_KM = 0.5, 10.0  # for an axis of one, which has no spacing to go by
+_LONE_BEAM_DEG = 0.5
 _HEIGHT_DOUBT_KM = 100.0  # the true layer may be this much higher, and reach farther
 _BISTATIC_STEPS = 60
 _BISTATIC_TOLERANCE_KM = 1e-3
@@ -31,7 +31,7 @@ class SkyWave:
     @property
     def range_cell_km(self) -> Doubles:
         """[range]: the depth of a cell in group range."""
-        return _spacing(self.radar.range_km, _LONE_CELL_KM)
+        return _spacing(self.radar.range_km, LONE_CELL_KM)
 
     @property
     def beamwidth_deg(self) -> Doubles:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Points = NDArray[np.complex128]
 
 EARTH_RADIUS_KM = 6371.0
+LONE_CELL_KM = 10.0  # for an axis of one cell, which has no spacing to go by
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ class Plane:
     lat: float
     lon: float
     bearing_deg: float = 0.0
+
+    @classmethod
+    def amid(cls, lat: Doubles, lon: Doubles) -> "Plane":
+        """Centred on the middle of a [range, azimuth] grid, with north along the real axis."""
+        middle = lat.shape[0] // 2, lat.shape[1] // 2
+        return cls(float(lat[middle]), float(lon[middle]))
 
     def to_lat_lon(self, points: ArrayLike) -> tuple[Doubles, Doubles]:
         z = np.asarray(points, complex)
@@ -45,9 +52,27 @@ def turn(angle_deg: float) -> complex:
     return complex(np.exp(1j * np.radians(angle_deg)))
 
 
-def displacement_km(
-    lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: ArrayLike
-) -> Points:
+def unwrapped(lon: Doubles, near_lon: float | Doubles) -> Doubles:
+    """The same longitudes, within 180° of another."""
+    return np.asarray((lon - near_lon + 180) % 360 - 180 + near_lon)
+
+
+def corners(centres: Points) -> Points:
+    """[range + 1, azimuth + 1]: the corners of a grid's cells. A lone row gets square cells."""
+    for axis in (0, 1):
+        if centres.shape[axis] == 1:
+            other = 1 - axis
+            step = np.gradient(centres, axis=other) if centres.shape[other] > 1 else LONE_CELL_KM
+            centres = np.concatenate([centres - 0.5j * step, centres + 0.5j * step], axis)
+        else:
+            rows = np.pad(
+                centres.swapaxes(0, axis), ((1, 1), (0, 0)), "reflect", reflect_type="odd"
+            )
+            centres = ((rows[1:] + rows[:-1]) / 2).swapaxes(0, axis)
+    return centres
+
+
+def displacement_km(lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: ArrayLike) -> Points:
     """The geodesic from one place to another, as north + i east where it sets out."""
     ends = np.array(np.broadcast_arrays(lon, lat, to_lon, to_lat), float)
     bearing_deg, _, metres = _wgs84().inv(ends[0], ends[1], ends[2], ends[3])

@@ -1,10 +1,98 @@
 """From a classified dwell to a fix."""
 
+import numpy as np
+
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import Dwell
+from coastlock.dwell.types import CLUTTER_CLASSES, LAND, SEA, Dwell, Labels, Mask
+from coastlock.errors import InputError
+from coastlock.registration import verdict
+from coastlock.registration.cells import Cells, cells_of
+from coastlock.registration.chart import Chart, search_window
+from coastlock.registration.correction import Solution
+from coastlock.registration.evidence import Classes, line_witnesses
+from coastlock.registration.field import Field
 from coastlock.registration.fix import Fix
+from coastlock.registration.geometry import nominal_positions
 from coastlock.registration.land_mask import LandMask
+from coastlock.registration.refine import Matcher, spread
+from coastlock.registration.search import Candidate, search
+from coastlock.registration.world import LAKE
+
+_LARGE_LAKE_KM2 = 3000.0  # of lake in reach, in all; about twenty cells
+_CONTENDER_COST = 30.0  # an optimum this far behind in the search may still win when refined
 
 
 def register(dwell: Dwell, clutter_map: ClutterMap, land_mask: LandMask) -> Fix:
-    raise NotImplementedError("the matcher is not written yet")
+    """Match the map to the coastline. A fix that cannot be trusted is refused, not raised."""
+    geometry = dwell.geometry
+    if geometry is None:
+        raise InputError(
+            "the dwell has no geometry; registration needs `site_lat`, `site_lon`, "
+            "`boresight_deg`, `range_km`, `azimuth_deg` and `virtual_height_km`, or `lat` and `lon`"
+        )
+    if clutter_map.classes != CLUTTER_CLASSES:
+        raise InputError(
+            f"the model's classes are {', '.join(clutter_map.classes)}; "
+            f"registration needs {', '.join(CLUTTER_CLASSES)}"
+        )
+    nominal = nominal_positions(geometry)
+    try:
+        solution, rivals = _solve(cells_of(geometry), clutter_map, land_mask)
+        tangent = verdict.loose_direction(solution, rivals)
+    except verdict.RefusalError as refusal:
+        return Fix("refused", str(refusal), nominal)
+    if tangent is None:
+        return Fix("ok", verdict.OK, nominal, solution.correction(geometry))
+    normal = np.array([-tangent[1], tangent[0]])
+    correction = solution.unfixed_along(tangent).correction(geometry, normal)
+    return Fix("partial", verdict.PARTIAL, nominal, correction)
+
+
+def _solve(
+    cells: Cells, clutter_map: ClutterMap, land_mask: LandMask
+) -> tuple[Solution, list[verdict.Rival]]:
+    verdict.check_map(clutter_map)
+    grid = clutter_map.labels.shape
+    classes = Classes(clutter_map)
+    chart, candidates = _search(cells, clutter_map.labels, classes, land_mask)
+    matcher = Matcher(grid, cells, Field(cells), chart)
+
+    contenders = []
+    for candidate in candidates:
+        if candidate.cost < candidates[0].cost + _CONTENDER_COST:
+            start = matcher.field.uniform(candidate.along_km, candidate.across_km)
+            match = matcher.refine(start, [classes])
+            contenders.append((matcher.cost(match, classes), match, candidate))
+    (best_cost, best, candidate), *others = sorted(contenders, key=lambda entry: entry[0])
+    verdict.check_match(best, classes, grid, at_edge=candidate.at_edge)
+
+    rivals = [
+        verdict.Rival(matcher.separation(best, match), cost - best_cost)
+        for cost, match, _ in others
+    ]
+    if lines := line_witnesses(clutter_map, best.share):
+        best = matcher.refine(best.coefficients, [classes, *lines])
+    return Solution(matcher, best), rivals
+
+
+def _search(
+    cells: Cells, labels: Labels, classes: Classes, land_mask: LandMask
+) -> tuple[Chart, list[Candidate]]:
+    """A lake echoes like sea when open and rough, and like land when frozen or calm: try both."""
+    window = search_window(cells)
+    surface = window.surface(cells.plane, land_mask)
+    readings = [surface != SEA]
+    if np.count_nonzero(surface == LAKE) * window.pixel_km**2 > _LARGE_LAKE_KM2:
+        readings.append(surface == LAND)
+    verdict.check_chart(readings, labels)
+    charts = [Chart(cells, window, land) for land in readings]
+    near_coast = _near_coast(labels, classes)
+    results = [(chart, search(cells, chart, classes, near_coast)) for chart in charts]
+    return min(results, key=lambda result: result[1][0].cost)
+
+
+def _near_coast(labels: Labels, classes: Classes) -> Mask:
+    grid, usable = labels.shape, classes.weight > 0
+    some_land = spread(usable & (classes.measured > 0.25), grid)
+    some_sea = spread(usable & (classes.measured < 0.75), grid)
+    return spread(some_land & some_sea, grid)

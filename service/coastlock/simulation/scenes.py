@@ -8,6 +8,7 @@ import numpy as np
 from coastlock.dwell.types import SEA, Doubles, Dwell, RadarGeometry
 from coastlock.registration.geometry import SkyWave
 from coastlock.registration.land_mask import LandMask
+from coastlock.registration.plane import unwrapped
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions, Weather, draw_conditions
 from coastlock.simulation.layer import Layer, draw_layer
@@ -74,7 +75,7 @@ def trace(geometry: RadarGeometry, layer: Layer, land_mask: LandMask = _WORLD) -
 
     # Footprints are small enough to be flat, so two more points give all of their samples.
     centre = place(0, 0)
-    down, across = ((place(*step) - centre + 180) % 360 - 180 for step in ((1, 0), (0, 1)))
+    down, across = (unwrapped(place(*step) - centre, 0) for step in ((1, 0), (0, 1)))
     u, v = (offsets.ravel() for offsets in np.meshgrid(_FOOTPRINT_OFFSETS, _FOOTPRINT_OFFSETS))
     lat, lon = centre[..., None] + down[..., None] * u + across[..., None] * v
     is_land = land_mask.surface(np.clip(lat, -90, 90), lon) != SEA
@@ -136,7 +137,8 @@ def draw_geometry(
 def _land_in_view(geometry: RadarGeometry, land_mask: LandMask, samples: int) -> float:
     path = SkyWave(geometry)
     range_km, steer_deg = (
-        np.linspace(axis[0], axis[-1], samples) for axis in (geometry.range_km, geometry.azimuth_deg)
+        np.linspace(axis[0], axis[-1], samples)
+        for axis in (geometry.range_km, geometry.azimuth_deg)
     )
     places = path.plane.to_lat_lon(path.ground(range_km[:, None], steer_deg))
     return float(np.mean(land_mask.surface(*places) != SEA))

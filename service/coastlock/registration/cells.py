@@ -1,0 +1,109 @@
+"""A dwell's cells on a plane, and how an error in the ionosphere moves them.
+
+Two numbers move a cell. For a radar's own geometry `along` is extra virtual height and `across`
+is a tilt's sideways push. For an operator's `lat` and `lon` both are plain km on the ground.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.registration.geometry import SkyWave
+from coastlock.registration.plane import EARTH_RADIUS_KM, LONE_CELL_KM, Plane, Points
+
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What is expected of `along` or `across`: standard deviations, and the search's limit."""
+
+    offset_km: float
+    range_slope: float  # km per 1,000 km
+    cross_slope: float
+    ripple_km: float
+    reach_km: float
+
+
+class Cells(ABC):
+    """Arrays are flat, in row-major order."""
+
+    plane: Plane
+    nominal: Points
+    depth: Points  # the footprint at half power, as a vector along range
+    width: Points  # and across it
+    priors: tuple[Prior, Prior]  # of `along` and of `across`
+
+    @abstractmethod
+    def place(self, which: Indices, along: ArrayLike, across: ArrayLike) -> Points:
+        """Where some cells lie; the last axis runs over them."""
+
+    @abstractmethod
+    def on_ground(self, moves: Points) -> Points:
+        """Each cell's small move in the plane, as km away from the radar + i km clockwise."""
+
+    def rates(self, which: Indices, along: Doubles, across: Doubles) -> tuple[Points, Points]:
+        """Places [cell], and their change [2, cell] for one km more `along` and `across`."""
+        _, more_along, more_across = np.eye(3)[:, :, None]
+        places = self.place(which, along + more_along, across + more_across)
+        return places[0], places[1:] - places[0]
+
+    @property
+    def every(self) -> Indices:
+        return np.arange(len(self.nominal))
+
+
+class RadarCells(Cells):
+    priors = Prior(34, 12, 3, 1.3, reach_km=105), Prior(12.5, 2, 1, 0.3, reach_km=52)
+
+    def __init__(self, radar: RadarGeometry) -> None:
+        path = self._path = SkyWave(radar)
+        self.plane = path.plane
+        row, beam = np.indices((len(radar.range_km), len(radar.azimuth_deg))).reshape(2, -1)
+        range_km = self._range_km = radar.range_km[row]
+        steer_deg = self._steer_deg = radar.azimuth_deg[beam]
+        self.nominal = path.ground(range_km, steer_deg)
+        self.depth = path.ground(range_km + path.range_cell_km[row], steer_deg) - self.nominal
+        self.width = path.ground(range_km, steer_deg + path.beamwidth_deg[beam]) - self.nominal
+
+    def place(self, which: Indices, along: ArrayLike, across: ArrayLike) -> Points:
+        return self._path.ground(self._range_km[which], self._steer_deg[which], along, across)
+
+    def on_ground(self, moves: Points) -> Points:
+        distance_km = np.abs(self.nominal)
+        local = moves * self.nominal.conj() / distance_km
+        # The plane stretches circles around the receiver.
+        shrink = np.sinc(distance_km / EARTH_RADIUS_KM / np.pi)
+        return np.asarray(local.real + 1j * shrink * local.imag)
+
+
+class PlacedCells(Cells):
+    # Without the geometry, a height error shows as a stretch along range and a spreading fan.
+    priors = Prior(28, 16, 6, 1.2, reach_km=100), Prior(16, 6, 16, 0.4, reach_km=72)
+
+    def __init__(self, positions: NominalPositions) -> None:
+        lat, lon = positions.lat, positions.lon
+        north_up = Plane.amid(lat, lon)
+        near, far = north_up.from_lat_lon(lat[[0, -1]], lon[[0, -1]]).mean(axis=1)
+        self.plane = replace(north_up, bearing_deg=float(np.angle(far - near, deg=True)))
+        points = self.plane.from_lat_lon(lat, lon)
+        self.nominal = points.ravel()
+        self.depth, self.width = (
+            np.gradient(points, axis=axis).ravel()
+            if points.shape[axis] > 1
+            else np.full(points.size, LONE_CELL_KM * 1j**axis)
+            for axis in (0, 1)
+        )
+
+    def place(self, which: Indices, along: ArrayLike, across: ArrayLike) -> Points:
+        return np.asarray(self.nominal[which] + np.asarray(along) + 1j * np.asarray(across))
+
+    def on_ground(self, moves: Points) -> Points:
+        return moves
+
+
+def cells_of(geometry: RadarGeometry | NominalPositions) -> Cells:
+    return RadarCells(geometry) if isinstance(geometry, RadarGeometry) else PlacedCells(geometry)

@@ -1,0 +1,96 @@
+"""From a match to positions, offsets and their uncertainty."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.registration.fix import Correction
+from coastlock.registration.plane import displacement_km, turn
+from coastlock.registration.refine import Match, Matcher, coast_weights
+
+_CHART_ERROR_KM = 0.3  # in each direction; no number of cells averages it away
+
+
+class Solution:
+    """A match, seen on the ground. Vectors are (away from the radar, clockwise)."""
+
+    def __init__(self, matcher: Matcher, match: Match) -> None:
+        self._matcher, self.match = matcher, match
+        cells, field, every = matcher.cells, matcher.field, matcher.cells.every
+        self._along, across = field.at(every, match.coefficients)
+        self._places, rates = cells.rates(every, self._along, across)
+        rates = cells.on_ground(rates)
+        # [2, cell, mode]
+        self._jacobian = np.stack(
+            [field.jacobian(every, part) for part in (rates.real, rates.imag)]
+        )
+        self._coast = coast_weights(match.share)
+        self._at_coast = self._coast @ self._jacobian
+        offset = self._coast @ cells.on_ground(self._places - cells.nominal)
+        self.offset_km = np.array([offset.real, offset.imag])
+        floor = _CHART_ERROR_KM**2 * np.eye(2)
+        self.covariance_km2 = self._at_coast @ match.covariance @ self._at_coast.T + floor
+
+    def error95_km(self) -> Doubles:
+        """[cell]: the radius of the circle that holds 95 % of each cell's error ellipse."""
+        down, across = self._jacobian
+        spread_down, spread_across = self._jacobian @ self.match.covariance
+        a, b, c = (
+            np.einsum("cm,cm->c", left, right)
+            for left, right in ((spread_down, down), (spread_across, across), (spread_down, across))
+        )
+        mean, swing = (a + b) / 2 + _CHART_ERROR_KM**2, np.hypot((a - b) / 2, c)
+        major, minor = mean + swing, np.maximum(mean - swing, 0)
+        # From 1.96 σ for a line to 2.45 σ for a circle; within 1 % of the exact radius.
+        return np.asarray(np.sqrt(major) * (1.96 + 0.488 * (minor / major) ** 1.4))
+
+    def unfixed_along(self, tangent: Doubles) -> "Solution":
+        """This solution with the prior's offset, which is zero, and variance in one direction."""
+        offsets = self._matcher.field.offsets
+        slide = np.zeros_like(self.match.coefficients)
+        slide[offsets] = np.linalg.lstsq(self._at_coast[:, offsets], tangent)[0]
+        reading = tangent @ self._at_coast
+        forget = np.eye(len(slide)) - np.outer(slide, reading)
+        match = replace(
+            self.match,
+            coefficients=self.match.coefficients - slide * (tangent @ self.offset_km),
+            covariance=forget @ self.match.covariance @ forget.T
+            + np.outer(slide, slide) * (reading @ reading),
+        )
+        return Solution(self._matcher, match)
+
+    def correction(
+        self, geometry: RadarGeometry | NominalPositions, normal: Doubles | None = None
+    ) -> Correction:
+        """`normal` is the one direction that a partial fix constrains."""
+        cells, grid = self._matcher.cells, self._matcher.grid
+        is_radar = isinstance(geometry, RadarGeometry)
+        coast = self._coast @ cells.nominal
+        ahead = coast + (coast / abs(coast) if is_radar else 1)
+        (lat, next_lat), (lon, next_lon) = cells.plane.to_lat_lon([coast, ahead])
+        away_deg = float(np.angle(displacement_km(lat, lon, next_lat, next_lon), deg=True))
+        away = turn(away_deg)
+        to_map = np.array([[away.imag, away.real], [away.real, -away.imag]])
+        east_km, north_km = (to_map @ self.offset_km).tolist()
+        covariance = self.covariance_km2 if is_radar else to_map @ self.covariance_km2 @ to_map.T
+        found = Correction(
+            *cells.plane.to_lat_lon(self._places.reshape(grid)),
+            error95_km=self.error95_km().reshape(grid),
+            coast_lat=float(lat),
+            coast_lon=float(lon),
+            east_offset_km=east_km,
+            north_offset_km=north_km,
+            covariance_km2=(covariance + covariance.T) / 2,
+        )
+        if normal is not None:
+            bearing_deg = away_deg + np.degrees(np.arctan2(normal[1], normal[0]))
+            found = replace(found, constrained_bearing_deg=float(bearing_deg % 180))
+        if not isinstance(geometry, RadarGeometry):
+            return found
+        return replace(
+            found,
+            range_offset_km=float(self.offset_km[0]),
+            cross_range_offset_km=float(self.offset_km[1]),
+            virtual_height_km=geometry.virtual_height_km + float(self._coast @ self._along),
+        )

@@ -1,0 +1,141 @@
+"""Sub-cell refinement: robust Gauss-Newton on the field's coefficients, under their prior."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coastlock.dwell.types import Doubles, Mask
+from coastlock.registration.cells import Cells, Indices
+from coastlock.registration.chart import Chart
+from coastlock.registration.evidence import Witness
+from coastlock.registration.field import Field
+from coastlock.registration.plane import Points
+
+_TAIL = 4.0  # degrees of freedom of Student's t, which lets misread cells go
+_MOST_STEPS = 8
+_SETTLED_KM = 0.1
+_MOST_CELLS = 4000
+_PATCH_CELLS = 4  # errors are taken as correlated within patches this wide
+_LEAST_DISPERSION = 1.2
+
+
+@dataclass(frozen=True)
+class Match:
+    coefficients: Doubles
+    covariance: Doubles
+    share: Doubles  # [cell], by the chart, at the matched places
+    gradient: Points  # [cell], of that share, per km
+    dispersion: float  # by how much correlation inflates the variance
+
+
+def is_coast(share: Doubles) -> Mask:
+    return (share > 0.05) & (share < 0.95)
+
+
+def coast_weights(share: Doubles) -> Doubles:
+    """[cell]: the weights of a mean over the coast."""
+    mixed = share * (1 - share) + 1e-12
+    return np.asarray(mixed / mixed.sum())
+
+
+def spread(marked: Mask, grid: tuple[int, int]) -> Mask:
+    """[cell]: the marked cells and their neighbours."""
+    from scipy.ndimage import maximum_filter
+
+    return np.asarray(maximum_filter(marked.reshape(grid), size=3)).ravel()
+
+
+@dataclass(frozen=True)
+class Matcher:
+    grid: tuple[int, int]
+    cells: Cells
+    field: Field
+    chart: Chart
+
+    def look(self, coefficients: Doubles) -> tuple[Doubles, Points]:
+        """Every cell's land share and its gradient."""
+        every = self.cells.every
+        return self.chart.share(every, self.cells.place(every, *self.field.at(every, coefficients)))
+
+    def refine(self, start: Doubles, witnesses: Sequence[Witness]) -> Match:
+        """The optimum near `start`. Each witness gets a bias of its own, which is fitted too."""
+        size = self.field.size
+        which = np.flatnonzero(spread(is_coast(self.look(start)[0]), self.grid))
+        which = which[:: len(which) // _MOST_CELLS + 1]
+        row, beam = np.divmod(which, self.grid[1])
+        patch = row // _PATCH_CELLS * self.grid[1] + beam // _PATCH_CELLS
+        unknowns = np.append(start, np.zeros(len(witnesses)))
+
+        for _ in range(_MOST_STEPS):
+            places, rates = self.cells.rates(which, *self.field.at(which, unknowns[:size]))
+            share, gradient = self.chart.share(which, places)
+            design = self.field.jacobian(which, (rates * gradient.conj()).real)
+            pulls, stiffness, leverage = np.stack(
+                [
+                    _testify(witness, which, share, bias)
+                    for witness, bias in zip(witnesses, unknowns[size:], strict=True)
+                ],
+                axis=1,
+            )
+            dispersion = _dispersion(pulls.sum(axis=0), stiffness.sum(axis=0), gradient, patch)
+            pulls, stiffness = pulls / dispersion, stiffness / dispersion
+
+            coupling = (stiffness * leverage) @ design
+            information = np.eye(len(unknowns)) + np.block(
+                [
+                    [design.T * stiffness.sum(axis=0) @ design, coupling.T],
+                    [coupling, np.diag((stiffness * leverage**2).sum(axis=1))],
+                ]
+            )
+            force = np.append(pulls.sum(axis=0) @ design, (pulls * leverage).sum(axis=1))
+            step = np.linalg.solve(information, force - unknowns)
+            moved_km = np.abs(self.field.at(which, step[:size])).max(initial=0)
+            unknowns = unknowns + step * min(1, 2 * self.chart.blur_km / (moved_km + 1e-9))
+            if moved_km < _SETTLED_KM:
+                break
+
+        covariance = np.linalg.inv(information)[:size, :size]
+        return Match(unknowns[:size], covariance, *self.look(unknowns[:size]), dispersion)
+
+    def cost(self, match: Match, witness: Witness) -> float:
+        """The negative log posterior over all cells, on one scale for comparing matches."""
+        expected, _ = witness.expect(self.cells.every, match.share)
+        squares = ((witness.measured - expected) / 0.2) ** 2
+        misfit = (_TAIL + 1) / 2 * np.log1p(squares / _TAIL) @ witness.weight
+        return float(misfit / 2 + match.coefficients @ match.coefficients / 2)
+
+    def separation(self, best: Match, other: Match) -> complex:
+        """From one match to another at the first's coast, in km away + i km clockwise."""
+        every = self.cells.every
+        here, there = (
+            self.cells.place(every, *self.field.at(every, match.coefficients))
+            for match in (best, other)
+        )
+        return complex(coast_weights(best.share) @ self.cells.on_ground(there - here))
+
+
+def _testify(witness: Witness, which: Indices, share: Doubles, bias: float) -> Doubles:
+    """[3, cell]: the log likelihood's slope and curvature by the share; the share's by the bias."""
+    odds = np.exp(witness.bias * bias)
+    scale = 1 / (1 + (odds - 1) * share)
+    expected, slope = witness.expect(which, share * odds * scale)
+    slope = slope * odds * scale**2
+    residual, weight = witness.measured[which] - expected, witness.weight[which]
+
+    telling = np.abs(residual[is_coast(share) & (weight > 0)])
+    noise = max(witness.least_noise, 1.3 * float(np.median(telling)) if telling.size else 0)
+    weight = weight * (_TAIL + 1) / (_TAIL * noise**2 + residual**2)
+    return np.stack(
+        [weight * slope * residual, weight * slope**2, witness.bias * share * (1 - share)]
+    )
+
+
+def _dispersion(pulls: Doubles, stiffness: Doubles, gradient: Points, patch: Indices) -> float:
+    """The variance of the pull on whole patches, over what independent errors would give.
+
+    Neighbouring cells share their errors, and so do the witnesses of one cell.
+    """
+    sums = [np.bincount(patch, pulls * part) for part in (gradient.real, gradient.imag)]
+    independent = stiffness @ np.abs(gradient) ** 2
+    return max(_LEAST_DISPERSION, 1.5 * float(np.square(sums).sum() / (independent + 1e-12)))
