@@ -1,0 +1,154 @@
+"""Dwells that are stored first and answered later."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import orjson
+from fastapi import APIRouter, Header, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from coastlock.api.body import read_body
+from coastlock.api.context import exchange_of, service_of
+from coastlock.api.errors import Error, error_docs
+from coastlock.api.schemas import BINARY, DWELL_ERRORS, Classification, Registration
+from coastlock.scans.combine import combine
+from coastlock.scans.queue import ScanQueue
+from coastlock.scans.records import Load, Scan
+from coastlock.scans.service import ScanService
+from coastlock.scans.uploads import read_uploads
+
+router = APIRouter(prefix="/v1/scans", tags=["Scans"])
+
+_LONGEST_WAIT_S = 60
+_SCAN_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "One dwell file, or several as the parts of a form, under any field names.",
+        "content": {
+            "application/octet-stream": BINARY,
+            "multipart/form-data": {
+                "schema": {
+                    "type": "object",
+                    "properties": {"files": {"type": "array", "items": BINARY["schema"]}},
+                }
+            },
+        },
+    }
+}
+
+
+class Accepted(BaseModel):
+    id: str
+
+
+class DwellResult(Classification):
+    registration: Registration | None = None
+
+
+class CombinedFix(Registration):
+    """The fixes of one sector as one. It has no per-cell fields."""
+
+    dwells: list[int] = Field(description="The dwells that it is made of, counted from 0.")
+    left_out: list[int] = Field(description="Those whose fixes disagree with it.")
+
+
+class ScanHead(Accepted):
+    status: Literal["queued", "running", "done", "failed"] = Field(
+        description="`failed` only if every dwell failed."
+    )
+    model_version: str
+    submitted_at: datetime
+    finished_at: datetime | None
+    expires_at: datetime | None
+    files: list[str | None] = Field(description="The uploads' file names, in order.")
+
+
+class ScanResult(ScanHead):
+    results: list[DwellResult | Error | None] = Field(
+        description="For each dwell in upload order: its direct answer, its error, or null so far."
+    )
+    combined: list[CombinedFix] = Field(description="Empty until the scan has ended.")
+
+
+class ScanSummary(ScanHead):
+    summaries: list[dict[str, Any] | None] = Field(
+        description="The results without their per-cell arrays. Equal `sector`s share their cells."
+    )
+
+
+class RecentScans(BaseModel):
+    scans: list[ScanSummary]
+    queue: Load
+
+
+def scans_of(request: Request) -> ScanService:
+    scans: ScanService = request.app.state.scans
+    return scans
+
+
+@router.post(
+    "", status_code=202, responses=DWELL_ERRORS | error_docs(409), openapi_extra=_SCAN_BODY
+)
+async def submit_scan(
+    request: Request,
+    response: Response,
+    idempotency_key: Annotated[
+        str | None, Header(description="Sent again with the same files, it gives the same id.")
+    ] = None,
+) -> Accepted:
+    """Queue dwells; 202 means that they are on disk. Those with geometry are also registered."""
+    service, scans, claim = service_of(request), scans_of(request), exchange_of(request).claim
+    await scans.require_redis()
+    body = await read_body(request)
+    content_type = request.headers.get("content-type", "")
+    uploads = await service.lanes.run(
+        lambda: read_uploads(body, content_type, service.settings, claim.reserve),
+        large=claim.is_large,
+    )
+    scan_id = await scans.submit(uploads, idempotency_key)
+    response.headers["Location"] = f"{router.prefix}/{scan_id}"
+    return Accepted(id=scan_id)
+
+
+@router.get("", response_model=RecentScans, responses=error_docs(422, 503))
+async def list_scans(
+    request: Request, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+) -> Response:
+    """The recent scans, newest first, and the queue's load."""
+
+    def render(queue: ScanQueue) -> Response:
+        load = queue.load()  # first, since it also forgets the scans that have expired
+        scans = [_head(scan) | {"summaries": scan.summaries} for scan in queue.recent(limit)]
+        return _json({"scans": scans, "queue": load})
+
+    return await scans_of(request).call(render)
+
+
+@router.get("/{id}", response_model=ScanResult, responses=error_docs(404, 422, 429, 503))
+async def get_scan(
+    request: Request,
+    id: str,
+    wait: Annotated[
+        float,
+        Query(ge=0, allow_inf_nan=False, description="Seconds to wait for its end; 60 at most."),
+    ] = 0,
+) -> Response:
+    """A scan's status, and the results so far."""
+    scans = scans_of(request)
+    scan = await scans.scan(id, min(wait, _LONGEST_WAIT_S))
+    exchange_of(request).claim.reserve(2 * scan.result_bytes)  # from Redis, and as the response
+
+    def render(queue: ScanQueue) -> Response:
+        results = [answer and orjson.Fragment(answer) for answer in queue.answers(scan)]
+        combined = combine(scan.summaries) if scan.has_ended else []
+        return _json({"id": scan.id, "results": results} | _head(scan) | {"combined": combined})
+
+    return await scans.call(render)
+
+
+def _head(scan: Scan) -> dict[str, Any]:
+    return {name: getattr(scan, name) for name in ScanHead.model_fields}
+
+
+def _json(content: object) -> Response:
+    return Response(orjson.dumps(content), media_type="application/json")

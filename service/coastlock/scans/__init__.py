@@ -1,0 +1,1 @@
+"""The durable scan queue: Redis Streams, its workers, and a private Redis."""

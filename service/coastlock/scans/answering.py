@@ -1,0 +1,74 @@
+"""From a queued file to the answer that the direct routes would give."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from threading import RLock
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from coastlock.dwell.read import read_dwell
+from coastlock.errors import CoastlockError, ModelError
+from coastlock.live.engine import Engine
+from coastlock.models.manifest import GRAPH_FILE
+from coastlock.models.model import Model
+from coastlock.results import json_bytes, result_fields
+from coastlock.scans.combine import sector
+from coastlock.scans.records import Job, Outcome
+from coastlock.scans.worker import Handler
+from coastlock.settings import MIB
+
+_LARGE_BYTES = 32 * MIB
+
+
+def graph_checksum(model: Model) -> str:
+    return model.manifest.checksums[GRAPH_FILE]
+
+
+class Answerer:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._one_large_dwell = RLock()
+
+    def handler_for(self, job: Job) -> Handler:
+        try:
+            model = self._engine.models.get(job.model_version)
+        except (CoastlockError, OSError) as error:
+            raise ModelError(str(error)) from error
+        if graph_checksum(model) != job.graph_checksum:
+            raise ModelError(f"version {model.version} is not the one that the scan was sent to")
+        return partial(self._answer, model)
+
+    def _answer(self, model: Model, content: bytes) -> Outcome:
+        with ExitStack() as held:
+            claimed_bytes = 0
+
+            def reserve(more_bytes: int) -> None:
+                """Large dwells go one at a time, which bounds the process's memory."""
+                nonlocal claimed_bytes
+                claimed_bytes += more_bytes
+                if claimed_bytes > _LARGE_BYTES:
+                    held.enter_context(self._one_large_dwell)
+
+            reserve(len(content))
+            start = perf_counter()
+            dwell = read_dwell(content, reserve)
+            read_s = perf_counter() - start
+            result = self._engine.process(dwell, model, register=dwell.geometry is not None)
+            fields = result_fields(result)
+            outcome = Outcome(
+                json_bytes(fields), _without_cells(fields) | {"sector": sector(dwell)}
+            )
+        seconds = {"read": read_s, **result.stage_seconds}
+        self._engine.feed.publish(replace(result, stage_seconds=seconds))
+        return outcome
+
+
+def _without_cells(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_cells(value) if isinstance(value, dict) else value
+        for name, value in fields.items()
+        if not isinstance(value, np.ndarray)
+    }

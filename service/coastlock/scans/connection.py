@@ -1,0 +1,101 @@
+"""A Redis that has been checked before use, and is checked again after every failure."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import redis
+
+from coastlock.errors import InputError
+from coastlock.scans.errors import QueueFullError, QueueUnavailableError, UnfitRedisError
+
+log = logging.getLogger(__name__)
+
+OLDEST_REDIS = 7  # script flags
+DURABLE = {
+    "maxmemory-policy": "noeviction",
+    "appendonly": "yes",
+    "appendfsync": "always",
+    "no-appendfsync-on-rewrite": "no",
+}
+
+
+def loss_risks(config: Mapping[str, str]) -> list[str]:
+    """The ways in which a Redis so configured could evict or forget an accepted scan."""
+    return [
+        f"{name} is {config.get(name, 'hidden')} (expected {expected})"
+        for name, expected in DURABLE.items()
+        if config.get(name) != expected
+    ]
+
+
+class Connection:
+    """Safe to share between threads. No call is retried here, and each has a deadline."""
+
+    def __init__(self, url: str, timeout_s: float, *, accept_lossy: bool = False) -> None:
+        try:
+            self._client = redis.Redis.from_url(
+                url,
+                protocol=2,
+                socket_timeout=timeout_s,
+                socket_connect_timeout=timeout_s,
+                socket_read_size=1 << 20,
+                max_connections=1024,
+            )
+        except ValueError:
+            # The parser's own message may quote a part of the password.
+            raise InputError(
+                "the Redis URL is not valid; expected redis://[:PASSWORD@]HOST[:PORT][/DB], "
+                "rediss://... or unix:///PATH, with special characters percent-encoded"
+            ) from None
+        self._accept_lossy = accept_lossy
+        self._checked = False
+        self.max_memory_bytes = 0  # no limit
+
+    @contextmanager
+    def use(self) -> Iterator[Any]:
+        """The client, with its failures turned into the queue's."""
+        try:
+            if not self._checked:
+                self._check()
+            yield self._client
+        except redis.OutOfMemoryError as error:
+            raise QueueFullError("the scan queue is full: Redis is at its maxmemory", 2) from error
+        except redis.AuthenticationError as error:
+            self._checked = False
+            raise UnfitRedisError("Redis refused the user name or password in its URL") from error
+        except (redis.RedisError, OSError) as error:
+            self._checked = False  # what answers next may be another server
+            raise QueueUnavailableError(f"Redis is not available: {error}") from error
+
+    def script(self, source: bytes) -> Any:
+        return self._client.register_script(source)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _check(self) -> None:
+        info: Any = self._client.info()
+        if int(info["redis_version"].split(".")[0]) < OLDEST_REDIS:
+            raise UnfitRedisError(
+                f"Redis is version {info['redis_version']}; expected {OLDEST_REDIS}.0 or later"
+            )
+        if info["loading"]:
+            raise QueueUnavailableError("Redis is still loading its data")
+        try:
+            config: Any = self._client.config_get(*DURABLE)
+        except redis.ResponseError:  # managed services hide CONFIG
+            config = {
+                "maxmemory-policy": info["maxmemory_policy"],
+                "appendonly": "yes" if info["aof_enabled"] else "no",
+            }
+        if risks := "; ".join(loss_risks(config)):
+            if not self._accept_lossy:
+                raise UnfitRedisError(
+                    f"this Redis could lose accepted scans: {risks}. "
+                    "Change those settings, or accept the risk with --accept-lossy-redis"
+                )
+            log.warning("this Redis could lose accepted scans", extra={"risks": risks})
+        self.max_memory_bytes = info["maxmemory"]
+        self._checked = True

@@ -1,0 +1,193 @@
+"""Scans in Redis. `queue.lua` lists the keys, and makes every change to them."""
+
+import hashlib
+import math
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import orjson
+
+from coastlock.errors import TooLargeError
+from coastlock.results import json_bytes
+from coastlock.scans.connection import Connection
+from coastlock.scans.errors import KeyReusedError, NoSuchScanError, QueueFullError
+from coastlock.scans.records import Finished, Job, Load, Outcome, Scan, Upload
+from coastlock.settings import MIB, Settings
+
+PREFIX = "coastlock:1:"  # the number is the format of all that is stored
+_DWELLS, _GROUP = f"{PREFIX}dwells", "workers"
+_SCAN_ID = re.compile(r"[0-9a-f]{32}")
+_RECORD_BYTES = 1024  # a scan's keys and bookkeeping
+
+
+class ScanQueue:
+    """Any call may raise `QueueUnavailableError`."""
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._redis = Connection(
+            url, settings.redis_timeout_s, accept_lossy=settings.accept_lossy_redis
+        )
+        self._script = self._redis.script(Path(__file__).with_suffix(".lua").read_bytes())
+        self._settings = settings
+        self._lease_ms = math.ceil(settings.lease_s * 1e3)
+
+    def close(self) -> None:
+        self._redis.close()
+
+    @property
+    def limit_bytes(self) -> int:
+        """At most half of Redis's own limit, which also covers its buffers and spare pages."""
+        limit = self._settings.queue_mib * MIB
+        return min(limit, self._redis.max_memory_bytes // 2 or limit)
+
+    def submit(
+        self,
+        uploads: Sequence[Upload],
+        model_version: str,
+        graph_checksum: str,
+        idempotency_key: str | None = None,
+        require_disk: Callable[[int, int], None] | None = None,
+    ) -> str:
+        """Store a scan and return its id, or the id that the same key and files got before."""
+        scan_id = uuid4().hex
+        files = orjson.dumps([upload.name for upload in uploads])
+        rooms = [len(upload.content) + upload.result_room_bytes for upload in uploads]
+        size = _RECORD_BYTES + len(files) + sum(rooms)
+        identity = _identity(idempotency_key, uploads) if idempotency_key else ("", "")
+        with self._redis.use() as client:
+            terms = (*identity, size, self.limit_bytes)
+            # Asking first keeps a scan that would be refused out of Redis's memory and log.
+            verdict, detail = self._run(client, "admit", *terms)
+            if verdict == b"admitted":
+                if require_disk:
+                    require_disk(size, detail)
+                transaction = client.pipeline()
+                for index, upload in enumerate(uploads):
+                    transaction.set(f"{PREFIX}input:{scan_id}:{index}", upload.content, ex=60)
+                record = scan_id, model_version, graph_checksum, files, *rooms
+                self._run(transaction, "submit", *terms, *record)
+                verdict, detail = transaction.execute()[-1]
+        if verdict == b"reused":
+            raise KeyReusedError("this Idempotency-Key was already used for other files")
+        if verdict == b"full":
+            raise self._refusal(size, free_in_ms=detail)
+        return scan_id if verdict == b"admitted" else str(detail.decode())
+
+    def scan(self, scan_id: str) -> Scan:
+        with self._redis.use() as client:
+            stored = _SCAN_ID.fullmatch(scan_id) and client.hgetall(f"{PREFIX}scan:{scan_id}")
+        if not stored:
+            raise self._missing()
+        return Scan.from_hash(scan_id, stored)
+
+    def answers(self, scan: Scan) -> list[bytes | None]:
+        """The JSON of each dwell that had ended when the scan was read."""
+        ended = [index for index, summary in enumerate(scan.summaries) if summary]
+        with self._redis.use() as client:
+            found = client.hmget(f"{PREFIX}results:{scan.id}", ended) if ended else []
+        if not all(found):
+            raise self._missing()
+        answers = dict(zip(ended, found, strict=True))
+        return [answers.get(index) for index in range(len(scan.summaries))]
+
+    def recent(self, count: int) -> list[Scan]:
+        """Newest first."""
+        with self._redis.use() as client:
+            ids = [found.decode() for found in client.zrevrange(f"{PREFIX}recent", 0, count - 1)]
+            batch = client.pipeline(transaction=False)
+            for scan_id in ids:
+                batch.hgetall(f"{PREFIX}scan:{scan_id}")
+            found = zip(ids, batch.execute(), strict=True)
+        return [Scan.from_hash(scan_id, stored) for scan_id, stored in found if stored]
+
+    def finished_since(self, cursor: str, wait_s: float) -> list[Finished]:
+        """Of the last 1,000 or so dwells to end, those after `cursor`; "0" is before them all."""
+        with self._redis.use() as client:
+            streams = client.xread({f"{PREFIX}finished": cursor}, block=self._block_ms(wait_s))
+        return [
+            Finished(entry.decode(), of[b"scan"].decode(), int(of[b"index"]), int(of[b"left"]))
+            for _, entries in streams
+            for entry, of in entries
+        ]
+
+    def load(self) -> Load:
+        waiting, running, age_ms, held, workers = self._call("load", self._lease_ms)
+        return Load(waiting, running, age_ms / 1e3, held, self.limit_bytes, workers)
+
+    def take_new(self, worker: str, wait_s: float) -> Job | None:
+        with self._redis.use() as client:
+            streams = client.xreadgroup(
+                _GROUP, worker, {_DWELLS: ">"}, count=1, block=self._block_ms(wait_s)
+            )
+        return _job(*streams[0][1][0], taken_over=False) if streams else None
+
+    def take_over(self, worker: str) -> Job | None:
+        """A dwell whose lease has run out."""
+        claimed = self._call("take_over", worker, self._lease_ms)
+        if not claimed:
+            return None
+        entry, pairs = claimed
+        return _job(entry, dict(zip(pairs[::2], pairs[1::2], strict=True)), taken_over=True)
+
+    def begin(self, job: Job, token: str) -> int:
+        """Count an attempt, once for each token. Returns its number; 0 if the dwell has ended."""
+        return int(self._call("begin", job.entry, job.scan_id, job.index, token))
+
+    def content(self, job: Job) -> bytes | None:
+        with self._redis.use() as client:
+            content: bytes | None = client.get(f"{PREFIX}input:{job.scan_id}:{job.index}")
+        return content
+
+    def finish(self, job: Job, outcome: Outcome) -> float | None:
+        """Store, acknowledge and delete the input. Returns the scan's age, if this was first."""
+        ttl_ms = math.ceil(self._settings.result_ttl_s * 1e3)
+        stored = json_bytes(outcome.summary), outcome.answer
+        age_ms = self._call("finish", job.entry, job.scan_id, job.index, *stored, ttl_ms)
+        return None if age_ms < 0 else age_ms / 1e3
+
+    def decline(self, job: Job, worker: str) -> bool:
+        """Offer a dwell to other workers, using no attempt. False if none of them can run it."""
+        return not self._call("decline", job.entry, job.scan_id, worker, self._lease_ms)
+
+    def heartbeat(self, worker: str, jobs: Sequence[Job]) -> None:
+        self._call("heartbeat", worker, self._lease_ms, *(job.entry for job in jobs))
+
+    def _call(self, operation: str, *arguments: object) -> Any:
+        with self._redis.use() as client:
+            return self._run(client, operation, *arguments)
+
+    def _run(self, client: Any, operation: str, *arguments: object) -> Any:
+        return self._script(args=(PREFIX, operation, *arguments), client=client)
+
+    def _block_ms(self, wait_s: float) -> int:
+        """Well inside the call's deadline."""
+        return math.ceil(min(wait_s, self._settings.redis_timeout_s / 2) * 1e3)
+
+    def _missing(self) -> NoSuchScanError:
+        kept_s = self._settings.result_ttl_s
+        return NoSuchScanError(f"there is no such scan; a finished one is kept for {kept_s:g} s")
+
+    def _refusal(self, size: int, free_in_ms: int) -> TooLargeError | QueueFullError:
+        limit = f"{self.limit_bytes / MIB:.0f} MiB"
+        if size > self.limit_bytes:
+            return TooLargeError(
+                f"the scan and its results need {size / MIB:.1f} MiB; the queue holds {limit}"
+            )
+        return QueueFullError(
+            f"the scan queue is full: its dwells and results may take {limit}",
+            retry_after_s=max(1, math.ceil(free_in_ms / 1e3)),
+        )
+
+
+def _identity(key: str, uploads: Sequence[Upload]) -> tuple[str, str]:
+    """Digests of the key and of the files' contents, whatever their names or wrapping."""
+    contents = b"".join(hashlib.sha256(upload.content).digest() for upload in uploads)
+    return hashlib.sha256(key.encode()).hexdigest(), hashlib.sha256(contents).hexdigest()
+
+
+def _job(entry: bytes, fields: dict[bytes, bytes], *, taken_over: bool) -> Job:
+    scan_id, version, graph = (fields[name].decode() for name in (b"scan", b"version", b"graph"))
+    return Job(entry.decode(), scan_id, int(fields[b"index"]), version, graph, taken_over)

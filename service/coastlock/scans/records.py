@@ -1,0 +1,92 @@
+"""What goes into the queue, and what comes out."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+import orjson
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str | None
+    content: bytes | memoryview
+    result_room_bytes: int  # beyond the content's own, which the result also inherits
+
+
+@dataclass(frozen=True)
+class Job:
+    """One dwell of a scan, leased to a worker."""
+
+    entry: str
+    scan_id: str
+    index: int
+    model_version: str
+    graph_checksum: str
+    taken_over: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answer: bytes  # JSON: the direct answer, or {"error": ...}
+    summary: dict[str, Any]  # the same without its per-cell arrays
+
+    @classmethod
+    def failure(cls, message: str) -> Self:
+        return cls(orjson.dumps({"error": message}), {"error": message})
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A dwell has ended, on any worker."""
+
+    cursor: str
+    scan_id: str
+    index: int
+    dwells_left: int
+
+
+@dataclass(frozen=True)
+class Load:
+    waiting_dwells: int
+    running_dwells: int
+    oldest_age_s: float
+    held_bytes: int
+    limit_bytes: int
+    workers: int
+
+
+@dataclass(frozen=True)
+class Scan:
+    id: str
+    status: Literal["queued", "running", "done", "failed"]
+    model_version: str
+    submitted_at: datetime | None
+    finished_at: datetime | None
+    expires_at: datetime | None
+    files: list[str | None]
+    summaries: list[dict[str, Any] | None]  # None until the dwell ends
+    result_bytes: int
+
+    @classmethod
+    def from_hash(cls, scan_id: str, stored: dict[bytes, bytes]) -> Self:
+        def moment(name: bytes) -> datetime | None:
+            return datetime.fromtimestamp(int(stored[name]) / 1e3, UTC) if name in stored else None
+
+        files = orjson.loads(stored[b"files"])
+        summaries = [
+            orjson.loads(stored.get(b"summary:%d" % n, b"null")) for n in range(len(files))
+        ]
+        status: Literal["queued", "running", "done", "failed"]
+        if b"finished" in stored:
+            status = "failed" if all("error" in summary for summary in summaries) else "done"
+        else:
+            status = "running" if b"started" in stored else "queued"
+        times = moment(b"submitted"), moment(b"finished"), moment(b"expires")
+        room = sum(int(size) for name, size in stored.items() if name.startswith(b"room:"))
+        version, result_bytes = stored[b"version"].decode(), int(stored[b"bytes"]) - room
+        return cls(scan_id, status, version, *times, files, summaries, result_bytes)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.finished_at is not None

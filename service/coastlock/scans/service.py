@@ -1,0 +1,146 @@
+"""The queue as one process has it: a Redis, workers, and a watch on their load."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from time import monotonic
+from typing import Self, TypeVar
+
+from coastlock.clutter.runtime import cpu_quota
+from coastlock.live.engine import Engine
+from coastlock.scans import metrics
+from coastlock.scans.answering import Answerer, graph_checksum
+from coastlock.scans.errors import QueueUnavailableError, UnfitRedisError
+from coastlock.scans.private_redis import PrivateRedis
+from coastlock.scans.queue import ScanQueue
+from coastlock.scans.records import Scan, Upload
+from coastlock.scans.waiting import Waiters
+from coastlock.scans.worker import Worker
+from coastlock.settings import Settings
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_WATCH_INTERVAL_S = 0.5
+_RECHECK_S = 2  # a long poll also looks for itself, in case it missed the news
+_CALLER_THREADS = 16
+
+
+class ScanService:
+    """Entering it refuses an unfit outside Redis; one that is only down is waited for.
+
+    Leaving it finishes the dwells in hand. The coroutines are for the HTTP service's event loop.
+    """
+
+    def __init__(self, settings: Settings, engine: Engine) -> None:
+        self._settings, self._engine = settings, engine
+        self._parts = ExitStack()
+        self._private: PrivateRedis | None = None
+        self._queue: ScanQueue | None = None
+        self._on_stop: list[Callable[[], None]] = []
+        self._closing = threading.Event()
+        # Threads of its own, so that a Redis which hangs holds up nothing else.
+        self._callers = ThreadPoolExecutor(_CALLER_THREADS, "redis-call")
+        self.trouble: str | None = None  # why scans could not be taken, when last looked
+
+    def __enter__(self) -> Self:
+        with ExitStack() as parts:
+            if self._settings.redis_url is not None:
+                url = self._settings.redis_url.get_secret_value()
+            else:
+                try:
+                    self._private = PrivateRedis(self._settings.data_dir / "redis")
+                    url = parts.enter_context(self._private).url
+                except (QueueUnavailableError, OSError) as error:
+                    self._note(str(error))
+                    return self
+            self._queue = queue = ScanQueue(url, self._settings)
+            parts.callback(queue.close)
+            if isinstance(refusal := self._look(), UnfitRedisError) and self._private is None:
+                raise refusal
+            self._waiters = Waiters(queue)
+            self._on_stop.append(self._waiters.release)
+            threading.Thread(target=self._watch, name="queue-watch", daemon=True).start()
+            threads = cpu_quota() if self._settings.workers is None else self._settings.workers
+            if threads:
+                handler_for = Answerer(self._engine).handler_for
+                worker = Worker(queue, handler_for, threads, self._engine.health, self._settings)
+                self._on_stop.append(parts.enter_context(worker).stop_taking)
+            self._parts = parts.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop_waiting()
+        self._closing.set()
+        self._callers.shutdown(wait=False, cancel_futures=True)
+        self._parts.close()
+
+    def stop_waiting(self) -> None:
+        """A shutdown has begun: end the long polls, and take no more work."""
+        for stop in self._on_stop:
+            stop()
+
+    @property
+    def queue(self) -> ScanQueue:
+        if self._queue is None:
+            raise QueueUnavailableError(self.trouble)
+        return self._queue
+
+    async def call(self, work: Callable[[ScanQueue], T]) -> T:
+        deadline_s = 2 * self._settings.redis_timeout_s
+        running = asyncio.get_running_loop().run_in_executor(self._callers, work, self.queue)
+        try:
+            return await asyncio.wait_for(running, deadline_s)
+        except TimeoutError:
+            raise QueueUnavailableError(f"Redis did not answer within {deadline_s:g} s") from None
+
+    async def require_redis(self) -> None:
+        """Before an upload, which would otherwise hold memory while it waited for nothing."""
+        if self.trouble:
+            await self.call(ScanQueue.load)
+
+    async def submit(self, uploads: Sequence[Upload], idempotency_key: str | None) -> str:
+        model = self._engine.models.active
+        require_disk = self._private and self._private.require_disk
+        terms = model.version, graph_checksum(model), idempotency_key, require_disk
+        return await self.call(lambda queue: queue.submit(uploads, *terms))
+
+    async def scan(self, scan_id: str, wait_s: float = 0) -> Scan:
+        """The scan once it has ended, or as it is after `wait_s`."""
+        if not (wait_s and self._queue):
+            return await self.call(lambda queue: queue.scan(scan_id))
+        give_up = monotonic() + wait_s
+        with self._waiters.watching(scan_id) as woken:
+            while True:
+                scan = await self.scan(scan_id)
+                left_s = give_up - monotonic()
+                if scan.has_ended or left_s <= 0 or self._waiters.released.is_set():
+                    return scan
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(woken.wait(), min(left_s, _RECHECK_S))
+                woken.clear()
+
+    def _watch(self) -> None:
+        while not self._closing.wait(_WATCH_INTERVAL_S):
+            self._look()
+
+    def _look(self) -> QueueUnavailableError | None:
+        try:
+            metrics.show_load(self.queue.load())
+        except QueueUnavailableError as error:
+            metrics.show_load(None)
+            self._note(str(error))
+            return error
+        self._note(None)
+        return None
+
+    def _note(self, trouble: str | None) -> None:
+        if trouble and not self.trouble and not self._closing.is_set():
+            log.error("the scan queue is down", extra={"error": trouble})
+        elif self.trouble and not trouble:
+            log.info("the scan queue is up again")
+        self.trouble = trouble
