@@ -49,13 +49,13 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
         spectra = _centred(power, axis, shift.hz)
         lines = (spectra.reshape(-1, BINS) @ _LINE_BANDS).reshape(*dwell.grid, -1)
         sea, land = lines[..., 0] + lines[..., 2], lines[..., 1]
-        # The second term keeps the ratio finite for blank cells and noiseless ones.
-        noise = screening.noise_floor(power) + (sea + land) * np.float32(1e-9) + _TINY
+        reference = sea + land
+        # The further terms keep ratios finite for noiseless cells and for blank ones.
+        noise = screening.noise_floor(power) + 1e-9 * reference + (1e-20 * reference.max() + _TINY)
         over_noise = lines / noise[..., None]
 
         inputs = np.empty((*dwell.grid, *self.shape), np.float32)
         inputs[:, :, 0] = spectra
-        reference = sea + land
         if self.neighbours:
             inputs[:, :, 1] = box_mean(spectra)
             _write_surroundings(inputs[:, :, 2], sea, land, noise)

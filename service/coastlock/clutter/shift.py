@@ -16,10 +16,9 @@ LARGEST_SHIFT_HZ = 2.6
 _USUAL_SHIFT_HZ = 0.6
 _STEPS_PER_BRAGG = 8
 _BLOCK_CELLS = 4  # along each axis
-_DRIFT_STEPS = 1.2  # the usual change from one block to the next
+_DRIFT_STEPS = 1.4  # the usual change from one block to the next
+_LEAST_LOG = -38  # the product of two such likelihoods still fits a float32
 
-
-P = dict(sea=.85, pair=.4, pb=0.0, pd=.5, gain=1., disc=.5, drift=1.2, fl=1.5, temper=1.)
 
 @dataclass(frozen=True)
 class Shift:
@@ -39,11 +38,12 @@ def track_shift(power: Floats, axis: DopplerAxis, *, smooth: bool = True) -> Shi
     pooled = _pool(_pool(power, block[0]).swapaxes(0, 1), block[1]).swapaxes(0, 1)
     spectra = resample(pooled.reshape(-1, power.shape[-1]), axis, doppler_hz)
     score, pair = _line_scores(spectra)
-    score -= (P['pb'] + P['pd'] / len(score)) * np.log1p((candidates_hz / _USUAL_SHIFT_HZ) ** 2)
-    score *= P['gain']
+    # Small shifts are likelier. Blocks that share their shift also share that prior.
+    prior_weight = 0.02 + 1 / len(score) if smooth else 1
+    score -= prior_weight * np.log1p((candidates_hz / _USUAL_SHIFT_HZ) ** 2)
     score = score.reshape(*pooled.shape[:2], -1)
     if smooth:
-        score = _along_chain(P['temper'] * _along_chain(score.swapaxes(0, 1)).swapaxes(0, 1))
+        score = _along_chain(_along_chain(score.swapaxes(0, 1)).swapaxes(0, 1))
     shift_hz = _spread(_peak(score, candidates_hz).T, power.shape[1], block[1]).T
     shift_hz = _spread(shift_hz, power.shape[0], block[0])
     return Shift(shift_hz, bool(pair.max() > 2.5))
@@ -66,16 +66,20 @@ def _line_scores(spectra: Floats) -> tuple[Floats, Floats]:
     gap = _STEPS_PER_BRAGG
     receding, land, approaching = height[:, : -2 * gap], height[:, gap:-gap], height[:, 2 * gap :]
     pair = np.minimum(receding, approaching)
-    # A lone line is a little more likely land than sea; two lines 2 f_B apart are surely sea.
-    return 2 * land + 1.8 * (receding + approaching) + 1.6 * pair, pair
+    # Two lines 2 f_B apart are surely sea. A lone line is a little more likely land, but many
+    # blocks of one-sided sea must not add that up to outweigh a few that show both lines.
+    land_weight = 2 + 0.3 * len(spectra) ** -0.25
+    return land_weight * land + 2 * (receding + approaching) + 1.3 * pair, pair
 
 
 def _along_chain(score: Floats) -> Floats:
     """Log posteriors of [link, chain, candidate] scores, for a shift that drifts along a chain."""
     steps = np.arange(score.shape[-1], dtype=np.float32)
-    drift = np.exp(-np.minimum(0.5 * ((steps[:, None] - steps) / P['drift']) ** 2, 30))
+    change = ((steps[:, None] - steps) / _DRIFT_STEPS) ** 2
+    # Steeper than a Gaussian, to forbid a jump from one line to the next.
+    drift = np.exp(np.maximum(-change / 2 - change**2 / 20, _LEAST_LOG))
     score = score - score.max(axis=-1, keepdims=True)
-    likelihood = np.exp(np.maximum(score, -30))
+    likelihood = np.exp(np.maximum(score, _LEAST_LOG))
     both_ways = np.concatenate([likelihood, likelihood[::-1]], axis=1)
     messages = np.ones_like(both_ways)
     for link in range(1, len(score)):

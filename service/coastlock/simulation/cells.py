@@ -10,14 +10,16 @@ from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import draw_conditions
 from coastlock.simulation.radar import Radar
 
-_CARRIER_HZ = 15e6
-_PRF_HZ = 16.0  # 128 pulses then just resolve the lines, and 1024 take a minute
+# At this rate 128 pulses just resolve the lines, and 1024 take a minute.
+PAPER_RADAR = Radar(carrier_hz=15e6, prf_hz=16.0, pulses=512)
 _CELLS_PER_DRAW = 4  # of each class, under one set of conditions
 
 
-def paper_domain(rng: Generator, pulses: int, cells_per_class: int = 1000) -> Dwell:
+def paper_domain(
+    rng: Generator, pulses: int, cells_per_class: int = 1000, radar: Radar = PAPER_RADAR
+) -> Dwell:
     """Sea, land and boundary cells in random order, as one beam of 3 × `cells_per_class` ranges."""
-    radar = Radar(_CARRIER_HZ, _PRF_HZ, pulses)
+    radar = replace(radar, pulses=pulses)
     parts = []
     for start in range(0, cells_per_class, _CELLS_PER_DRAW):
         count = min(_CELLS_PER_DRAW, cells_per_class - start)
