@@ -1,13 +1,16 @@
 """Real model versions with random weights, for tests of everything but accuracy."""
 
+from functools import partial
+
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from scipy.special import softmax
 
 from coastlock.clutter.bragg import BraggFrontEnd
+from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.runtime import INPUT, OUTPUTS
 from coastlock.dwell.types import CLUTTER_CLASSES
-from coastlock.models.manifest import GRAPH_FILE, Manifest, Probes, checksum
+from coastlock.models.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, Probes, checksum
 
 
 def write_tiny_model(folder, seed=0, *, front_end=None, classes=CLUTTER_CLASSES, scores=None):
@@ -46,3 +49,27 @@ def write_tiny_model(folder, seed=0, *, front_end=None, classes=CLUTTER_CLASSES,
 
 def _floats(name, *shape):
     return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["cell", *shape])
+
+
+def _cut(file):
+    file.write_bytes(file.read_bytes()[:200])
+
+
+def _swap_graph(folder, **changes):
+    """Another model's graph, with the checksum made to match."""
+    other = write_tiny_model(folder / "other", seed=99, **changes)
+    (other / GRAPH_FILE).replace(folder / GRAPH_FILE)
+    checksums = Manifest.read(other).checksums
+    Manifest.read(folder).model_copy(update={"checksums": checksums}).write(folder)
+
+
+# Ways to spoil a version's folder, and what the refusal then says.
+DAMAGES = {
+    "truncated graph": (lambda folder: _cut(folder / GRAPH_FILE), "checksum"),
+    "truncated manifest": (lambda folder: _cut(folder / MANIFEST_FILE), "not valid"),
+    "graph not yet copied": (lambda folder: (folder / GRAPH_FILE).unlink(), "missing"),
+    "manifest not yet copied": (lambda folder: (folder / MANIFEST_FILE).unlink(), "cannot be read"),
+    "wrong input": (partial(_swap_graph, front_end=FeaturesFrontEnd(bins=7)), "the graph takes"),
+    "wrong output": (partial(_swap_graph, classes=("a", "b")), "outputs"),
+    "wrong weights": (_swap_graph, "outputs"),
+}

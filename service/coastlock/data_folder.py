@@ -6,7 +6,7 @@ from pathlib import Path
 from secrets import token_urlsafe
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 from coastlock.errors import InputError
 from coastlock.files import write_atomically
@@ -24,7 +24,7 @@ class RunningService(BaseModel, frozen=True):
 class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.admin_key_file = path / "admin.key"
+        self._key_file = path / "admin.key"
         self._notice = path / "service.json"
         self._lock = FileLock(path / "service.lock", mode=_OWNER_ONLY)
 
@@ -43,15 +43,15 @@ class DataFolder:
             self._notice.unlink(missing_ok=True)
             yield
 
-    def ensure_admin_key(self) -> str:
+    def ensure_admin_key(self) -> SecretStr:
         if (key := self.admin_key()) is None:
-            key = token_urlsafe(32)
-            write_atomically(self.admin_key_file, f"{key}\n".encode(), _OWNER_ONLY)
+            key = SecretStr(token_urlsafe(32))
+            write_atomically(self._key_file, f"{key.get_secret_value()}\n".encode(), _OWNER_ONLY)
         return key
 
-    def admin_key(self) -> str | None:
-        file = self.admin_key_file
-        return (file.read_text("utf-8").strip() or None) if file.exists() else None
+    def admin_key(self) -> SecretStr | None:
+        text = self._key_file.read_text("utf-8").strip() if self._key_file.exists() else ""
+        return SecretStr(text) if text else None
 
     def announce(self, service: RunningService) -> None:
         write_atomically(self._notice, service.model_dump_json().encode(), _OWNER_ONLY)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from coastlock.errors import InputError
@@ -47,10 +47,16 @@ class Settings(BaseSettings):
     workers: int | None = Field(None, ge=0)  # threads that work on the queue; by default one a core
     queue_mib: PositiveInt = 2048
     result_ttl_s: PositiveFloat = 21_600
-    max_scan_dwells: PositiveInt = 256
+    max_scan_dwells: int = Field(256, ge=1, le=4096)
     lease_s: PositiveFloat = 8
     redis_timeout_s: PositiveFloat = 10
     metrics_port: int | None = Field(None, ge=0, le=65535)
+
+    @field_validator("api_key", "admin_key", mode="before")
+    @classmethod
+    def _trim(cls, key: object) -> object:
+        """A key read from a file ends in a newline, which no header can carry."""
+        return (key.strip() or None) if isinstance(key, str) else key
 
     @classmethod
     def load(cls, **options: Any) -> Self:

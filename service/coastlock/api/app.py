@@ -8,7 +8,6 @@ from typing import Any
 from fastapi import FastAPI
 
 from coastlock.api import routes
-from coastlock.api.context import Service
 from coastlock.api.errors import error_docs, handle_errors
 from coastlock.api.guard import changes_models, is_open
 from coastlock.api.middleware import RequestMiddleware
@@ -37,8 +36,8 @@ class _App(FastAPI):
         return document
 
 
-def create_app(service: Service | None = None) -> FastAPI:
-    """Without a service, the app can only describe itself."""
+def create_app() -> FastAPI:
+    """It can only describe itself until `serve` has filled its `state`."""
     app = _App(
         title="Coastlock",
         summary="Coordinate registration for sky-wave radar, from sea and land clutter.",
@@ -49,7 +48,6 @@ def create_app(service: Service | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.service = service
     app.add_middleware(RequestMiddleware)
     handle_errors(app)
     for module in pkgutil.iter_modules(routes.__path__):

@@ -1,19 +1,17 @@
 """Reading a request's body within the limits of size, memory and time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator
 from time import perf_counter
-from typing import TypeVar
 
 import numpy as np
 from fastapi import HTTPException, Request
 
 from coastlock.api.budget import LARGE_BYTES
 from coastlock.api.context import exchange_of, service_of
+from coastlock.api.protocol import DIVERT, Diversion
 from coastlock.errors import TooLargeError
 from coastlock.settings import MIB
-
-T = TypeVar("T")
 
 _ALIGNMENT = 64
 _SLOWEST_BYTES_PER_S = 16 * 1024
@@ -30,8 +28,7 @@ async def read_body(request: Request, *, align_at: int = 0) -> memoryview:
     spare = np.empty(upload.declared + _ALIGNMENT, np.uint8)
     start = -(spare.ctypes.data + align_at) % _ALIGNMENT
     body = spare.data[start : start + upload.declared]
-    async for chunk in upload.chunks():
-        body[upload.received - len(chunk) : upload.received] = chunk
+    await upload.fill(body)
     return body
 
 
@@ -47,7 +44,8 @@ class _Upload:
         self._exchange = exchange_of(request)
         self._start = perf_counter()
         self._claimed = 0
-        self.received = 0
+        self._received = 0
+        self._ended = False
         length = request.headers.get("content-length")
         self.declared = None if length is None else int(length)
         # A large body is turned away before it is sent. A small one is charged as it arrives, so
@@ -56,22 +54,32 @@ class _Upload:
             self._claim(self.declared)
 
     async def chunks(self) -> AsyncIterator[bytes]:
-        more = True
-        while more:
-            message = await self._in_time(self._request.receive())
-            if message["type"] == "http.disconnect":
-                raise HTTPException(400, "the connection closed before the body ended")
-            more = message["more_body"]
-            self._count(len(message["body"]))
-            yield message["body"]
+        while not self._ended:
+            chunk = await self._receive()
+            self._count(self._received + len(chunk))
+            yield chunk
+
+    async def fill(self, body: memoryview) -> None:
+        first = await self._receive()
+        body[: len(first)] = first
+        self._count(len(first))
+        if self._ended:
+            return
+        diversion: Diversion = self._request.scope[DIVERT](body[len(first) :])
+        try:
+            while not self._ended:
+                await self._receive()
+                self._count(len(body) - diversion.missing)
+        finally:
+            diversion.let_go()
 
     @property
     def _limit(self) -> int:
         return self._settings.max_body_mib * MIB
 
-    def _count(self, new_bytes: int) -> None:
-        self.received += new_bytes
-        self._claim(self.received)
+    def _count(self, received: int) -> None:
+        self._received = received
+        self._claim(received)
         self._exchange.stage_seconds["receive"] = perf_counter() - self._start
 
     def _claim(self, total_bytes: int) -> None:
@@ -84,16 +92,20 @@ class _Upload:
             self._exchange.claim.reserve(total_bytes - self._claimed)
             self._claimed = total_bytes
 
-    async def _in_time(self, arrival: Awaitable[T]) -> T:
+    async def _receive(self) -> bytes:
         stall_s = self._settings.upload_stall_s
-        behind_s = perf_counter() - self._start - self.received / _SLOWEST_BYTES_PER_S
+        behind_s = perf_counter() - self._start - self._received / _SLOWEST_BYTES_PER_S
         try:
             async with asyncio.timeout(stall_s - max(behind_s, 0)):
-                return await arrival
+                message = await self._request.receive()
         except TimeoutError:
             raise HTTPException(
                 408,
-                f"the upload stalled after {self.received} bytes; expected at least "
+                f"the upload stalled after {self._received} bytes; expected at least "
                 f"{_SLOWEST_BYTES_PER_S // 1024} KiB/s and no pause of {stall_s:g} s",
                 {"Connection": "close"},
             ) from None
+        if message["type"] == "http.disconnect":
+            raise HTTPException(400, "the connection closed before the body ended")
+        self._ended = not message["more_body"]
+        return bytes(message["body"])

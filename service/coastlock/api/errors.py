@@ -14,6 +14,12 @@ from starlette.exceptions import HTTPException
 from coastlock.errors import CoastlockError, DeviceError, InputError, ModelError, TooLargeError
 from coastlock.models.promotion import RefusedChangeError
 from coastlock.models.store import NoSuchVersionError
+from coastlock.scans.errors import (
+    KeyReusedError,
+    NoSuchScanError,
+    QueueFullError,
+    QueueUnavailableError,
+)
 
 
 class BusyError(CoastlockError):
@@ -32,6 +38,11 @@ _STATUSES: dict[type, int] = {
     ModelError: 422,
     BusyError: 429,
     DeviceError: 503,
+    OSError: 503,
+    NoSuchScanError: 404,
+    KeyReusedError: 409,
+    QueueFullError: 429,
+    QueueUnavailableError: 503,
 }
 
 
@@ -63,7 +74,8 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, MemoryError):
         error = BusyError("there is no memory for this request now")
     status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
-    return error_response(status, str(error), {"Retry-After": "1"} if status == 429 else None)
+    wait = {"Retry-After": str(getattr(error, "retry_after_s", 1))}
+    return error_response(status, str(error), wait if status in (429, 503) else None)
 
 
 def _forget_locals(error: BaseException | None) -> None:

@@ -4,6 +4,7 @@ import re
 from hmac import compare_digest
 from ipaddress import ip_address
 
+from pydantic import SecretStr
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import Scope
@@ -31,7 +32,7 @@ def changes_models(method: str, path: str) -> bool:
 
 
 class Guard:
-    def __init__(self, api_key: str | None, admin_key: str) -> None:
+    def __init__(self, api_key: SecretStr | None, admin_key: SecretStr) -> None:
         self._api_key = api_key
         self._admin_key = admin_key
 
@@ -57,10 +58,11 @@ def _foreign(headers: Headers) -> str | None:
     return None
 
 
-def _demand(headers: Headers, kind: str, *keys: str) -> Response | None:
+def _demand(headers: Headers, kind: str, *keys: SecretStr) -> Response | None:
     scheme, _, token = headers.get("authorization", "").partition(" ")
     sent = token.strip().encode("latin-1")  # the bytes as they came
-    if scheme.lower() == "bearer" and any(compare_digest(sent, key.encode()) for key in keys):
+    matches = (compare_digest(sent, key.get_secret_value().encode()) for key in keys)
+    if scheme.lower() == "bearer" and any(matches):
         return None
     found = "the key is wrong" if sent else "no key was sent"
     message = f"{found}; expected the {kind} key as `Authorization: Bearer KEY`"

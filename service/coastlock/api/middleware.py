@@ -1,4 +1,4 @@
-"""What happens around every request: its id, the guard, its memory claim, metrics and a log line."""
+"""Around every request: its id, the guard, its memory claim, metrics and a log line."""
 
 import logging
 import re
@@ -25,9 +25,6 @@ class RequestMiddleware:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
         start = perf_counter()
         service: Service = scope["app"].state.service
         headers = Headers(scope=scope)

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import math
 import signal
 import socket
 import sys
@@ -10,15 +11,18 @@ from contextlib import contextmanager
 from types import FrameType
 
 import uvicorn
+from fastapi import FastAPI
 
 from coastlock.api.app import create_app
 from coastlock.api.context import Service
 from coastlock.api.guard import Guard, is_loopback
+from coastlock.api.protocol import Protocol
 from coastlock.data_folder import DataFolder, RunningService
 from coastlock.errors import InputError
 from coastlock.live.engine import Engine
 from coastlock.live.tuning import tune_process
 from coastlock.logs import configure_logs
+from coastlock.scans.service import ScanService
 from coastlock.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -26,8 +30,7 @@ log = logging.getLogger(__name__)
 
 def serve(settings: Settings) -> None:
     """Until SIGTERM or SIGINT, after which the requests in hand are finished."""
-    api_key = settings.api_key and settings.api_key.get_secret_value()
-    if not api_key and not is_loopback(settings.host):
+    if settings.api_key is None and not is_loopback(settings.host):
         raise InputError(
             f"listening on {settings.host} would open the service to the network without a key; "
             "set COASTLOCK_API_KEY"
@@ -36,29 +39,38 @@ def serve(settings: Settings) -> None:
     tune_process()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # while starting, unwind what has begun
     folder = DataFolder(settings.data_dir)
-    with folder.owned(), _bound(settings) as listener, Engine(settings) as engine:
-        admin_key = settings.admin_key and settings.admin_key.get_secret_value()
-        guard = Guard(api_key or None, admin_key or folder.ensure_admin_key())
+    with (
+        folder.owned(),
+        _bound(settings) as listener,
+        Engine(settings) as engine,
+        ScanService(settings, engine) as scans,
+    ):
+        guard = Guard(settings.api_key, settings.admin_key or folder.ensure_admin_key())
+        app = create_app()
+        app.state.service = Service(settings, engine, guard)
+        app.state.scans = scans
+        url = _url(listener)
+        folder.announce(RunningService(url=url, model_store=settings.store_path.resolve()))
+        log.info("serving", extra={"url": url, "data_dir": settings.data_dir})
+        gc.freeze()  # a full collection would otherwise walk every imported module, mid-request
+        _Server(app, settings, on_stop=scans.stop_waiting).run([listener])
+    log.info("stopped")
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI, settings: Settings, on_stop: Callable[[], None]) -> None:
         config = uvicorn.Config(
-            create_app(Service(settings, engine, guard)),
+            app,
+            http=Protocol,
             ws="none",
-            lifespan="on",
+            lifespan="off",
             log_config=None,
             access_log=False,
             proxy_headers=False,
             server_header=False,
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=round(settings.dwell_deadline_s),
+            timeout_graceful_shutdown=math.ceil(settings.dwell_deadline_s),
         )
-        url = _url(listener)
-        folder.announce(RunningService(url=url, model_store=settings.store_path.resolve()))
-        log.info("serving", extra={"url": url, "data_dir": settings.data_dir})
-        gc.freeze()  # a full collection would otherwise walk every imported module, mid-request
-        _Server(config, on_stop=lambda: None).run([listener])
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, on_stop: Callable[[], None]) -> None:
         super().__init__(config)
         self._on_stop = on_stop
 
@@ -68,6 +80,7 @@ class _Server(uvicorn.Server):
         self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        log.info("stopping")
         self._on_stop()
         await super().shutdown(sockets)
 

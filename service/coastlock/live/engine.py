@@ -4,6 +4,7 @@ from threading import Event, Thread
 from typing import Self
 
 from coastlock.dwell.types import Dwell
+from coastlock.errors import InputError
 from coastlock.live.drift import Drift, count_result
 from coastlock.live.feed import Feed
 from coastlock.live.health import Health
@@ -26,6 +27,8 @@ def open_store(settings: Settings) -> ModelStore:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         store.path.mkdir(exist_ok=True)
         store.add_missing(ModelStore(shipped_store()))
+    elif not store.path.is_dir():
+        raise InputError(f"the model store {store.path} is not a folder")
     return store
 
 

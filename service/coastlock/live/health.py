@@ -1,6 +1,6 @@
 """Whether the process should be restarted."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
@@ -12,7 +12,6 @@ class Health:
 
     def __init__(self, deadline_s: float) -> None:
         self.deadline_s = deadline_s
-        self.checks: list[Callable[[], str | None]] = []  # each names a problem, if it sees one
         self._started: dict[object, float] = {}
         self._device_failure: str | None = None
 
@@ -36,4 +35,4 @@ class Health:
         age_s = now - min(self._started.copy().values(), default=now)
         if age_s > self.deadline_s:
             return f"a dwell has run for {age_s:.0f} s; the deadline is {self.deadline_s:g} s"
-        return self._device_failure or next(filter(None, (check() for check in self.checks)), None)
+        return self._device_failure

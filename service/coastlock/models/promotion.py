@@ -4,6 +4,7 @@ Each change first loads its version, which verifies and warms it, and only then 
 choice. So a failure changes nothing.
 """
 
+import logging
 from contextlib import suppress
 
 from coastlock.clutter.runtime import Device
@@ -11,6 +12,8 @@ from coastlock.errors import CoastlockError, ModelError
 from coastlock.models.manifest import Manifest
 from coastlock.models.model import Model
 from coastlock.models.store import ModelStore, NoSuchVersionError
+
+log = logging.getLogger(__name__)
 
 
 class RefusedChangeError(CoastlockError):
@@ -104,17 +107,28 @@ def _input_kind(manifest: Manifest) -> str:
 
 
 def _activate_highest(store: ModelStore, device: Device) -> Model:
-    faults = []
+    model = _highest_valid(store, device)
+    with store.lock:
+        if store.state().active is None:
+            store.record("activate", model.version, actor="coastlock")
+            return model
+    return load_active(store, device)  # another process chose first
+
+
+def _highest_valid(store: ModelStore, device: Device) -> Model:
+    """An adaptation that did no better is taken only when there is nothing else."""
+    faults, last_resort = [], None
     for version in reversed(store.versions()):
         try:
             model = store.load(version, device)
         except ModelError as error:
+            log.warning("model passed over", extra={"error": str(error)})
             faults.append(str(error))
             continue
-        with store.lock:
-            if store.state().active is None:
-                store.record("activate", version, actor="coastlock")
-                return model
-        return load_active(store, device)  # another process chose first
+        if objection(model.manifest, active=None) is None:
+            return model
+        last_resort = last_resort or model
+    if last_resort is not None:
+        return last_resort
     found = "; ".join(faults) or "expected numbered folders, such as 1/model.onnx"
     raise ModelError(f"{store.path} holds no valid model version: {found}")

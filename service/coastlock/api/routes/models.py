@@ -3,29 +3,14 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request
-from pydantic import BaseModel, Field
 
 from coastlock.api.context import service_of
 from coastlock.api.errors import error_docs
-from coastlock.live.shadow import ShadowReport
-from coastlock.models.listing import VersionEntry, list_versions
-from coastlock.models.store import Change
+from coastlock.live.overview import Overview, Serving, overview_of
 
 router = APIRouter(prefix="/v1/models", tags=["Models"])
 
 _REFUSALS = error_docs(404, 409, 422, 503)
-_RECENT_CHANGES = 100
-
-
-class Serving(BaseModel):
-    active: str
-    device: str
-    shadow: ShadowReport | None
-
-
-class Models(Serving):
-    versions: list[VersionEntry]
-    changes: list[Change] = Field(description="The last 100, oldest first.")
 
 
 async def _actor(
@@ -41,14 +26,9 @@ Force = Annotated[bool, Query(description="Activate it despite its `objection`."
 
 
 @router.get("", responses=error_docs(422, 503))
-def list_models(request: Request) -> Models:
+def list_models(request: Request) -> Overview:
     """The versions and their manifests, which one serves, and who changed what."""
-    store, serving = service_of(request).engine.models.store, _serving(request)
-    return Models(
-        **dict(serving),
-        versions=list_versions(store, serving.active),
-        changes=list(store.state().changes[-_RECENT_CHANGES:]),
-    )
+    return overview_of(service_of(request).engine.models.store, _serving(request))
 
 
 @router.post("/{version}/activate", responses=_REFUSALS)

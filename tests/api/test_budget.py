@@ -1,0 +1,39 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from coastlock.api.budget import Budget, Claim
+from coastlock.api.errors import BusyError
+
+MIB = 1 << 20
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 4), st.none() | st.integers(1, 60))))
+def test_each_half_is_within_its_limit_or_held_by_one_request(steps):
+    budget = Budget(200 * MIB)
+    claims = [Claim(budget) for _ in range(5)]
+    for index, more_mib in steps:
+        if more_mib is None:
+            claims[index].release()
+            claims[index] = Claim(budget)
+            continue
+        wanted = claims[index].bytes + more_mib * MIB
+        peers = sum(
+            claim.bytes
+            for claim in claims
+            if claim is not claims[index] and claim.is_large == (wanted > 32 * MIB)
+        )
+        if peers and peers + wanted > 100 * MIB:
+            with pytest.raises(BusyError):
+                claims[index].reserve(more_mib * MIB)
+        else:
+            claims[index].reserve(more_mib * MIB)
+            assert claims[index].bytes == wanted
+
+
+def test_work_that_outlives_its_request_cannot_leak_a_claim():
+    claim = Claim(Budget(MIB))
+    claim.release()
+    with pytest.raises(BusyError):
+        claim.reserve(1)

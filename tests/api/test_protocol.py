@@ -1,0 +1,34 @@
+import json
+
+import pytest
+
+
+def test_an_offer_of_http2_is_declined_and_the_body_kept(tiny_server, wire, dwell_file):
+    with wire(tiny_server) as connection:
+        for _ in range(2):
+            connection.post_head(
+                "Connection: Upgrade, HTTP2-Settings",
+                "Upgrade: h2c",
+                "HTTP2-Settings: AAMAAABk",
+                f"Content-Length: {len(dwell_file)}",
+            )
+            connection.send(dwell_file)
+            assert connection.answer().status == 200
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [
+        (b"not http at all\r\n\r\n", 400),
+        (b"POST /v1/classify HTTP/1.1\r\nContent-Length: -1\r\n\r\n", 400),
+        (b"CONNECT localhost:1 HTTP/1.1\r\n\r\n", 400),
+        (b"GET / HTTP/1.1\r\nLong: ".ljust(64 * 1024 + 1, b"x"), 431),
+    ],
+    ids=["junk", "length", "connect", "long head"],
+)
+def test_a_bad_head_gets_the_usual_error_object(tiny_server, wire, sent, status):
+    with wire(tiny_server) as connection:
+        connection.send(sent)
+        answer = connection.answer()
+    assert answer.status == status
+    assert list(json.loads(answer.content)) == ["error"]

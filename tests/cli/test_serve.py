@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+from http.client import HTTPConnection
+
+import numpy as np
+import pytest
+import typer
+
+from coastlock.cli import serve, worker  # noqa: F401  (importing them adds their commands)
+from coastlock.cli.app import app
+from coastlock.dwell.read import read_dwell_file
+from coastlock.dwell.write import dwell_variables, npz_bytes
+from coastlock.settings import Settings
+from tests.servers import Server, clean_environment, wait_until
+from tests.tiny_models import write_tiny_model
+
+
+@pytest.fixture
+def store(tmp_path):
+    return write_tiny_model(tmp_path / "store" / "1").parent
+
+
+def refusal(**settings):
+    command = [sys.executable, "-m", "coastlock", "serve"]
+    environment = clean_environment(**settings)
+    ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    assert ended.returncode == 1
+    (line,) = ended.stderr.splitlines()
+    return line
+
+
+@pytest.mark.parametrize("command", ["serve", "worker"])
+def test_every_option_is_a_setting(command):
+    options = {option.name for option in typer.main.get_command(app).commands[command].params}
+    assert "model_store" in options
+    assert options <= set(Settings.model_fields)
+
+
+def test_it_does_not_listen_beyond_loopback_without_a_key(tmp_path):
+    # With a file as its data folder, a service that lost this check would still bind nothing.
+    (tmp_path / "file").touch()
+    assert "COASTLOCK_API_KEY" in refusal(host="0.0.0.0", api_key="", data_dir=tmp_path / "file")
+
+
+def test_a_data_folder_or_port_in_use_is_refused_in_one_line(tmp_path, store):
+    with Server(tmp_path, model_store=store) as first:
+        assert "another service is using" in refusal(data_dir=first.data_dir, port=0)
+        assert "cannot listen" in refusal(data_dir=tmp_path / "other", port=first.port)
+        assert first.http.get("/v2/health/live").status_code == 200
+
+
+def test_sigterm_finishes_the_request_in_hand_and_its_recording(tmp_path, store, coast_dwell):
+    content = npz_bytes(dwell_variables(coast_dwell))
+    with Server(tmp_path, "--record-dir", tmp_path / "kept", model_store=store) as server:
+        connection = HTTPConnection("127.0.0.1", server.port, timeout=30)
+        connection.putrequest("POST", "/v1/classify")
+        connection.putheader("Content-Length", len(content))
+        connection.endheaders(content[:1000])
+        wait_until(lambda: server.metric("coastlock_in_flight_bytes"))
+        server.process.terminate()
+        wait_until(lambda: any(line["event"] == "stopping" for line in server.logs()))
+        connection.send(content[1000:])
+        assert json.load(connection.getresponse())["model_version"] == "1"
+        assert server.process.wait(30) == 0
+    (recording,) = (tmp_path / "kept").iterdir()
+    np.testing.assert_array_equal(read_dwell_file(recording).values, coast_dwell.values)
