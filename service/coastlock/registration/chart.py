@@ -1,5 +1,6 @@
 """The land mask around a dwell, drawn on its plane and blurred as the radar sees it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,7 +31,7 @@ class Window:
         low = np.array([points.real.min(), points.imag.min()]) - margin_km
         span = np.array([points.real.max(), points.imag.max()]) + margin_km - low
         pixel_km = max(_PIXEL_KM, float(np.sqrt(span.prod() / _MOST_PIXELS)))
-        rows, columns = (span / pixel_km).astype(int) + 2
+        rows, columns = ((span / pixel_km).astype(int) + 2).tolist()
         return cls(complex(*low), pixel_km, (rows, columns))
 
     def surface(self, plane: Plane, land_mask: LandMask) -> Labels:
@@ -86,29 +87,34 @@ class Chart:
 
     def share(self, which: Indices, places: Points) -> tuple[Doubles, Points]:
         """Each cell's land share at its place, and that share's gradient per km."""
-        samples = places + self._nodes[:, None] * self._spread[which]
-        row, column = self._pixels(samples.real, samples.imag)
+        window = self._window
+        samples = places - window.corner + self._nodes[:, None] * self._spread[which]
+        row = (samples.real / window.pixel_km).clip(0, window.shape[0] - 1.001)
+        column = (samples.imag / window.pixel_km).clip(0, window.shape[1] - 1.001)
         top, left = row.astype(np.intp), column.astype(np.intp)
         down, right = row - top, column - left
-        stride = self._window.shape[1]
+        stride = window.shape[1]
         a, b, c, d = (self._share.take(top * stride + left + k) for k in (0, 1, stride, stride + 1))
         upper, lower = a + (b - a) * right, c + (d - c) * right
         gradient = (lower - upper) + 1j * ((b - a) + (d - c - b + a) * down)
         share = self._weights @ (upper + (lower - upper) * down)
-        return share.clip(0, 1), self._weights @ gradient / self._window.pixel_km
+        return share.clip(0, 1), self._weights @ gradient / window.pixel_km
 
-    def rough_share(self, real: Floats, imag: Floats) -> Floats:
-        """The nearest pixel, without the footprint's long axis: enough for the global search."""
-        row, column = (np.rint(part).astype(np.int32) for part in self._pixels(real, imag))
-        return np.asarray(self._share.take(row * int(self._window.shape[1]) + column))
+    def sweep(self, places: Points, moves: Points) -> Iterator[Floats]:
+        """For each row of `places`, rough shares [move, cell] after each row of `moves`.
 
-    def _pixels(self, real: Doubles | Floats, imag: Doubles | Floats) -> tuple[Doubles, Doubles]:
+        The nearest pixel, without the footprint's long axis, is enough for the global search.
+        """
         window = self._window
-        rows, columns = (float(size) - 1.001 for size in window.shape)
-        return (
-            np.clip((real - window.corner.real) / window.pixel_km, 0, rows),
-            np.clip((imag - window.corner.imag) / window.pixel_km, 0, columns),
+        starts = (places - window.corner) / window.pixel_km + (0.5 + 0.5j)
+        rows, columns, down, right = (
+            part.astype(np.float32)
+            for pixels in (starts, moves / window.pixel_km)
+            for part in (pixels.real, pixels.imag)
         )
+        for row, column in zip(rows, columns, strict=True):
+            index = (row + down).astype(np.int32) * window.shape[1]
+            yield self._share.take(index + (column + right).astype(np.int32), mode="clip")
 
 
 def _interpolation(pixels: int) -> Floats:

@@ -82,6 +82,11 @@ class SkyWave:
         nearest_km, farthest_km = radar.range_km.min(), radar.range_km.max()
         baseline_km = 0.0 if self._transmitter is None else float(np.abs(self._transmitter))
         shortest_km = np.hypot(2 * height_km, baseline_km / 2)
+        if 2 * height_km < nearest_km <= shortest_km:
+            raise InputError(
+                f"`tx_lat` and `tx_lon` put the transmitter {baseline_km:.0f} km from the receiver, "
+                f"too far for a `range_km` of {nearest_km:.0f}; expected above {shortest_km:.0f} km"
+            )
         if nearest_km <= shortest_km:
             raise InputError(
                 f"`range_km` starts at {nearest_km:.0f} km, shorter than `virtual_height_km` of "

@@ -1,6 +1,6 @@
 """Sub-cell refinement: robust Gauss-Newton on the field's coefficients, under their prior."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +14,19 @@ from coastlock.registration.plane import Points
 
 _TAIL = 4.0  # degrees of freedom of Student's t, which lets misread cells go
 _MOST_STEPS = 8
-_SETTLED_KM = 0.1
-_MOST_CELLS = 4000
 _PATCH_CELLS = 4  # errors are taken as correlated within patches this wide
 _LEAST_DISPERSION = 1.2
+
+
+@dataclass(frozen=True)
+class Care:
+    settled_km: float
+    most_cells: int
+    ripple_odds: Mapping[float, float]  # how many times the usual ripples, and how likely that is
+
+
+QUICK = Care(settled_km=1.0, most_cells=1500, ripple_odds={1: 1})
+THOROUGH = Care(settled_km=0.3, most_cells=4000, ripple_odds={1: 0.9, 2: 0.07, 4: 0.03})
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,6 @@ class Match:
     covariance: Doubles
     share: Doubles  # [cell], by the chart, at the matched places
     gradient: Points  # [cell], of that share, per km
-    dispersion: float  # by how much correlation inflates the variance
 
 
 def is_coast(share: Doubles) -> Mask:
@@ -58,45 +66,50 @@ class Matcher:
         every = self.cells.every
         return self.chart.share(every, self.cells.place(every, *self.field.at(every, coefficients)))
 
-    def refine(self, start: Doubles, witnesses: Sequence[Witness]) -> Match:
+    def refine(self, start: Doubles, witnesses: Sequence[Witness], care: Care) -> Match:
         """The optimum near `start`. Each witness gets a bias of its own, which is fitted too."""
         size = self.field.size
         which = np.flatnonzero(spread(is_coast(self.look(start)[0]), self.grid))
-        which = which[:: len(which) // _MOST_CELLS + 1]
+        which = which[:: len(which) // care.most_cells + 1]
         row, beam = np.divmod(which, self.grid[1])
         patch = row // _PATCH_CELLS * self.grid[1] + beam // _PATCH_CELLS
         unknowns = np.append(start, np.zeros(len(witnesses)))
+        is_ripple = np.append(self.field.is_ripple, np.zeros(len(witnesses), bool))
 
         for _ in range(_MOST_STEPS):
-            places, rates = self.cells.rates(which, *self.field.at(which, unknowns[:size]))
-            share, gradient = self.chart.share(which, places)
-            design = self.field.jacobian(which, (rates * gradient.conj()).real)
-            pulls, stiffness, leverage = np.stack(
-                [
-                    _testify(witness, which, share, bias)
-                    for witness, bias in zip(witnesses, unknowns[size:], strict=True)
-                ],
-                axis=1,
+            information, force = self._linearise(which, patch, unknowns, witnesses)
+            best, covariance = _posterior(
+                information, force + information @ unknowns, is_ripple, care.ripple_odds
             )
-            dispersion = _dispersion(pulls.sum(axis=0), stiffness.sum(axis=0), gradient, patch)
-            pulls, stiffness = pulls / dispersion, stiffness / dispersion
-
-            coupling = (stiffness * leverage) @ design
-            information = np.eye(len(unknowns)) + np.block(
-                [
-                    [design.T * stiffness.sum(axis=0) @ design, coupling.T],
-                    [coupling, np.diag((stiffness * leverage**2).sum(axis=1))],
-                ]
-            )
-            force = np.append(pulls.sum(axis=0) @ design, (pulls * leverage).sum(axis=1))
-            step = np.linalg.solve(information, force - unknowns)
+            step = best - unknowns
             moved_km = np.abs(self.field.at(which, step[:size])).max(initial=0)
             unknowns = unknowns + step * min(1, 2 * self.chart.blur_km / (moved_km + 1e-9))
-            if moved_km < _SETTLED_KM:
+            if moved_km < care.settled_km:
                 break
+        return Match(unknowns[:size], covariance[:size, :size], *self.look(unknowns[:size]))
 
-        covariance = np.linalg.inv(information)[:size, :size]
-        return Match(unknowns[:size], covariance, *self.look(unknowns[:size]), dispersion)
+    def _linearise(
+        self, which: Indices, patch: Indices, unknowns: Doubles, witnesses: Sequence[Witness]
+    ) -> tuple[Doubles, Doubles]:
+        """The log likelihood's curvature and slope, by coefficients and then biases."""
+        coefficients, biases = np.split(unknowns, [self.field.size])
+        places, rates = self.cells.rates(which, *self.field.at(which, coefficients))
+        share, gradient = self.chart.share(which, places)
+        design = self.field.jacobian(which, (rates * gradient.conj()).real)
+        pulls, stiffness, leverage = np.stack(
+            [_testify(w, which, share, bias) for w, bias in zip(witnesses, biases, strict=True)],
+            axis=1,
+        )
+        coupling = (stiffness * leverage) @ design
+        information = np.block(
+            [
+                [design.T * stiffness.sum(axis=0) @ design, coupling.T],
+                [coupling, np.diag((stiffness * leverage**2).sum(axis=1))],
+            ]
+        )
+        force = np.append(pulls.sum(axis=0) @ design, (pulls * leverage).sum(axis=1))
+        dispersion = _dispersion(pulls.sum(axis=0), stiffness.sum(axis=0), gradient, patch)
+        return information / dispersion, force / dispersion
 
     def cost(self, match: Match, witness: Witness) -> float:
         """The negative log posterior over all cells, on one scale for comparing matches."""
@@ -115,6 +128,25 @@ class Matcher:
         return complex(coast_weights(best.share) @ self.cells.on_ground(there - here))
 
 
+def _posterior(
+    information: Doubles, force: Doubles, is_ripple: Mask, ripple_odds: Mapping[float, float]
+) -> tuple[Doubles, Doubles]:
+    """Mean and covariance, averaged over sizes of ripple by their marginal likelihood.
+
+    So a disturbed ionosphere is followed more freely, and widens the error between coasts.
+    """
+    sizes, odds = np.array(list(ripple_odds.items()), float).T
+    precisions = np.where(is_ripple, sizes[:, None] ** -2, 1)
+    covariances = np.linalg.inv(information + precisions[:, None] * np.eye(len(force)))
+    means = covariances @ force
+    evidence = (means @ force + np.linalg.slogdet(covariances)[1] + np.log(precisions).sum(1)) / 2
+    weights = odds * np.exp(evidence - evidence.max())
+    weights /= weights.sum()
+    mean = weights @ means
+    between = (means - mean).T * weights @ (means - mean)
+    return mean, np.tensordot(weights, covariances, 1) + between
+
+
 def _testify(witness: Witness, which: Indices, share: Doubles, bias: float) -> Doubles:
     """[3, cell]: the log likelihood's slope and curvature by the share; the share's by the bias."""
     odds = np.exp(witness.bias * bias)
@@ -124,7 +156,7 @@ def _testify(witness: Witness, which: Indices, share: Doubles, bias: float) -> D
     residual, weight = witness.measured[which] - expected, witness.weight[which]
 
     telling = np.abs(residual[is_coast(share) & (weight > 0)])
-    noise = max(witness.least_noise, 1.3 * float(np.median(telling)) if telling.size else 0)
+    noise = max(witness.least_noise, 1.1 * telling.sum() / max(telling.size, 1))
     weight = weight * (_TAIL + 1) / (_TAIL * noise**2 + residual**2)
     return np.stack(
         [weight * slope * residual, weight * slope**2, witness.bias * share * (1 - share)]

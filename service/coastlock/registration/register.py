@@ -14,7 +14,8 @@ from coastlock.registration.field import Field
 from coastlock.registration.fix import Fix
 from coastlock.registration.geometry import nominal_positions
 from coastlock.registration.land_mask import LandMask
-from coastlock.registration.refine import Matcher, spread
+from coastlock.registration.plane import Plane
+from coastlock.registration.refine import QUICK, THOROUGH, Matcher, spread
 from coastlock.registration.search import Candidate, search
 from coastlock.registration.world import LAKE
 
@@ -48,6 +49,13 @@ def register(dwell: Dwell, clutter_map: ClutterMap, land_mask: LandMask) -> Fix:
     return Fix("partial", verdict.PARTIAL, nominal, correction)
 
 
+def warm_up() -> None:
+    """Do the first call's loading now: the world's shoreline, pyproj and scipy."""
+    import scipy.ndimage  # noqa: F401
+
+    LandMask.world().surface(*Plane(0, 0).to_lat_lon([0]))
+
+
 def _solve(
     cells: Cells, clutter_map: ClutterMap, land_mask: LandMask
 ) -> tuple[Solution, list[verdict.Rival]]:
@@ -61,7 +69,7 @@ def _solve(
     for candidate in candidates:
         if candidate.cost < candidates[0].cost + _CONTENDER_COST:
             start = matcher.field.uniform(candidate.along_km, candidate.across_km)
-            match = matcher.refine(start, [classes])
+            match = matcher.refine(start, [classes], QUICK)
             contenders.append((matcher.cost(match, classes), match, candidate))
     (best_cost, best, candidate), *others = sorted(contenders, key=lambda entry: entry[0])
     verdict.check_match(best, classes, grid, at_edge=candidate.at_edge)
@@ -70,9 +78,8 @@ def _solve(
         verdict.Rival(matcher.separation(best, match), cost - best_cost)
         for cost, match, _ in others
     ]
-    if lines := line_witnesses(clutter_map, best.share):
-        best = matcher.refine(best.coefficients, [classes, *lines])
-    return Solution(matcher, best), rivals
+    witnesses = [classes, *line_witnesses(clutter_map, best.share)]
+    return Solution(matcher, matcher.refine(best.coefficients, witnesses, THOROUGH)), rivals
 
 
 def _search(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coastlock.dwell.types import Doubles, Mask
+from coastlock.dwell.types import Floats, Mask
 from coastlock.registration.cells import Cells, Indices
 from coastlock.registration.chart import Chart
 from coastlock.registration.evidence import Classes
@@ -34,13 +34,8 @@ def search(cells: Cells, chart: Chart, classes: Classes, near_coast: Mask) -> li
     )
     centres = cells.place(which, along[:, None], 0.0)
     sideways = (cells.place(which, 0.0, 1.0) - cells.nominal[which]) * across[:, None]
-    centres, sideways = centres.astype(np.complex64), sideways.astype(np.complex64)
-    measured, weight32 = classes.measured[which].astype(np.float32), weight.astype(np.float32)
-    squares = [
-        (chart.rough_share(row.real + sideways.real, row.imag + sideways.imag) - measured) ** 2
-        @ weight32
-        for row in centres
-    ]
+    measured = classes.measured[which].astype(np.float32)
+    squares = [np.square(share - measured) @ weight for share in chart.sweep(centres, sideways)]
     along_sigma, across_sigma = (prior.offset_km for prior in cells.priors)
     surprise = ((along[:, None] / along_sigma) ** 2 + (across / across_sigma) ** 2) / 2
     cost = _COST_PER_SQUARE * np.array(squares) + surprise
@@ -55,7 +50,7 @@ def search(cells: Cells, chart: Chart, classes: Classes, near_coast: Mask) -> li
     return sorted(candidates, key=lambda candidate: candidate.cost)[:_MOST_CANDIDATES]
 
 
-def _sample(usable: Mask, near_coast: Mask) -> tuple[Indices, Doubles]:
+def _sample(usable: Mask, near_coast: Mask) -> tuple[Indices, Floats]:
     """Cells, mostly near the coast in the map, and how many each one stands for."""
     rng = np.random.default_rng(0)  # every nth cell would fall into step with the beams
     chosen, weights = [], []
@@ -64,4 +59,4 @@ def _sample(usable: Mask, near_coast: Mask) -> tuple[Indices, Doubles]:
         kept = np.sort(rng.permutation(cells)[:most])
         chosen.append(kept)
         weights.append(np.full(len(kept), len(cells) / max(len(kept), 1)))
-    return np.concatenate(chosen), np.concatenate(weights)
+    return np.concatenate(chosen), np.concatenate(weights, dtype=np.float32)

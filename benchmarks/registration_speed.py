@@ -1,0 +1,42 @@
+"""The processor time of `register` alone, on one thread, as the dwell grows.
+
+python -m benchmarks.registration_speed
+"""
+
+import time
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from coastlock.models.model import Model, shipped_store
+from coastlock.pipeline import process
+from coastlock.registration.land_mask import LandMask
+from coastlock.registration.register import register, warm_up
+from coastlock.simulation.radar import Radar
+from coastlock.simulation.scenes import draw_geometry, simulate_scene
+
+GRIDS = {(80, 24): 15, (128, 32): 15, (200, 64): 5, (400, 100): 5}  # and the dwells of each
+
+
+def main() -> None:
+    model, world = Model.load(shipped_store() / "1", "cpu"), LandMask.world()
+    rng = np.random.default_rng(0)
+    warm_up()
+    print("| Cells | Dwells | Median ms | Slowest ms |\n|---|---:|---:|---:|")
+    for grid, dwells in GRIDS.items():
+        times_ms = []
+        for _ in range(dwells):
+            geometry = draw_geometry(rng, grid=grid)
+            dwell = simulate_scene(rng, geometry, radar=Radar(15e6, 4.0, 128)).dwell
+            clutter_map = process(dwell, model).map
+            start = time.process_time()
+            register(dwell, clutter_map, world)
+            times_ms.append((time.process_time() - start) * 1e3)
+        print(
+            f"| {grid[0]} × {grid[1]} | {dwells} | {np.median(times_ms):.0f} | {max(times_ms):.0f} |"
+        )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

@@ -1,0 +1,53 @@
+"""Maps painted from a scene's truth, so that registration is tested apart from any model."""
+
+import numpy as np
+
+from coastlock.clutter.map import ClutterMap
+from coastlock.clutter.prepared import Echoes
+from coastlock.dwell.types import CLUTTER_CLASSES, Dwell
+from coastlock.registration.land_mask import LandMask
+from coastlock.registration.plane import Plane, displacement_km, turn
+from coastlock.registration.register import register
+from coastlock.simulation.scenes import site_geometry, trace
+
+WORLD = LandMask.world()
+AEGEAN = 38.0, 24.5
+
+
+def looking_at(lat, lon, from_deg=200, **layout):
+    site = [float(part) for part in Plane(lat, lon).to_lat_lon(1650 * turn(from_deg))]
+    boresight_deg = float(np.angle(displacement_km(*site, lat, lon), deg=True))
+    return site_geometry(*site, boresight_deg, **layout)
+
+
+def paint(land_share, land_db=0.0, echoes=True, seed=0):
+    """What a classifier makes of speckled lines if it takes the stronger for the larger."""
+    rng = np.random.default_rng(seed)
+    land, sea = (
+        (power + 1e-4) * rng.gamma(2, 0.5, power.shape)
+        for power in (land_share * 10 ** (land_db / 10), 1 - land_share)
+    )
+    not_sea, all_land = (1 / (1 + (sea / land * odds) ** 2) for odds in (1 / 9, 9))
+    noise = np.full_like(land, 1e-4)
+    return ClutterMap(
+        CLUTTER_CLASSES,
+        ("any",),
+        np.stack([1 - not_sea, all_land, not_sea - all_land], axis=-1).astype(np.float32),
+        np.ones((*land.shape, 1), np.float32),
+        np.ones(land.shape, bool),
+        Echoes(land, sea, noise, 0 * noise) if echoes else None,
+    )
+
+
+def fix_of(geometry, clutter_map, land_mask=WORLD):
+    dwell = Dwell(np.ones((*clutter_map.usable.shape, 1), np.float32), None, geometry)
+    return register(dwell, clutter_map, land_mask)
+
+
+def registered(geometry, layer, land_mask=WORLD, **painting):
+    truth = trace(geometry, layer, land_mask)
+    return fix_of(geometry, paint(truth.land_share, **painting), land_mask), truth
+
+
+def errors_km(positions, truth):
+    return np.abs(displacement_km(truth.lat, truth.lon, positions.lat, positions.lon))
