@@ -15,9 +15,11 @@ from coastlock.models.serving import ServingModels
 from coastlock.models.store import ModelStore
 from coastlock.pipeline import Result, process
 from coastlock.registration.land_mask import LandMask
+from coastlock.registration.register import warm_up
 from coastlock.settings import MIB, Settings
 
 _FOLLOW_INTERVAL_S = 0.5
+_WARM_UP_DELAY_S = 0.5
 
 
 def open_store(settings: Settings) -> ModelStore:
@@ -56,19 +58,26 @@ class Engine:
             self.feed.subscribe_in_background("recorder", recorder, recorder.wanted)
 
         self._closing = Event()
-        self._follower = Thread(target=self._follow_store, name="follower", daemon=True)
+        self._threads = [Thread(target=job) for job in (self._follow_store, self._warm_up)]
 
     def __enter__(self) -> Self:
-        self._follower.start()
+        for thread in self._threads:
+            thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
-        self._follower.join()
+        for thread in self._threads:
+            thread.join()
         self.feed.close()
 
     def process(self, dwell: Dwell, model: Model, *, register: bool) -> Result:
         return process(dwell, model, self.land_mask if register else None)
+
+    def _warm_up(self) -> None:
+        """Spare the first fix its loading, but only once the process has had time to be ready."""
+        if not self._closing.wait(_WARM_UP_DELAY_S):
+            warm_up()
 
     def _follow_store(self) -> None:
         while not self._closing.wait(_FOLLOW_INTERVAL_S):

@@ -1,6 +1,7 @@
 """Settings of the whole process that suit many short jobs on large arrays."""
 
 import ctypes
+import os
 import platform
 
 from threadpoolctl import threadpool_limits
@@ -13,6 +14,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's 
 def tune_process() -> None:
     # Dwells run side by side, so a BLAS pool under each would only spin and contend.
     threadpool_limits(1)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for scipy's own copy, which loads later
     if platform.libc_ver()[0] == "glibc":
         # Left alone, malloc hands each dwell's buffers back to the kernel, and the next dwell
         # pays a page fault for every 4 KiB of them. One arena lets all threads reuse them.

@@ -7,7 +7,6 @@ last request ends.
 import logging
 from collections.abc import Callable
 from functools import lru_cache
-from pathlib import Path
 from threading import Lock
 
 from coastlock import metrics
@@ -29,8 +28,8 @@ class ServingModels:
         self.store = store
         self._device = device
         self._changing = Lock()
-        # The folder's age is in the key, so a version that was replaced is loaded again.
-        self._spare = lru_cache(_SPARE_VERSIONS)(lambda version, _age: store.load(version, device))
+        # The stamp is in the key, so a version that was replaced is loaded again.
+        self._spare = lru_cache(_SPARE_VERSIONS)(lambda version, _: store.load(version, device))
         self._last_trouble = ""
         self.shadow: Model | None = None
         self.active = promotion.load_active(store, device)
@@ -40,10 +39,9 @@ class ServingModels:
     def get(self, version: str | None = None) -> Model:
         """Any version of the store; by default the active one."""
         active = self.active
-        if version in (None, active.version):
+        if version is None or version == active.version:
             return active
-        assert version is not None
-        return self._spare(version, self.store.folder(version).stat().st_mtime_ns)
+        return self._spare(version, self.store.stamp(version))
 
     def activate(self, version: str, actor: str, *, force: bool = False) -> None:
         self._swap(lambda: promotion.activate(self.store, version, self._device, actor, force))
@@ -95,6 +93,7 @@ class ServingModels:
         device = model.network.device
         metrics.ACTIVE_MODEL.clear()
         metrics.ACTIVE_MODEL.labels(model.version, device).set(1)
-        fell_back = (self._device, device) == ("auto", "cpu") and Path("/dev/nvidiactl").exists()
-        metrics.CPU_FALLBACK.set(fell_back)
+        metrics.CPU_FALLBACK.set(model.network.fallback_reason is not None)
+        if model.network.fallback_reason is not None:
+            log.warning("the GPU is not in use", extra={"error": model.network.fallback_reason})
         log.info("model active", extra={"version": model.version, "device": device})

@@ -2,8 +2,10 @@
 
 import re
 import shutil
+from collections.abc import Hashable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -41,7 +43,7 @@ class StoreState(BaseModel, frozen=True):
     format: Literal[1] = 1
     changes: tuple[Change, ...] = ()
 
-    @property
+    @cached_property
     def activations(self) -> list[str]:
         """Oldest first, without those that were rolled back."""
         stack = []
@@ -56,7 +58,7 @@ class StoreState(BaseModel, frozen=True):
     def active(self) -> str | None:
         return next(reversed(self.activations), None)
 
-    @property
+    @cached_property
     def shadow(self) -> str | None:
         """A shadow ends when it is promoted."""
         shadow = None
@@ -66,6 +68,17 @@ class StoreState(BaseModel, frozen=True):
             elif change.version == shadow:
                 shadow = None
         return shadow
+
+
+# Workers and the console poll the store, and it seldom changes.
+_parse_state = lru_cache(1)(StoreState.model_validate_json)
+
+
+@lru_cache(256)
+def _verified_manifest(folder: Path, _stamp: Hashable) -> Manifest:
+    manifest = Manifest.read(folder)
+    read_verified(folder, manifest)
+    return manifest
 
 
 class ModelStore:
@@ -88,10 +101,12 @@ class ModelStore:
 
     def manifest(self, version: str) -> Manifest:
         """The manifest of a version whose files match their checksums."""
-        folder = self.folder(version)
-        manifest = Manifest.read(folder)
-        read_verified(folder, manifest)
-        return manifest
+        return _verified_manifest(self.folder(version), self.stamp(version))
+
+    def stamp(self, version: str) -> Hashable:
+        """Changes when any of a version's files does."""
+        found = (file.stat() for file in self.folder(version).iterdir() if file.is_file())
+        return frozenset((stat.st_ino, stat.st_size, stat.st_ctime_ns) for stat in found)
 
     def load(self, version: str, device: Device) -> Model:
         # The folder may be a link to one of another name.
@@ -100,7 +115,7 @@ class ModelStore:
     def state(self) -> StoreState:
         file = self.path / _STATE_FILE
         try:
-            return StoreState.model_validate_json(file.read_bytes())
+            return _parse_state(file.read_bytes())
         except FileNotFoundError:
             return StoreState()
         except ValidationError as error:
