@@ -1,0 +1,94 @@
+# Counters are summed over the service and its workers. Every process reports the same queue, so
+# its gauges are not.
+groups:
+  - name: coastlock-service
+    rules:
+      - alert: CoastlockDown
+        expr: up{job=~"coastlock.*"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."
+
+      - alert: CoastlockSlowAnswers
+        expr: |
+          histogram_quantile(0.95, sum by (le, route) (
+            rate(coastlock_request_seconds_bucket{route=~"/v1/classify|/v1/register|/v2/.*/infer"}[5m])
+          )) > 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "One answer in twenty on {{ $labels.route }} takes over a second."
+
+      - alert: CoastlockCpuFallback
+        expr: coastlock_cpu_fallback == 1
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} has a GPU but serves on the CPU."
+
+  - name: coastlock-radar
+    rules:
+      - alert: CoastlockNoDwells
+        expr: sum(increase(coastlock_dwells_total[10m])) == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No dwell has been classified for 15 minutes.
+
+      - alert: CoastlockNoRecentFix
+        expr: |
+          sum(increase(coastlock_fixes_total{status="ok"}[25m])) == 0
+          and sum(increase(coastlock_fixes_total[25m])) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: Dwells are being registered, but none has had an ok fix for 30 minutes.
+
+      - record: coastlock:unknown_share:15m
+        expr: |
+          sum(rate(coastlock_cells_total{class="unknown"}[15m]))
+          / (sum(rate(coastlock_cells_total[15m])) > 0)
+
+      - alert: CoastlockUnknownShareRising
+        expr: |
+          coastlock:unknown_share:15m > 0.5
+          or coastlock:unknown_share:15m > avg_over_time(coastlock:unknown_share:15m[1d] offset 30m) + 0.15
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of cells hold no usable clutter."
+
+  - name: coastlock-queue
+    rules:
+      - alert: CoastlockQueueDown
+        expr: coastlock_queue_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot use Redis."
+
+      - alert: CoastlockQueueGrowing
+        expr: |
+          max(deriv(coastlock_queue_depth[10m])) > 0
+          and max(coastlock_queue_oldest_age_seconds) > 60
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Scans arrive faster than the workers finish them.
+
+      - alert: CoastlockQueueStalled
+        expr: |
+          max(min_over_time(coastlock_queue_depth[5m])) > 0
+          and max(coastlock_queue_oldest_age_seconds) > 300
+          unless sum(increase(coastlock_queue_finished_total[5m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Scans are waiting, and no worker has finished one for 5 minutes.
+
+      - alert: CoastlockQueueNearlyFull
+        expr: max(coastlock_queue_bytes / coastlock_queue_limit_bytes) > 0.8
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Scans and results take {{ $value | humanizePercentage }} of the queue's room."

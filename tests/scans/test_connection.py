@@ -1,0 +1,57 @@
+import signal
+
+import pytest
+
+from coastlock.errors import InputError
+from coastlock.scans.connection import Connection
+from coastlock.scans.errors import QueueUnavailableError, UnfitRedisError
+from tests.scans.rig import RedisServer
+
+
+def ping(connection):
+    with connection.use() as client:
+        return client.ping()
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        (("--appendonly", "no"), "appendonly is no"),
+        (("--appendfsync", "everysec"), "appendfsync is everysec"),
+        (("--maxmemory-policy", "volatile-lru"), "maxmemory-policy is volatile-lru"),
+        (("--rename-command", "CONFIG", ""), "appendfsync is hidden"),
+    ],
+)
+def test_a_redis_that_could_lose_scans_is_refused_unless_accepted(options, reason, caplog):
+    with RedisServer(*options) as server:
+        with pytest.raises(UnfitRedisError, match=f"{reason}.*--accept-lossy-redis"):
+            ping(Connection(server.url, 5))
+        assert ping(Connection(server.url, 5, accept_lossy=True))
+    assert reason in caplog.records[-1].risks
+
+
+def test_redis_is_checked_again_after_an_outage(redis_server):
+    connection = Connection(redis_server.url, 5)
+    assert ping(connection)
+    redis_server.kill()
+    with pytest.raises(QueueUnavailableError, match="not available"):
+        ping(connection)
+    redis_server.start().client.config_set("appendfsync", "no")
+    with pytest.raises(UnfitRedisError):
+        ping(connection)
+
+
+def test_a_call_to_a_hung_redis_has_a_deadline(redis_server):
+    redis_server.process.send_signal(signal.SIGSTOP)
+    with pytest.raises(QueueUnavailableError, match="Timeout"):
+        ping(Connection(redis_server.url, 0.1))
+
+
+def test_no_message_holds_the_password():
+    with RedisServer("--requirepass", "right") as server:
+        assert ping(Connection(server.url.replace("//", "//:right@"), 5))
+        with pytest.raises(UnfitRedisError, match="password") as wrong:
+            ping(Connection(server.url.replace("//", "//:hunter2@"), 5))
+    with pytest.raises(InputError, match="percent-encoded") as malformed:
+        Connection("redis://:hunter2/x@localhost", 5)
+    assert "hunter2" not in f"{wrong.value} {malformed.value}"

@@ -1,0 +1,85 @@
+import shutil
+import stat
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+import redis
+
+from coastlock.scans.connection import loss_risks
+from coastlock.scans.errors import QueueUnavailableError
+from coastlock.scans.private_redis import PrivateRedis
+from tests.servers import wait_until
+
+
+def client_of(private):
+    return redis.Redis.from_url(private.url, decode_responses=True)
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.mark.parametrize("name", ["plain", "a b%20#?'$x", "long" * 40])
+def test_it_answers_at_once_is_private_and_keeps_its_data(tmp_path, name):
+    with PrivateRedis(tmp_path / name) as private:
+        client = client_of(private)
+        client.set("kept", "yes")
+        assert loss_risks(client.config_get("*")) == []
+        server = psutil.Process(client.info()["process_id"])
+        assert server.net_connections("inet") == []
+        assert stat.S_IMODE((tmp_path / name / "redis.sock").stat().st_mode) == 0o600
+        family = [server, *server.children()]
+    wait_until(lambda: all(map(has_ended, family)))
+    with PrivateRedis(tmp_path / name) as private:
+        assert client_of(private).get("kept") == "yes"
+
+
+def test_it_is_started_again_when_killed(tmp_path):
+    with PrivateRedis(tmp_path) as private:
+        client = client_of(private)
+        client.set("kept", "yes")
+        server = psutil.Process(client.info()["process_id"])
+        server.kill()
+        wait_until(lambda: has_ended(server))
+
+        def kept():
+            with suppress(redis.ConnectionError):
+                return client.get("kept")
+
+        assert wait_until(kept) == "yes"
+
+
+def test_it_dies_with_an_owner_that_is_killed(tmp_path):
+    owner = (
+        "import pathlib, sys; from coastlock.scans.private_redis import PrivateRedis\n"
+        "with PrivateRedis(pathlib.Path(sys.argv[1])): print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", owner, tmp_path], **pipes) as process:
+        process.stdout.readline()
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert len(family) == 2
+    wait_until(lambda: all(map(has_ended, family)))
+
+
+def test_input_is_refused_while_the_disk_still_has_room_for_results(tmp_path):
+    with PrivateRedis(tmp_path) as private:
+        client = client_of(private)
+        client.set("gone", "x" * (2 << 20))
+        client.delete("gone")
+        private.require_disk(1000, 0)
+        with pytest.raises(QueueUnavailableError, match=r"disk .* is full"):
+            private.require_disk(shutil.disk_usage(tmp_path).total, 0)
+        wait_until(lambda: client.info()["aof_current_size"] < 1 << 20)
+
+
+def test_with_no_program_the_error_says_how_to_install_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(QueueUnavailableError, match="apt install redis-server"):
+        PrivateRedis(tmp_path)

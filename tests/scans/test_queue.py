@@ -1,0 +1,138 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from coastlock.errors import TooLargeError
+from coastlock.scans.errors import KeyReusedError, NoSuchScanError, QueueFullError
+from coastlock.scans.queue import PREFIX, ScanQueue
+from coastlock.scans.records import Outcome, Upload
+from coastlock.settings import MIB, Settings
+from tests.scans.rig import RedisServer
+from tests.servers import wait_until
+
+
+def submit(queue, *contents, key=None, room=100):
+    return queue.submit([Upload(None, content, room) for content in contents], "1", "sum", key)
+
+
+def finish_next(queue, answer=b"{}"):
+    job = queue.take_new("worker", 1)
+    queue.finish(job, Outcome(answer, {"fine": True}))
+    return job
+
+
+def test_a_scan_goes_from_queued_to_done_with_answers_in_upload_order(redis_server):
+    queue = ScanQueue(redis_server.url, Settings())
+    scan_id = submit(queue, b"a", b"b")
+    assert queue.scan(scan_id).status == "queued"
+    first, second = queue.take_new("one", 1), queue.take_new("two", 1)
+    assert [queue.content(first), queue.content(second)] == [b"a", b"b"]
+    assert queue.begin(second, "token") == 1
+    queue.finish(second, Outcome.failure("bad"))
+    scan = queue.scan(scan_id)
+    assert (scan.status, queue.answers(scan)) == ("running", [None, b'{"error":"bad"}'])
+    queue.finish(first, Outcome(b"1", {"fine": True}))
+    scan = queue.scan(scan_id)
+    assert (scan.status, queue.answers(scan)) == ("done", [b"1", b'{"error":"bad"}'])
+    assert redis_server.keys("input") == redis_server.keys("attempts") == []
+    assert redis_server.client.xlen(f"{PREFIX}dwells") == 0
+
+
+def test_the_first_answer_stands_and_is_counted_once(redis_server):
+    queue = ScanQueue(redis_server.url, Settings())
+    scan_id = submit(queue, b"a")
+    job = finish_next(queue, b"first")
+    held = queue.load().held_bytes
+    assert queue.finish(job, Outcome.failure("late")) is None
+    assert queue.begin(job, "late") == 0
+    assert queue.answers(queue.scan(scan_id)) == [b"first"]
+    assert queue.load().held_bytes == held
+    assert len(queue.finished_since("0", 0.01)) == 1
+
+
+def test_a_repeated_call_counts_one_attempt(redis_server):
+    queue = ScanQueue(redis_server.url, Settings())
+    submit(queue, b"a")
+    job = queue.take_new("worker", 1)
+    assert [queue.begin(job, token) for token in "aab"] == [1, 1, 2]
+
+
+def test_one_key_gives_one_scan_even_when_sent_at_once(redis_server):
+    queue = ScanQueue(redis_server.url, Settings())
+    with ThreadPoolExecutor(8) as pool:
+        ids = set(pool.map(lambda _: submit(queue, b"ab", b"c", key="*} k"), range(32)))
+    assert len(ids) == 1
+    assert len(redis_server.keys("input")) == queue.load().waiting_dwells == 2
+    for other in ([b"a", b"bc"], [b"c", b"ab"], [b"ab"]):
+        with pytest.raises(KeyReusedError):
+            submit(queue, *other, key="*} k")
+
+
+def test_a_full_queue_refuses_keeps_room_for_results_and_drains(redis_server):
+    queue = ScanQueue(redis_server.url, Settings(queue_mib=1))
+    third = MIB // 3
+    first = submit(queue, b"a", room=third, key="first")
+    submit(queue, b"b", room=third)
+    with pytest.raises(QueueFullError) as refusal:
+        submit(queue, b"c", room=third)
+    assert refusal.value.retry_after_s == 1
+    assert submit(queue, b"a", room=third, key="first") == first
+    with pytest.raises(TooLargeError, match="the queue holds 1 MiB"):
+        submit(queue, bytes(MIB))
+    assert len(redis_server.keys("input")) == 2
+    finish_next(queue)
+    submit(queue, b"c", room=third)
+
+
+def test_a_queue_full_of_results_says_when_they_expire(redis_server):
+    queue = ScanQueue(redis_server.url, Settings(queue_mib=1, result_ttl_s=500))
+    submit(queue, b"a", room=MIB // 2)
+    finish_next(queue, bytes(MIB // 2))
+    with pytest.raises(QueueFullError) as refusal:
+        submit(queue, b"b", room=MIB // 2)
+    assert 450 < refusal.value.retry_after_s <= 500
+
+
+def test_expiry_leaves_nothing_behind_and_spares_waiting_scans(redis_server):
+    queue = ScanQueue(redis_server.url, Settings(result_ttl_s=0.1))
+    scan_id = submit(queue, b"a", key="k")
+    time.sleep(0.2)
+    assert queue.scan(scan_id).status == "queued"
+    assert redis_server.client.ttl(redis_server.keys("input")[0]) == -1
+    finish_next(queue)
+    wait_until(lambda: queue.load().held_bytes == 0 and not redis_server.keys("scan"))
+    with pytest.raises(NoSuchScanError):
+        queue.scan(scan_id)
+    left = {name.decode().removeprefix(PREFIX) for name in redis_server.client.scan_iter()}
+    assert left == {"dwells", "finished", "held"}
+
+
+def test_a_redis_at_its_memory_limit_refuses_scans_but_is_still_drained():
+    with RedisServer("--maxmemory", "64mb") as server:
+        queue = ScanQueue(server.url, Settings())
+        scan_id = submit(queue, bytes(MIB))
+        assert queue.load().limit_bytes == 32 * MIB
+        server.client.config_set("maxmemory", 1)
+        with pytest.raises(QueueFullError):
+            submit(queue, b"more")
+        queue.heartbeat("worker", [])
+        finish_next(queue)
+        assert queue.scan(scan_id).status == "done"
+
+
+def test_recent_scans_come_newest_first(redis_server):
+    queue = ScanQueue(redis_server.url, Settings())
+    ids = [submit(queue, b"a") for _ in range(20)]
+    assert [scan.id for scan in queue.recent(15)] == ids[:4:-1]
+
+
+def test_dead_workers_are_forgotten_once_they_hold_nothing(redis_server):
+    queue = ScanQueue(redis_server.url, Settings(lease_s=0.05))
+    submit(queue, b"a")
+    queue.take_new("dead", 1)
+    queue.heartbeat("alive", [])
+    job = wait_until(lambda: queue.take_over("alive"))
+    queue.heartbeat("alive", [job])
+    consumers = redis_server.client.xinfo_consumers(f"{PREFIX}dwells", "workers")
+    assert [(each["name"], each["pending"]) for each in consumers] == [(b"alive", 1)]

@@ -1,0 +1,181 @@
+import multiprocessing
+import os
+import signal
+import threading
+import time
+
+import pytest
+
+from coastlock.errors import DeviceError, InputError, ModelError
+from coastlock.live.health import Health
+from coastlock.scans.queue import ScanQueue
+from coastlock.scans.records import Outcome, Upload
+from coastlock.scans.worker import MAX_ATTEMPTS, Worker
+from coastlock.settings import Settings
+from tests.servers import wait_until
+
+SETTINGS = Settings(lease_s=0.4)
+
+
+@pytest.fixture
+def queue(redis_server):
+    return ScanQueue(redis_server.url, SETTINGS)
+
+
+def submit(queue, *contents):
+    return queue.submit([Upload(None, content, 100) for content in contents], "1", "sum")
+
+
+def echo(content):
+    return Outcome(content, {"fine": True})
+
+
+def worker(queue, handler, health=None, threads=1, settings=SETTINGS):
+    return Worker(queue, lambda _: handler, threads, health or Health(60), settings)
+
+
+def answers(queue, scan_id):
+    wait_until(lambda: queue.scan(scan_id).has_ended)
+    return queue.answers(queue.scan(scan_id))
+
+
+class Gate:
+    """A handler that holds each dwell until it is opened."""
+
+    def __init__(self):
+        self.calls, self.open = [], threading.Event()
+
+    def __call__(self, content):
+        self.calls.append(content)
+        assert self.open.wait(30)
+        return echo(content)
+
+
+def test_a_bad_dwell_and_a_bug_each_fail_alone(queue):
+    def handler(content):
+        if content == b"bad":
+            raise InputError("no `power`")
+        return echo(b"%d" % (1 // int(content)))
+
+    with worker(queue, handler):
+        bad, bug, good = answers(queue, submit(queue, b"bad", b"0", b"1"))
+    assert (bad, good) == (b'{"error":"no `power`"}', b"1")
+    assert b"internal error" in bug
+
+
+def test_a_renewed_lease_outlasts_its_length(redis_server):
+    settings, gate = Settings(lease_s=1.2), Gate()
+    queue = ScanQueue(redis_server.url, settings)
+    with worker(queue, gate, settings=settings):
+        submit(queue, b"slow")
+        wait_until(lambda: gate.calls)
+        time.sleep(1.5)
+        assert queue.take_over("rival") is None
+        gate.open.set()
+
+
+def test_a_shutdown_finishes_the_dwell_in_hand_and_takes_no_other(queue, redis_server):
+    gate = Gate()
+    with worker(queue, gate) as stopping:
+        scan_id = submit(queue, b"1", b"2")
+        wait_until(lambda: gate.calls)
+        stopping.stop_taking()
+        threading.Timer(0.1, gate.open.set).start()
+    assert queue.answers(queue.scan(scan_id)) == [b"1", None]
+    assert (redis_server.leases(), redis_server.keys("attempts")) == ({}, [])
+
+
+def test_redis_outages_use_no_attempts(queue, redis_server):
+    gate = Gate()
+    with worker(queue, gate):
+        scan_id = submit(queue, b"1")
+        wait_until(lambda: gate.calls)
+        for _ in range(MAX_ATTEMPTS):
+            redis_server.kill()
+            time.sleep(0.1)
+            redis_server.start()
+        assert redis_server.client.scard(redis_server.keys("attempts")[0]) == 1
+        redis_server.kill()
+        gate.open.set()
+        time.sleep(2 * SETTINGS.lease_s)
+        redis_server.start()
+        assert answers(queue, scan_id) == [b"1"]
+    assert gate.calls == [b"1"]
+
+
+def test_a_stuck_worker_is_unhealthy_and_loses_its_dwell(queue):
+    gate, health = Gate(), Health(deadline_s=0.1)
+    with worker(queue, gate, health):
+        scan_id = submit(queue, b"1")
+        wait_until(health.problem)
+        with worker(queue, lambda _: echo(b"other")):
+            assert answers(queue, scan_id) == [b"other"]
+    gate.open.set()
+
+
+def test_a_failed_device_fails_no_dwell(queue):
+    def broken(_):
+        raise DeviceError("the GPU fell off the bus")
+
+    health = Health(60)
+    with worker(queue, broken, health):
+        scan_id = submit(queue, b"1", b"2")
+        assert "GPU" in wait_until(health.problem)
+        with worker(queue, echo):
+            assert answers(queue, scan_id) == [b"1", b"2"]
+
+
+def lacking_worker(queue, settings=SETTINGS):
+    def handler_for(_):
+        raise ModelError("version 1 is gone")
+
+    return Worker(queue, handler_for, 1, Health(60), settings)
+
+
+def test_a_worker_without_the_model_leaves_dwells_to_one_that_has_it(queue):
+    gate = Gate()
+    with worker(queue, gate):
+        scan_id = submit(queue, b"1", b"2")
+        wait_until(lambda: gate.calls)
+        with lacking_worker(queue):
+            time.sleep(4 * SETTINGS.lease_s)
+            gate.open.set()
+            assert answers(queue, scan_id) == [b"1", b"2"]
+
+
+def test_a_model_that_no_worker_has_fails_its_scan_with_the_reason(queue):
+    with lacking_worker(queue):
+        scan_id = submit(queue, b"1")
+        assert b"version 1 is gone" in answers(queue, scan_id)[0]
+    assert queue.scan(scan_id).status == "failed"
+
+
+def work_until_poisoned(url):
+    def handler(content):
+        time.sleep(0.1 if content == b"poison" else 0.2)  # its neighbours are still running
+        if content == b"poison":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return echo(content)
+
+    with worker(ScanQueue(url, SETTINGS), handler, threads=3):
+        time.sleep(60)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_dwell_that_keeps_killing_workers_fails_alone(queue, redis_server):
+    scan_id = submit(queue, b"1", b"poison", b"2", b"3")
+    deaths = -1
+    while not queue.scan(scan_id).has_ended:
+        deaths += 1
+        process = multiprocessing.get_context("fork").Process(
+            target=work_until_poisoned, args=(redis_server.url,)
+        )
+        process.start()
+        try:
+            wait_until(lambda: process.exitcode or queue.scan(scan_id).has_ended)  # noqa: B023
+        finally:
+            process.kill()
+    first, poison, *others = answers(queue, scan_id)
+    assert [first, *others] == [b"1", b"2", b"3"]
+    assert b"died or hung on this dwell 3 times" in poison
+    assert deaths == MAX_ATTEMPTS
