@@ -1,5 +1,6 @@
 """The folder that one running service owns."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,6 +33,8 @@ class DataFolder:
     def owned(self) -> Iterator[None]:
         """The kernel drops the lock with the process, so a crash leaves nothing to clear."""
         self.path.mkdir(parents=True, exist_ok=True)
+        if self.path.stat().st_mode & stat.S_ISVTX:  # closing /tmp would break the whole host
+            raise InputError(f"{self.path} is shared by all users; give --data-dir a folder in it")
         self.path.chmod(0o700)
         try:
             held = self._lock.acquire(timeout=0.2)  # `running_service` holds it for an instant

@@ -32,3 +32,12 @@ def test_a_bad_head_gets_the_usual_error_object(tiny_server, wire, sent, status)
         answer = connection.answer()
     assert answer.status == status
     assert list(json.loads(answer.content)) == ["error"]
+
+
+@pytest.mark.parametrize(("mebibytes", "status"), [(0, 422), (8, 422), (49, 413)])
+def test_a_client_that_asks_to_close_still_gets_its_answer(tiny_server, wire, mebibytes, status):
+    with wire(tiny_server) as connection:
+        connection.post_head("Connection: close", f"Content-Length: {mebibytes << 20}")
+        connection.send(bytes(mebibytes << 20))
+        assert connection.answer().status == status
+        assert connection.is_closed()

@@ -43,6 +43,12 @@ def test_it_does_not_listen_beyond_loopback_without_a_key(tmp_path):
     assert "COASTLOCK_API_KEY" in refusal(host="0.0.0.0", api_key="", data_dir=tmp_path / "file")
 
 
+def test_a_folder_that_all_users_share_is_left_as_it_is(tmp_path):
+    tmp_path.chmod(0o1777)
+    assert "shared by all users" in refusal(data_dir=tmp_path, port=0)
+    assert tmp_path.stat().st_mode & 0o1777 == 0o1777
+
+
 def test_a_data_folder_or_port_in_use_is_refused_in_one_line(tmp_path, store):
     with Server(tmp_path, model_store=store) as first:
         assert "another service is using" in refusal(data_dir=first.data_dir, port=0)

@@ -57,7 +57,7 @@ def test_drift_is_the_mean_over_usable_cells_since_the_last_swap(result):
         ({"dwells": 3}, ["2", "3", "4"]),
         ({"max_bytes": 450_000}, ["3", "4"]),  # a file has 24 × 8 × 256 × 4 bytes, and a little
         ({"max_bytes": 1000}, []),
-        ({"interval_s": 3600}, ["0"]),
+        ({"dwells": 2, "interval_s": 3600}, ["1", "2"]),
     ],
 )
 def test_the_recorder_keeps_the_newest_within_its_limits(tmp_path, result, limits, kept):

@@ -1,7 +1,6 @@
 """Reading a request's body within the limits of size, memory and time."""
 
 import asyncio
-from collections.abc import AsyncIterator
 from time import perf_counter
 
 import numpy as np
@@ -18,23 +17,15 @@ _SLOWEST_BYTES_PER_S = 16 * 1024
 
 
 async def read_body(request: Request, *, align_at: int = 0) -> memoryview:
-    """The whole body in one writable buffer, whose byte `align_at` is 64-byte aligned."""
+    """The body in one writable buffer; if its length is declared, byte `align_at` is aligned."""
     upload = _Upload(request)
     if upload.declared is None:
-        grown = bytearray()
-        async for chunk in upload.chunks():
-            grown += chunk
-        return memoryview(grown)
+        return await upload.gather()
     spare = np.empty(upload.declared + _ALIGNMENT, np.uint8)
     start = -(spare.ctypes.data + align_at) % _ALIGNMENT
     body = spare.data[start : start + upload.declared]
     await upload.fill(body)
     return body
-
-
-def stream_body(request: Request) -> AsyncIterator[bytes]:
-    """The body piece by piece, under the same limits."""
-    return _Upload(request).chunks()
 
 
 class _Upload:
@@ -53,11 +44,13 @@ class _Upload:
         if self.declared is not None and self.declared > min(LARGE_BYTES, self._limit):
             self._claim(self.declared)
 
-    async def chunks(self) -> AsyncIterator[bytes]:
+    async def gather(self) -> memoryview:
+        body = bytearray()
         while not self._ended:
             chunk = await self._receive()
-            self._count(self._received + len(chunk))
-            yield chunk
+            self._count(len(body) + len(chunk))
+            body += chunk
+        return memoryview(body)
 
     async def fill(self, body: memoryview) -> None:
         first = await self._receive()

@@ -1,5 +1,6 @@
 """Every failure becomes a status and `{"error": "..."}`."""
 
+import logging
 import traceback
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -20,6 +21,8 @@ from coastlock.scans.errors import (
     QueueFullError,
     QueueUnavailableError,
 )
+
+log = logging.getLogger(__name__)
 
 
 class BusyError(CoastlockError):
@@ -49,6 +52,8 @@ _STATUSES: dict[type, int] = {
 def error_response(
     status: int, message: str, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
+    if status == 503:  # other messages may quote the dwell, which stays out of the log
+        log.error("unavailable", extra={"error": message})
     # A message may quote input, and input may hold a lone surrogate.
     return JSONResponse({"error": message.encode(errors="replace").decode()}, status, headers)
 

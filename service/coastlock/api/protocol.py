@@ -15,6 +15,7 @@ _DISCARD = memoryview(bytearray(256 * 1024))
 
 class Protocol(HttpToolsProtocol):
     _head_bytes = 0  # received since the parser last gave anything to a request
+    _closes_after_body = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -39,10 +40,26 @@ class Protocol(HttpToolsProtocol):
         scope: Any = self.scope
         scope[DIVERT] = self.divert
         super().on_headers_complete()
+        if not self.parser.should_upgrade():
+            # To close with a body unread resets the connection, and the client never sees why it
+            # was refused. So `Connection: close` takes effect only once the body has ended.
+            self._closes_after_body, self.cycle.keep_alive = not self.cycle.keep_alive, True
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
         super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            self.end_body()
+
+    def end_body(self) -> None:
+        self.cycle.more_body = False
+        self.cycle.message_event.set()
+        if self._closes_after_body:
+            self.cycle.keep_alive = False
+            if self.cycle.response_complete:
+                self.transport.close()
 
     def divert(self, rest: memoryview) -> "Diversion":
         """Have the kernel write the rest of a body of known length straight into `rest`.
@@ -103,8 +120,8 @@ class Diversion(asyncio.BufferedProtocol):
         self.missing -= nbytes
         self._http.cycle.message_event.set()
         if not self.missing:
-            self._http.cycle.more_body = False
             self._http.transport.set_protocol(self._http)
+            self._http.end_body()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._http.connection_lost(exc)

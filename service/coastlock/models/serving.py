@@ -14,7 +14,7 @@ from coastlock.clutter.runtime import Device
 from coastlock.errors import CoastlockError
 from coastlock.models import promotion
 from coastlock.models.model import Model
-from coastlock.models.store import ModelStore
+from coastlock.models.store import ModelStore, NoSuchVersionError
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +81,9 @@ class ServingModels:
         with self._changing:
             try:
                 self._serve(change())
-            except CoastlockError:
+            except CoastlockError as error:
+                if not isinstance(error, NoSuchVersionError):  # that one quotes the client
+                    log.warning("model refused", extra={"error": str(error)})
                 metrics.SWAPS.labels("refused").inc()
                 raise
             metrics.SWAPS.labels("done").inc()

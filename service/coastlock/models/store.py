@@ -1,7 +1,6 @@
 """A folder of numbered model versions, and the record of which one serves."""
 
 import re
-import shutil
 from collections.abc import Hashable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -135,7 +134,7 @@ class ModelStore:
             copy = Path(scratch, "version")
             copy.mkdir()
             for name in (MANIFEST_FILE, *manifest.checksums):
-                shutil.copyfile(source / name, copy / name)
+                write_atomically(copy / name, (source / name).read_bytes())
             used = [*self.versions(), *(change.version for change in self.state().changes)]
             version = str(max(map(int, used), default=0) + 1)
             copy.rename(self.path / version)
