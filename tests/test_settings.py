@@ -17,6 +17,12 @@ def test_a_blank_key_is_no_key(monkeypatch):
     assert Settings.load().api_key is None
 
 
+def test_values_are_taken_as_people_type_them(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    settings = Settings.load(log_level="DEBUG", data_dir="~/radar")
+    assert (settings.log_level, settings.store_path) == ("debug", tmp_path / "radar" / "models")
+
+
 def test_a_bad_value_is_named_as_it_was_given(monkeypatch):
     with pytest.raises(InputError, match="--port is 70000"):
         Settings.load(port=70000)

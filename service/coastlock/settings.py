@@ -58,6 +58,17 @@ class Settings(BaseSettings):
         """A key read from a file ends in a newline, which no header can carry."""
         return (key.strip() or None) if isinstance(key, str) else key
 
+    @field_validator("device", "log_level", mode="before")
+    @classmethod
+    def _lower(cls, word: object) -> object:
+        return word.lower() if isinstance(word, str) else word
+
+    @field_validator("data_dir", "model_store", "land_mask", "record_dir")
+    @classmethod
+    def _expand(cls, path: Path | None) -> Path | None:
+        """No shell has done it for a variable from a unit file."""
+        return path and path.expanduser()
+
     @classmethod
     def load(cls, **options: Any) -> Self:
         """The environment, overridden by each of a command's options that is not None."""

@@ -1,4 +1,8 @@
 import json
+import random
+import re
+import socket
+from itertools import pairwise
 
 import pytest
 
@@ -41,3 +45,25 @@ def test_a_client_that_asks_to_close_still_gets_its_answer(tiny_server, wire, me
         connection.send(bytes(mebibytes << 20))
         assert connection.answer().status == status
         assert connection.is_closed()
+
+
+def test_requests_sent_back_to_back_and_cut_anywhere_are_each_answered(tiny_server, dwell_file):
+    head = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\n"
+    sized = b"Content-Length: %d\r\n\r\n%s" % (len(dwell_file), dwell_file)
+    kinds = [
+        head + sized,
+        head + b"Connection: Upgrade\r\nUpgrade: h2c\r\n" + sized,
+        head
+        + b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n"
+        % (len(dwell_file), dwell_file),
+    ]
+    rng = random.Random(0)
+    for _ in range(10):
+        stream = b"".join(rng.choices(kinds, k=4)) + head + b"Connection: close\r\n" + sized
+        edges = [0, *sorted(rng.sample(range(len(stream)), 8)), None]
+        with socket.create_connection(("127.0.0.1", tiny_server.port), timeout=30) as connection:
+            for start, end in pairwise(edges):
+                connection.sendall(stream[start:end])
+                tiny_server.http.get("/v2/health/live")  # lets the server take the piece
+            with connection.makefile("rb") as answers:
+                assert re.findall(rb"HTTP/1.1 (\d+)", answers.read()) == [b"200"] * 5
