@@ -24,7 +24,13 @@ _TINY = np.float32(1e-36)
 # [bin, line]: the mean over the receding Bragg line, the land line and the approaching one.
 _OFFSETS = np.arange(BINS)[:, None] - BINS // 2 - BINS_PER_BRAGG * np.arange(-1, 2)
 _LINE_BANDS = np.clip(3 - np.abs(_OFFSETS), 0, 1.5).astype(np.float32)
-_LINE_BANDS /= _LINE_BANDS.sum(axis=0)
+# [measure, bin]: those three means, then each bin of the bands alone.
+_MEASURES = np.vstack(
+    [
+        (_LINE_BANDS / _LINE_BANDS.sum(axis=0)).T,
+        np.eye(BINS, dtype=np.float32)[_LINE_BANDS.any(axis=1)],
+    ]
+)
 
 
 class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
@@ -47,12 +53,15 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
         screening.check_crop(axis, shift)
 
         spectra = _centred(power, axis, shift.hz)
-        lines = (spectra.reshape(-1, BINS) @ _LINE_BANDS).reshape(*dwell.grid, -1)
-        sea, land = lines[..., 0] + lines[..., 2], lines[..., 1]
+        measured = (_MEASURES @ spectra.reshape(-1, BINS).T).reshape(-1, *dwell.grid)
+        lines, peaks = measured[:3], measured[3:]
+        sea, land = lines[0] + lines[2], lines[1]
         reference = sea + land
         # The further terms keep ratios finite for noiseless cells and for blank ones.
         noise = screening.noise_floor(power) + 1e-9 * reference + (1e-20 * reference.max() + _TINY)
-        over_noise = lines / noise[..., None]
+        has_line = screening.holds_clutter(
+            peaks, noise, lines.max(axis=0), neighbours=self.neighbours
+        )
 
         inputs = np.empty((*dwell.grid, *self.shape), np.float32)
         inputs[:, :, 0] = spectra
@@ -63,7 +72,7 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
         _to_log_scale(inputs, reference + noise)
         return Prepared(
             inputs=inputs.reshape(-1, *self.shape),
-            usable=live & screening.holds_clutter(over_noise, neighbours=self.neighbours),
+            usable=live & has_line,
             echoes=Echoes(land, sea, noise, shift.hz),
             land_line_notched=screening.is_notched(power, live, axis, shift.hz),
         )

@@ -11,9 +11,9 @@ _NOISE_BINS = 48
 _NOTCH_CELLS = 64
 
 # Line power over noise. A line this strong is clutter whatever its neighbours hold.
-_SURE_ALONE = 16.0
+_SURE_ALONE = 18.0
 # The same for the mean of 3 × 3 cells, in a dwell that has that many.
-_SURE_TOGETHER = 3.5
+_SURE_TOGETHER = 3.8
 # The odds that a cell amid clutter is silent, before its spectrum is seen.
 _SILENT_ODDS = 0.03
 
@@ -81,20 +81,21 @@ def noise_floor(power: Floats) -> Floats:
     return sample[..., int(share * sample.shape[-1])] / np.float32(-np.log(1 - share))
 
 
-def holds_clutter(lines_over_noise: Floats, *, neighbours: bool) -> Mask:
-    """Which cells have a line; `lines_over_noise` is [range, azimuth, line].
+def holds_clutter(peaks: Floats, noise: Floats, lines: Floats, *, neighbours: bool) -> Mask:
+    """Which cells have a line. `peaks` [bin, range, azimuth] are the bins where one could stand,
+    and `lines` [range, azimuth] is the mean power over the strongest line's whole band.
 
     A weak line fades into the noise now and then. Among neighbours of mean strength N, a cell at
     x is more likely faded than silent when exp(x) / N exceeds the odds of silence.
     """
-    own = lines_over_noise.max(axis=-1)
-    if not neighbours or own.size == 1:
-        return own > _SURE_ALONE
-    around = box_mean(np.minimum(lines_over_noise, 1e8)).max(axis=-1)
-    enough = _SURE_TOGETHER * (1 if min(own.shape) > 1 else 2)
-    faded = (around > enough) & (own > np.log1p(_SILENT_ODDS * around))
-    usable: Mask = (own > _SURE_ALONE) | faded
-    return usable
+    over_noise = peaks / noise
+    sure: Mask = over_noise.max(axis=0) > _SURE_ALONE
+    if not neighbours or sure.all():
+        return sure
+    around = box_mean(over_noise.transpose(1, 2, 0)).max(axis=-1)
+    enough = _SURE_TOGETHER * (1 if min(noise.shape) > 1 else 2 if noise.size > 1 else np.inf)
+    own = lines / noise
+    return sure | (around > enough) & (own > np.log1p(_SILENT_ODDS * box_mean(own)))
 
 
 def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -> bool:

@@ -39,14 +39,14 @@ def track_shift(power: Floats, axis: DopplerAxis, *, smooth: bool = True) -> Shi
     spectra = resample(pooled.reshape(-1, power.shape[-1]), axis, doppler_hz)
     score, pair = _line_scores(spectra)
     # Small shifts are likelier. Blocks that share their shift also share that prior.
-    prior_weight = 0.02 + 1 / len(score) if smooth else 1
+    prior_weight = 0.06 + 1 / len(score) if smooth else 1
     score -= prior_weight * np.log1p((candidates_hz / _USUAL_SHIFT_HZ) ** 2)
     score = score.reshape(*pooled.shape[:2], -1)
     if smooth:
         score = _along_chain(_along_chain(score.swapaxes(0, 1)).swapaxes(0, 1))
     shift_hz = _spread(_peak(score, candidates_hz).T, power.shape[1], block[1]).T
     shift_hz = _spread(shift_hz, power.shape[0], block[0])
-    return Shift(shift_hz, bool(pair.max() > 2.5))
+    return Shift(shift_hz, bool(pair.max() > 2))
 
 
 def _pool(power: Floats, cells: int) -> Floats:
@@ -60,9 +60,11 @@ def _line_scores(spectra: Floats) -> tuple[Floats, Floats]:
 
     Also the height of the weaker Bragg line, as the log of its power over the floor.
     """
-    floor = 1.5 * np.sort(spectra, axis=1)[:, [spectra.shape[1] // 3]]
+    floor = np.sort(spectra, axis=1)[:, [spectra.shape[1] // 3]]
     floor = np.maximum(floor, 1e-7 * spectra.max(axis=1, keepdims=True)) + np.float32(1e-36)
-    height = np.log(np.maximum(spectra / floor, 1))
+    height = np.log(np.maximum(spectra / np.maximum(floor, _without_lines(spectra)), 1))
+    # Beside a strong line, ripples of the floor do not count as lines.
+    height = np.maximum(height - 0.12 * height.max(axis=1, keepdims=True), 0)
     gap = _STEPS_PER_BRAGG
     receding, land, approaching = height[:, : -2 * gap], height[:, gap:-gap], height[:, 2 * gap :]
     pair = np.minimum(receding, approaching)
@@ -70,6 +72,15 @@ def _line_scores(spectra: Floats) -> tuple[Floats, Floats]:
     # blocks of one-sided sea must not add that up to outweigh a few that show both lines.
     land_weight = 2 + 0.3 * len(spectra) ** -0.25
     return land_weight * land + 2 * (receding + approaching) + 1.3 * pair, pair
+
+
+def _without_lines(spectra: Floats) -> Floats:
+    """What is over 7 bins wide, such as continuum and interference: a morphological opening."""
+    wide = spectra.T.take(np.arange(-6, spectra.shape[1] + 6), axis=0, mode="clip")
+    for extreme in (np.minimum, np.maximum):
+        for reach in (1, 2, 3):
+            wide = extreme(wide[reach:], wide[:-reach])
+    return wide.T
 
 
 def _along_chain(score: Floats) -> Floats:

@@ -47,7 +47,8 @@ class Noise:
     meteor_share: float = 0.0  # of the cells
     lightning_share: float = 0.0  # of the ranges
     tones: int = 0  # narrow-band interferers, each along one Doppler line
-    interference_db: float = 15.0  # over the noise, for all three kinds
+    bands: int = 0  # wide-band ones, each raising a stretch of the floor
+    interference_db: float = 15.0  # over the noise, for all four kinds
     colour_db: float = 0.0  # how much the floor rises towards the ends of the axis
     leak_db: float = -100.0  # the receiver's own zero-Doppler line, over the clutter
     silent_share: float = 0.0  # of the cells, which hold noise only
@@ -100,6 +101,7 @@ def draw_conditions(rng: Generator, weather: Weather) -> Conditions:
             meteor_share=rng.uniform(0, 0.04),
             lightning_share=rng.uniform(0, 0.04) * (rng.random() < 0.4),
             tones=int(rng.random() < 0.2),
+            bands=int(rng.random() < 0.1),
             interference_db=rng.uniform(5, 20),
         ),
     )
@@ -118,14 +120,19 @@ def draw_surface_wave_conditions(rng: Generator) -> Conditions:
             current_spread_mps=rng.uniform(0, 0.25),
             grazing_deg=0.0,
         ),
-        land=replace(_draw_land(rng), line_width_hz=log_uniform(rng, 3e-4, 5e-3)),
+        land=replace(
+            _draw_land(rng),
+            level_db=rng.uniform(-16, 8),
+            line_width_hz=log_uniform(rng, 3e-4, 5e-3),
+        ),
         ionosphere=Ionosphere(0.0, 0.0, 0.0, rng.uniform(0.5, 4)),
         noise=Noise(
             lightning_share=rng.uniform(0, 0.1) * (rng.random() < 0.3),
             tones=int(rng.random() < 0.15),
-            interference_db=rng.uniform(3, 15),
-            colour_db=rng.uniform(0, 25) * (rng.random() < 0.4),
-            leak_db=rng.uniform(-55, -28),
+            bands=int(rng.choice(4, p=[0.5, 0.2, 0.2, 0.1])),
+            interference_db=rng.uniform(3, 22),
+            colour_db=rng.uniform(0, 25) * (rng.random() < 0.3),
+            leak_db=rng.uniform(-50, -24),
         ),
     )
 

@@ -4,17 +4,17 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
+from coastlock.dwell.types import Floats
 from coastlock.simulation.conditions import Noise
-from coastlock.simulation.fields import complex_noise, from_db, phasor, smooth_field
+from coastlock.simulation.fields import complex_noise, from_db, log_uniform, phasor, smooth_field
 from coastlock.simulation.radar import Radar, Samples
 
 
 def noise_samples(rng: Generator, grid: tuple[int, ...], radar: Radar, noise: Noise) -> Samples:
     """A floor of unit power, with meteors, lightning and interference on top."""
     samples = complex_noise(rng, (radar.looks, *grid, radar.pulses))
-    if noise.colour_db:
-        edge = np.abs(2 * fft.fftfreq(radar.pulses)) ** rng.uniform(2, 8)
-        samples = fft.ifft(fft.fft(samples) * np.sqrt(from_db(noise.colour_db * edge)))
+    if noise.colour_db or noise.bands:
+        samples = fft.ifft(fft.fft(samples) * np.sqrt(_floor(rng, grid, radar, noise)))
 
     # Lightning reaches every beam of the ranges that it strikes.
     struck = rng.random(grid[0]) < noise.lightning_share
@@ -25,10 +25,24 @@ def noise_samples(rng: Generator, grid: tuple[int, ...], radar: Radar, noise: No
 
     for _ in range(noise.tones):
         level_db = noise.interference_db + 3 * smooth_field(rng, grid[1:], 6)[:, None]
-        tone_hz = rng.uniform(-1, 1) * min(radar.prf_hz / 2, 4)
-        phase = 2 * np.pi * (tone_hz * radar.seconds + rng.random((*grid, 1)))
+        phase = 2 * np.pi * (_interferer_hz(rng, radar) * radar.seconds + rng.random((*grid, 1)))
         samples += np.sqrt(from_db(level_db) / radar.pulses) * phasor(phase)
     return samples
+
+
+def _floor(rng: Generator, grid: tuple[int, ...], radar: Radar, noise: Noise) -> Floats:
+    """Noise power [range, azimuth, bin], in the transform's order."""
+    doppler_hz = fft.fftfreq(radar.pulses, 1 / radar.prf_hz)
+    floor = from_db(noise.colour_db * np.abs(2 * doppler_hz / radar.prf_hz) ** rng.uniform(2, 8))
+    for _ in range(noise.bands):
+        level_db = noise.interference_db + 3 * smooth_field(rng, grid, rng.uniform(1, 20))
+        offset = (doppler_hz - _interferer_hz(rng, radar)) / log_uniform(rng, 0.08, 0.5)
+        floor = floor + from_db(level_db)[..., None] * np.exp(-(offset**2) / 2, dtype=np.float32)
+    return floor
+
+
+def _interferer_hz(rng: Generator, radar: Radar) -> float:
+    return rng.uniform(-1, 1) * min(radar.prf_hz / 2, 3)
 
 
 def _meteors(rng: Generator, count: int, radar: Radar, level_db: float) -> Samples:
