@@ -3,12 +3,14 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test lint model
+.PHONY: demo test lint model openapi
 
 demo: .venv/.service
+	-scripts/install-tools.sh redis
 	$(BIN)/coastlock demo
 
 test: .venv/.development
+	scripts/install-tools.sh redis prometheus compose chromium
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.development
@@ -20,6 +22,9 @@ lint: .venv/.development
 # Rebuilds the shipped model from the simulator.
 model: .venv/.development
 	$(BIN)/python -m coastlock_training.shipped runs/shipped
+
+openapi: .venv/.service
+	$(BIN)/python -m coastlock.api.openapi > openapi.yaml
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

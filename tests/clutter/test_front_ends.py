@@ -112,11 +112,11 @@ def test_features_are_refused():
         prepare(Dwell(np.ones((2, 1, 512), np.float32), None))
 
 
-def test_the_papers_input_is_resized_decibels_from_zero_to_one():
+def test_the_papers_input_is_resized_and_standardised_decibels():
     axis = DopplerAxis(np.arange(-32, 32) * 0.1, 25e6)
     ramp = 10 ** np.linspace(-3, 2, 64, dtype=np.float32)
     inputs = PaperFrontEnd().prepare(Dwell(ramp[None, None], axis)).inputs
-    np.testing.assert_allclose(inputs[0, 0], np.linspace(0, 1, 512), atol=1e-4)
+    np.testing.assert_allclose(inputs[0, 0], np.linspace(-(3**0.5), 3**0.5, 512), atol=5e-3)
 
 
 @pytest.mark.parametrize("line_bin", [0, 100, 101, 102, 511])

@@ -15,7 +15,7 @@ _DYNAMIC_RANGE = np.float32(1e-12)
 
 
 class PaperFrontEnd(BaseModel, frozen=True, extra="forbid"):
-    """The paper gives no scaling; ours is dB, from 0 at a cell's lowest bin to 1 at its highest."""
+    """The paper gives no scaling; ours is dB, with zero mean and unit variance in each cell."""
 
     name: Literal["paper"] = "paper"
 
@@ -33,8 +33,8 @@ class PaperFrontEnd(BaseModel, frozen=True, extra="forbid"):
         position = np.linspace(0, power.shape[1] - 1, BINS, dtype=np.float32)
         below, part = position.astype(int), position % 1
         resized = (1 - part) * level[:, below] + part * level.take(below + 1, axis=1, mode="clip")
-        resized -= resized.min(axis=1, keepdims=True)
-        resized /= np.maximum(resized.max(axis=1, keepdims=True), 1e-6)
+        resized -= resized.mean(axis=1, keepdims=True)
+        resized /= np.maximum(resized.std(axis=1, keepdims=True), 1e-6)
         return Prepared(
             resized[:, None], screened.usable, land_line_notched=screened.land_line_notched
         )
