@@ -54,12 +54,12 @@ class Gate:
 def test_a_bad_dwell_and_a_bug_each_fail_alone(queue):
     def handler(content):
         if content == b"bad":
-            raise InputError("no `power`")
+            raise InputError("no `\ud800`")
         return echo(b"%d" % (1 // int(content)))
 
     with worker(queue, handler):
         bad, bug, good = answers(queue, submit(queue, b"bad", b"0", b"1"))
-    assert (bad, good) == (b'{"error":"no `power`"}', b"1")
+    assert (bad, good) == (b'{"error":"no `?`"}', b"1")
     assert b"internal error" in bug
 
 
@@ -125,11 +125,23 @@ def test_a_failed_device_fails_no_dwell(queue):
             assert answers(queue, scan_id) == [b"1", b"2"]
 
 
-def lacking_worker(queue, settings=SETTINGS):
+def test_a_dwell_that_met_a_lack_of_memory_is_tried_again(queue):
+    troubles = [MemoryError()]
+
+    def handler(content):
+        if troubles:
+            raise troubles.pop()
+        return echo(content)
+
+    with worker(queue, handler):
+        assert answers(queue, submit(queue, b"1")) == [b"1"]
+
+
+def lacking_worker(queue):
     def handler_for(_):
         raise ModelError("version 1 is gone")
 
-    return Worker(queue, handler_for, 1, Health(60), settings)
+    return Worker(queue, handler_for, 1, Health(60), SETTINGS)
 
 
 def test_a_worker_without_the_model_leaves_dwells_to_one_that_has_it(queue):
@@ -177,5 +189,5 @@ def test_a_dwell_that_keeps_killing_workers_fails_alone(queue, redis_server):
             process.kill()
     first, poison, *others = answers(queue, scan_id)
     assert [first, *others] == [b"1", b"2", b"3"]
-    assert b"died or hung on this dwell 3 times" in poison
+    assert b"died, hung or gave up on this dwell 3 times" in poison
     assert deaths == MAX_ATTEMPTS

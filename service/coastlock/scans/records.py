@@ -33,7 +33,8 @@ class Outcome:
 
     @classmethod
     def failure(cls, message: str) -> Self:
-        return cls(orjson.dumps({"error": message}), {"error": message})
+        fields = {"error": message.encode(errors="replace").decode()}  # it may quote the input
+        return cls(orjson.dumps(fields), fields)
 
 
 @dataclass(frozen=True)

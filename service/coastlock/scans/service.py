@@ -105,7 +105,7 @@ class ScanService:
 
     async def submit(self, uploads: Sequence[Upload], idempotency_key: str | None) -> str:
         model = self._engine.models.active
-        require_disk = self._private and self._private.require_disk
+        require_disk = self._private.require_disk if self._private else None
         terms = model.version, graph_checksum(model), idempotency_key, require_disk
         return await self.call(lambda queue: queue.submit(uploads, *terms))
 

@@ -118,8 +118,9 @@ class Worker:
 
     def _run(self, job: Job) -> None:
         try:
-            handler = self._handler_for(job)
-        except (ModelError, DeviceError) as error:
+            with self._health.watch():  # a store on a network disk can hang
+                handler = self._handler_for(job)
+        except ModelError as error:
             self._decline(job, error)
             return
         token = token_hex(8)
@@ -127,7 +128,7 @@ class Worker:
         if attempt > 1:
             metrics.TAKEOVERS.inc()
         if attempt > MAX_ATTEMPTS:
-            reason = f"a worker died or hung on this dwell {MAX_ATTEMPTS} times"
+            reason = f"a worker died, hung or gave up on this dwell {MAX_ATTEMPTS} times"
             self._finish(job, Outcome.failure(reason))
         elif attempt > 0:
             content = self._persist(lambda: self._queue.content(job))
@@ -135,14 +136,14 @@ class Worker:
                 self._finish(job, outcome)
 
     def _compute(self, handler: Handler, content: bytes | None) -> Outcome | None:
-        """None if the device failed, which leaves the dwell to another worker."""
+        """None if the machine failed, which leaves the dwell for another attempt."""
         if content is None:  # or another worker has just finished it, and its answer stands
             return Outcome.failure("Redis has lost this dwell's file")
         try:
             with self._health.watch():
                 return handler(content)
-        except DeviceError as error:
-            log.error("the device failed", extra={"error": str(error)})
+        except (DeviceError, MemoryError, OSError) as error:
+            log.error("a queued dwell was given up", extra={"error": repr(error)})
             return None
         except CoastlockError as error:
             return Outcome.failure(str(error))
@@ -158,7 +159,7 @@ class Worker:
             metrics.LATENCY.observe(age_s)
             log.info("dwell", extra={"scan": job.scan_id, "index": job.index, "outcome": ending})
 
-    def _decline(self, job: Job, error: CoastlockError) -> None:
+    def _decline(self, job: Job, error: ModelError) -> None:
         log.warning("a scan's model does not load here", extra={"error": str(error)})
         del self._leased[threading.get_ident()]
         if self._queue.decline(job, self.name):
