@@ -38,6 +38,7 @@ class Layer(Section, frozen=True):
     kernel: PositiveInt | None = None
     stride: PositiveInt = 1
     padding: NonNegativeInt = 0
+    pool: PositiveInt = 1  # then keep the largest of each so many bins
 
 
 class Architecture(Section, frozen=True):

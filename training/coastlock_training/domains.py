@@ -26,6 +26,9 @@ class Domain:
     labels: Labels | None = None  # [cell], 255 for none
     truth: Labels | None = None  # only to log how right the pseudo-labels are; no method sees it
 
+    def without_labels(self) -> Self:
+        return replace(self, labels=None, truth=self.labels)
+
 
 @dataclass(frozen=True)
 class Stream:

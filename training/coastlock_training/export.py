@@ -68,7 +68,11 @@ class _Graph:
         x = self._features(extractor)
         for index, (weight, bias) in enumerate(heads.layers):
             if index == 0:
-                joined = _channels_first(weight.mT.flatten(0, 1), extractor.channels).flatten(1)
+                # Features are (bin, channel) in training, and (channel, bin) here.
+                by_bin = weight.mT.reshape(
+                    -1, extractor.width // extractor.channels, extractor.channels
+                )
+                joined = by_bin.mT.flatten(1)
             else:
                 x = self.node("Relu", x)
                 joined = torch.block_diag(*weight.mT)  # type: ignore[no-untyped-call]
@@ -78,19 +82,19 @@ class _Graph:
 
     def _features(self, extractor: Extractor) -> str:
         x, flat = INPUT, False
-        for layer in extractor.layers:
-            weight = _channels_first(layer.weight, layer.channels_in)
-            if layer.is_dense:
-                x = self.dense(
-                    x if flat else self.node("Flatten", x), weight.flatten(1), layer.bias
-                )
+        for step in extractor.layers:
+            if step.is_dense:
+                x = x if flat else self.node("Flatten", x)
+                x = self.dense(x, step.kernels.flatten(1), step.bias)
             else:
                 if flat or x == INPUT:
-                    x = self.node("Reshape", x, torch.tensor([0, layer.channels_in, 1, -1]))
+                    x = self.node("Reshape", x, torch.tensor([0, step.channels_in, 1, -1]))
                 # ONNX Runtime runs a (1, k) Conv2d several times faster than a Conv1d.
-                shape = {"strides": [1, layer.stride], "pads": [0, layer.padding] * 2}
-                x = self.node("Conv", x, weight[:, :, None], layer.bias, **shape)
-            x, flat = self.node("Relu", x), layer.is_dense
+                shape = {"strides": [1, step.layer.stride], "pads": [0, step.layer.padding] * 2}
+                x = self.node("Conv", x, step.kernels, step.bias, **shape)
+            x, flat = self.node("Relu", x), step.is_dense
+            if (pool := step.layer.pool) > 1:
+                x = self.node("MaxPool", x, kernel_shape=[1, pool], strides=[1, pool])
         return x if flat else self.node("Flatten", x)
 
     def _constant(self, value: Tensor) -> str:
@@ -100,8 +104,3 @@ class _Graph:
             array = np.where(np.abs(array) < 1e-20, np.float32(0), array)
         self.constants.append(numpy_helper.from_array(array, name))
         return name
-
-
-def _channels_first(weight: Tensor, channels: int) -> Tensor:
-    """[out, (bin, channel)], as trained, to ONNX's [out, channel, bin]."""
-    return weight.reshape(len(weight), -1, channels).mT

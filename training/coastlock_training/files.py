@@ -1,11 +1,12 @@
-"""Domains from dwell files."""
+"""Domains from dwells and their files."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import FrontEnd
 from coastlock.dwell.read import dwell_files, read_dwell_file
@@ -14,39 +15,81 @@ from coastlock.errors import InputError
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain
 
-_SCALING_ROWS = 4096  # from each file
+_SCALING_ROWS = 4096  # from each dwell
+
+
+def fit_front_end(labelled: Iterable[Dwell], config: Config) -> FrontEnd:
+    """The configured front end for spectra; for bare features, a scaling fitted to them."""
+    rest = iter(labelled)
+    first = next(rest)
+    if first.axis is not None:
+        chosen = config.front_end
+        if isinstance(chosen, BraggFrontEnd) and "neighbours" not in chosen.model_fields_set:
+            return chosen.model_copy(update={"neighbours": _is_a_scene(first)})
+        return chosen
+    bins = first.values.shape[-1]  # a file of another width is refused when it is prepared
+    tables = (
+        d.values.reshape(-1, bins) for d in chain([first], rest) if d.values.shape[-1] == bins
+    )
+    rows = np.concatenate([rows[:: 1 + len(rows) // _SCALING_ROWS].copy() for rows in tables])
+    return FeaturesFrontEnd.fitted(rows, config.features.logarithm, config.features.keep_level)
+
+
+def _is_a_scene(dwell: Dwell) -> bool:
+    """Whether cells next to each other are neighbours on the ground, not a list of samples.
+
+    Neighbours mostly share their class, and always their ionospheric shift. A shuffled list
+    fails the first test, and one sorted by class the second.
+    """
+    if dwell.grid[1] > 1:
+        return True
+    echoes = BraggFrontEnd(neighbours=False).prepare(dwell).echoes
+    if dwell.grid[0] < 3 or echoes is None or dwell.axis is None:
+        return False
+    same_shift = np.abs(np.diff(echoes.shift_hz[:, 0])) < dwell.axis.bragg_hz / 4
+    same_class = np.ones(1) if dwell.labels is None else np.diff(dwell.labels[:, 0]) == 0
+    return bool(same_shift.mean() > 0.6 and same_class.mean() > 0.6)
+
+
+def prepare_domain(name: str, dwells: Dwell | Iterable[Dwell], front_end: FrontEnd) -> Domain:
+    """The usable cells of these dwells, with 255 for the labels that they lack."""
+    inputs, labels = [], []
+    for dwell in [dwells] if isinstance(dwells, Dwell) else dwells:
+        try:
+            prepared = front_end.prepare(dwell)
+        except InputError as error:
+            raise InputError(f"domain {name}, dwell {len(inputs) + 1}: {error}") from error
+        known = np.full(dwell.grid, UNKNOWN, np.uint8) if dwell.labels is None else dwell.labels
+        inputs.append(prepared.inputs[prepared.usable.ravel()])
+        labels.append(known[prepared.usable])
+    return Domain(name, np.concatenate(inputs), np.concatenate(labels))
 
 
 def choose_front_end(labelled: Sequence[Path], config: Config) -> FrontEnd:
-    """The configured front end for spectra; for bare features, a scaling fitted to these files."""
-    samples = []
-    for path in dwell_files(labelled):
-        dwell = read_dwell_file(path)
-        if dwell.axis is not None:
-            return config.front_end
-        rows = dwell.values.reshape(-1, dwell.values.shape[-1])
-        samples.append(rows[:: 1 + len(rows) // _SCALING_ROWS].copy())
-    # A file of another width is refused by name when it is prepared.
-    rows = np.concatenate([rows for rows in samples if rows.shape[1] == samples[0].shape[1]])
-    return FeaturesFrontEnd.fitted(rows, config.features.logarithm, config.features.keep_level)
+    return fit_front_end(map(read_dwell_file, dwell_files(labelled)), config)
 
 
 def read_domains(
     labelled: Sequence[Path], unlabelled: Sequence[Path], front_end: FrontEnd
 ) -> list[Domain]:
     """A domain for each file or folder, named after it."""
-    paths = [*labelled, *unlabelled]
-    return [
-        _read_domain(name, path, front_end, labelled=index < len(labelled))
-        for index, (name, path) in enumerate(zip(domain_names(paths), paths, strict=True))
-    ]
+    paths, domains = [*labelled, *unlabelled], []
+    for index, (name, path) in enumerate(zip(domain_names(paths), paths, strict=True)):
+        is_labelled = index < len(labelled)
+        read = read_dwell_file if is_labelled else _read_unlabelled
+        domain = prepare_domain(name, map(read, dwell_files([path])), front_end)
+        if is_labelled and np.all(domain.labels == UNKNOWN):
+            raise InputError(f"{path} is given as labelled, but no usable cell of it has `labels`")
+        domains.append(domain if is_labelled else domain.without_labels())
+    return domains
 
 
-def prepare_domain(name: str, dwell: Dwell, front_end: FrontEnd) -> Domain:
-    """The usable cells of one dwell, with 255 for labels if it has none."""
-    prepared = front_end.prepare(dwell)
-    labels = np.full(dwell.grid, UNKNOWN, np.uint8) if dwell.labels is None else dwell.labels
-    return Domain(name, prepared.inputs[prepared.usable.ravel()], labels[prepared.usable])
+def _read_unlabelled(path: Path) -> Dwell:
+    """Labels here only score the pseudo-labels, so bad ones must not stop the training."""
+    try:
+        return read_dwell_file(path)
+    except InputError:
+        return read_dwell_file(path, labels=False)
 
 
 def domain_names(paths: Sequence[Path]) -> list[str]:
@@ -56,26 +99,3 @@ def domain_names(paths: Sequence[Path]) -> list[str]:
         stem if stems.count(stem) == 1 else f"{stem} ({index})"
         for index, stem in enumerate(stems, start=1)
     ]
-
-
-def _read_domain(name: str, path: Path, front_end: FrontEnd, labelled: bool) -> Domain:
-    parts = []
-    for file in dwell_files([path]):
-        dwell = read_dwell_file(file)
-        with _naming(file):
-            parts.append(prepare_domain(name, dwell, front_end))
-    inputs = np.concatenate([part.inputs for part in parts])
-    labels = np.concatenate([part.labels for part in parts if part.labels is not None])
-    if not labelled:
-        return Domain(name, inputs, truth=labels)
-    if (labels == UNKNOWN).all():
-        raise InputError(f"{path} is given as labelled, but no usable cell of it has `labels`")
-    return Domain(name, inputs, labels)
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error

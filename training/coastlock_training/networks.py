@@ -18,53 +18,35 @@ def _gaussian(*shape: int, fan_in: int, gain: float = 2) -> nn.Parameter:
 
 
 class Convolution(nn.Module):
-    """Conv1d and ReLU on [cell, bin, channel], as one matrix product over the windows.
-
-    At these widths that is quicker than the library's convolution, and a dense layer is just the
-    case of one window.
-    """
+    """Conv1d, max pooling and ReLU on [cell, channel, 1, bin], kept channels-last for speed."""
 
     def __init__(self, layer: Layer, channels: int, bins: int) -> None:
         super().__init__()
-        self.kernel = layer.kernel or bins + 2 * layer.padding
-        self.stride, self.padding, self.channels_in = layer.stride, layer.padding, channels
-        self.bins = (bins + 2 * self.padding - self.kernel) // self.stride + 1
+        kernel = layer.kernel or bins + 2 * layer.padding
+        self.layer, self.channels_in = layer, channels
+        self.bins = ((bins + 2 * layer.padding - kernel) // layer.stride + 1) // layer.pool
         if self.bins < 1:
-            raise InputError(f"network: a kernel of {self.kernel} is wider than its {bins} bins")
-        self.is_dense = self.kernel == bins and not self.padding
-        window = self.kernel * channels
+            raise InputError(f"network: the layer ({layer}) does not fit in its {bins} bins")
+        self.is_dense = kernel == bins and not layer.padding
+        window = kernel * channels
         self.weight = _gaussian(layer.channels, window, fan_in=window)  # [out, (tap, in)]
         self.bias = nn.Parameter(torch.zeros(layer.channels))
 
+    @property
+    def kernels(self) -> Tensor:
+        """The weights as [out, in, 1, tap]."""
+        return self.weight.view(len(self.weight), 1, -1, self.channels_in).permute(0, 3, 1, 2)
+
     def forward(self, x: Tensor) -> Tensor:
-        windows = self._windows(x).reshape(-1, self.weight.shape[1])
-        return F.linear(windows, self.weight, self.bias).relu_().view(len(x), self.bins, -1)
-
-    def _windows(self, x: Tensor) -> Tensor:
-        if self.padding:
-            x = F.pad(x, (0, 0, self.padding, self.padding))
-        if self.bins == 1 or self.kernel == self.stride:
-            used = self.bins * self.kernel
-            return x if used == x.shape[1] else x[:, :used]
-        window, hop = self.kernel * self.channels_in, self.stride * self.channels_in
-        return _Windows.apply(x.flatten(1), window, hop)  # type: ignore[no-any-return,no-untyped-call]
+        if self.is_dense:
+            return F.linear(_flat(x), self.weight, self.bias).relu()[..., None, None]
+        x = F.conv2d(x, self.kernels, self.bias, (1, self.layer.stride), (0, self.layer.padding))
+        return (F.max_pool2d(x, (1, self.layer.pool)) if self.layer.pool > 1 else x).relu()
 
 
-class _Windows(torch.autograd.Function):
-    """`Tensor.unfold`, whose own backward pass is slow, with the overlaps added block by block."""
-
-    @staticmethod
-    def forward(ctx, x: Tensor, window: int, hop: int) -> Tensor:  # type: ignore[no-untyped-def]
-        ctx.shape, ctx.hop = x.shape, hop
-        return x.unfold(1, window, hop).contiguous()
-
-    @staticmethod
-    def backward(ctx, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[no-untyped-def]
-        total = gradient.new_zeros(ctx.shape)
-        windows = total.unfold(1, gradient.shape[2], ctx.hop)
-        for into, block in zip(windows.split(ctx.hop, 2), gradient.split(ctx.hop, 2), strict=True):
-            into.add_(block)
-        return total, None, None
+def _flat(x: Tensor) -> Tensor:
+    """[cell, (bin, channel)], which is how it lies in memory."""
+    return x.permute(0, 2, 3, 1).flatten(1)
 
 
 class Extractor(nn.Module):
@@ -81,10 +63,10 @@ class Extractor(nn.Module):
         self.channels, self.width = channels, channels * bins
 
     def forward(self, inputs: Tensor) -> Tensor:
-        x = inputs.flatten(0, -3).transpose(1, 2)
+        x = inputs.flatten(0, -3).mT.contiguous()[:, None].permute(0, 3, 1, 2)
         for layer in self.layers:
             x = layer.forward(x)
-        return x.view(*inputs.shape[:-2], self.width)
+        return _flat(x).unflatten(0, inputs.shape[:-2])  # type: ignore[no-any-return]
 
 
 class Heads(nn.Module):
@@ -173,15 +155,16 @@ def mix(logits: Tensor, weights: Tensor) -> Tensor:
 
 
 def _shared_layers(bins: int) -> list[Layer]:
-    stride = max(1, round(bins / 64))
-    layers = [
-        Layer(channels=16, kernel=max(2 * stride, 5), stride=stride, padding=max(stride // 2, 2))
-    ]
-    bins //= stride
-    for channels in (16, 24, 32):
-        kernel, stride = (4, 2) if bins >= 4 else (3, 1)
-        layers.append(Layer(channels=channels, kernel=kernel, stride=stride, padding=1))
+    stride = max(1, round(bins / 128))
+    kernel, layers = max(4 * stride, 7), []
+    for channels, bins_left in ((16, 64), (16, 32), (24, 16), (32, 4)):
+        padding = (kernel - stride + 1) // 2
         bins //= stride
+        pool = max(bins // bins_left, 2 if bins >= 8 else 1)
+        layers.append(
+            Layer(channels=channels, kernel=kernel, stride=stride, padding=padding, pool=pool)
+        )
+        bins, kernel, stride = bins // pool, 3, 1
     return layers
 
 

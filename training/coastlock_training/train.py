@@ -65,7 +65,7 @@ def train(
     with _seeded(config.seed):
         method = METHODS[config.method](config, task)
         if start:
-            inherit(method.network, task, start.network, start.domains)
+            inherit(method.network, method.task, start.network, start.domains)
         method.to(_device(config))
         state = Checkpoint(checkpoint, _fingerprint(config, streams)) if checkpoint else None
         history = fit(method, streams, state, on_step)
@@ -79,7 +79,7 @@ def train(
         "temperature": network.temperature.item(),
         "torch": str(torch.__version__),
     }
-    return Trained(network, front_end, classes, task.domains, training, scores, history)
+    return Trained(network, front_end, classes, method.task.domains, training, scores, history)
 
 
 def _settled(config: Config, front_end: FrontEnd, start: Trained | None) -> Config:

@@ -45,7 +45,7 @@ class Method(nn.Module):
 
     def __init__(self, config: Config, task: Task, heads: int = 1, weighted: bool = False) -> None:
         super().__init__()
-        self.config, self.labelled = config, task.labelled
+        self.config, self.task, self.labelled = config, task, task.labelled
         if self.needs_unlabelled and self.labelled == len(task.streams):
             raise InputError(f"{config.method} needs an unlabelled domain; found none")
         domains = len(task.domains)
@@ -65,6 +65,14 @@ class Method(nn.Module):
     def classify(self, features: Tensor) -> Tensor:
         """The logits of a network with one classifier."""
         return self.network.heads.on_all(features).squeeze(0)
+
+    def completed(self, batch: Batch, pseudo_labels: Tensor) -> Tensor:
+        """The batch's labels with these for its unlabelled streams, which the loop then logs."""
+        self.pseudo_labels = pseudo_labels
+        return torch.cat([batch.labels[: self.labelled], pseudo_labels])
+
+    def second_classifier(self) -> Heads:
+        return Heads(1, self.network.shared.width, self.config.network.head, self.task.classes)
 
     def discriminators(self, count: int, outputs: int) -> Heads:
         return Heads(count, self.network.shared.width, self.config.network.discriminator, outputs)
@@ -92,3 +100,9 @@ def class_means(features: Tensor, labels: Tensor, classes: int) -> tuple[Tensor,
     members = labels.reshape(1, -1) == torch.arange(classes, device=labels.device)[:, None]
     counts = members.sum(1, keepdim=True)
     return members / counts.clamp(min=1) @ features.flatten(0, -2), counts > 0
+
+
+def squared_distances(a: Tensor, b: Tensor) -> Tensor:
+    """[m, feature] and [n, feature] to [m, n]."""
+    lengths = a.square().sum(1, keepdim=True) + b.square().sum(1)
+    return torch.addmm(lengths, a, b.T, alpha=-2).clamp(min=0)

@@ -39,8 +39,7 @@ class Msadgn(Method):
         settings, features = self.config.msadgn, self.network.shared(batch.inputs)
         labels = batch.labels
         if self.labelled < len(labels):
-            self.pseudo_labels = self._pseudo_labels(batch, features, progress)
-            labels = torch.cat([labels[: self.labelled], self.pseudo_labels])
+            labels = self.completed(batch, self._pseudo_labels(batch, features, progress))
         if settings.specific:
             losses = self._specific_losses(batch.inputs, features, labels)
         else:

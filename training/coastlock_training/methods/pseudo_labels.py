@@ -11,6 +11,7 @@ from coastlock_training.config import PseudoLabelling
 from coastlock_training.methods.base import Task, class_means
 
 FIXED_THRESHOLD = 0.4  # the dynamic one at p = 0
+CONFIDENT = 0.9  # the rivals' threshold, which the paper leaves open
 
 
 def dynamic_threshold(progress: float) -> float:
@@ -22,6 +23,11 @@ def above(scores: Tensor, threshold: float) -> Tensor:
     """The best class of [..., class] scores where it beats the threshold, else 255 (Eq. 2, 9)."""
     best, labels = scores.max(-1)
     return labels.masked_fill(best <= threshold, UNKNOWN)
+
+
+def confident(logits: Tensor) -> Tensor:
+    """The traditional pseudo-labels."""
+    return above(logits.detach().softmax(-1), CONFIDENT)
 
 
 def top_share(scores: Tensor, share: float) -> Tensor:

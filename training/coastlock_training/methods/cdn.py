@@ -1,0 +1,49 @@
+"""CDN: class centroids of the sources gather the target's pseudo-labelled features.
+
+L = Σ w_i CE_i + λ pull + β push. The weight w_i is the entropy of a source-or-target classifier,
+so sources that could be the target count most. Its gradient does not reach the extractor.
+"""
+
+import math
+
+from torch import Tensor
+from torch.nn import functional as F  # noqa: N812
+
+from coastlock_training.config import Config
+from coastlock_training.domains import Batch
+from coastlock_training.methods.adaptation import Adaptation
+from coastlock_training.methods.adversary import ramp
+from coastlock_training.methods.base import Losses, Task, cross_entropies
+from coastlock_training.methods.centroids import Centroids
+
+
+def entropy_weights(logits: Tensor) -> Tensor:
+    """1 + the binary entropy in bits, scaled to a mean of 1: no source is ever dropped whole."""
+    weights = 1 + F.binary_cross_entropy_with_logits(
+        logits, logits.sigmoid(), reduction="none"
+    ) / math.log(2)
+    return weights / weights.mean()
+
+
+class Cdn(Adaptation):
+    def __init__(self, config: Config, task: Task) -> None:
+        super().__init__(config, task)
+        self.centroids = Centroids(task.classes, self.network.shared.width, config.cdn.rate)
+        self.origin = self.discriminators(1, 1)
+
+    def losses(self, batch: Batch, progress: float) -> Losses:
+        settings, features = self.config.cdn, self.network.shared(batch.inputs)
+        logits = self.classify(features)
+        labels = self.completed(batch, logits[-1:].argmax(-1))
+        self.centroids.update(features[:-1], labels[:-1])
+        pull, push = self.centroids.pull_and_push(features, labels)
+        each = cross_entropies(logits[:-1], labels[:-1])
+        losses = {
+            "pull": ramp(progress) * settings.pull * pull,
+            "push": ramp(progress) * settings.push * push,
+        }
+        if settings.weighting:
+            sources, target = self.origin.on_all(features.detach())[0, ..., 0].split(self.labelled)
+            losses["domain"] = (F.softplus(-sources).mean() + F.softplus(target).mean()) / 2
+            each = each * entropy_weights(sources.detach())
+        return {"class": each.mean(), **losses}
