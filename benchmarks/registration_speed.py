@@ -32,9 +32,8 @@ def main() -> None:
             start = time.process_time()
             register(dwell, clutter_map, world)
             times_ms.append((time.process_time() - start) * 1e3)
-        print(
-            f"| {grid[0]} × {grid[1]} | {dwells} | {np.median(times_ms):.0f} | {max(times_ms):.0f} |"
-        )
+        median_ms, slowest_ms = np.median(times_ms), max(times_ms)
+        print(f"| {grid[0]} × {grid[1]} | {dwells} | {median_ms:.0f} | {slowest_ms:.0f} |")
 
 
 if __name__ == "__main__":

@@ -161,7 +161,7 @@ def test_a_repeating_coast_has_rivals():
 
 
 def test_an_offset_just_past_the_search_is_refused():
-    assert "edge" in refusal(registered(looking_at(*AEGEAN), Layer(sideways_km=58))[0])
+    assert "edge" in refusal(registered(looking_at(*AEGEAN), Layer(sideways_km=66))[0])
 
 
 def test_a_wrong_site_never_gets_a_fix():

@@ -49,7 +49,7 @@ def picture(
         shown = fix or Fix("refused", "", nominal_positions(dwell.geometry))
         key += _draw_ground(above, shown, cells, land_mask or LandMask.world())
     above.legend(handles=key, loc="outside lower center", ncols=min(len(key), 7), frameon=False)
-    title = [dwell.dwell_id, fix and _headline(fix)]
+    title = [dwell.dwell_id, _headline(fix) if fix else None]
     above.suptitle(_plain("\n".join(filter(None, title))), wrap=True)
 
     labels = [label for label in present if label != UNKNOWN][:_MOST_SPECTRA]

@@ -57,7 +57,7 @@ class Cells(ABC):
 
 
 class RadarCells(Cells):
-    priors = Prior(34, 12, 3, 1.3, reach_km=105), Prior(12.5, 2, 1, 0.3, reach_km=52)
+    priors = Prior(30, 12, 3, 1.3, reach_km=105), Prior(12.5, 2, 1, 0.3, reach_km=60)
 
     def __init__(self, radar: RadarGeometry) -> None:
         path = self._path = SkyWave(radar)
@@ -82,7 +82,7 @@ class RadarCells(Cells):
 
 class PlacedCells(Cells):
     # Without the geometry, a height error shows as a stretch along range and a spreading fan.
-    priors = Prior(28, 16, 6, 1.2, reach_km=100), Prior(16, 6, 16, 0.4, reach_km=72)
+    priors = Prior(26, 16, 6, 1.2, reach_km=100), Prior(16, 6, 16, 0.4, reach_km=72)
 
     def __init__(self, positions: NominalPositions) -> None:
         lat, lon = positions.lat, positions.lon

@@ -12,6 +12,7 @@ from coastlock.registration.plane import Plane, Points
 
 _PIXEL_KM = 2.3  # as fine as the world's mask
 _MOST_PIXELS = 1_500_000
+_STRIP_PIXELS = 32_000  # drawn at a time, so that they stay in the processor's cache
 _MARGIN_KM = 25.0  # beyond the search, for footprints and slopes
 _NODE_PIXELS = 32  # between exactly projected nodes; interpolating costs under 50 m
 _SIGMA_PER_WIDTH = 0.425  # of a Gaussian, whose width is taken at half power
@@ -41,11 +42,14 @@ class Window:
         lat, lon = np.radians(plane.to_lat_lon(self.corner + nodes * _NODE_PIXELS * self.pixel_km))
         # Unlike angles, the vertical is smooth across the poles and the antimeridian.
         vertical = np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)
-        x, y, z = (down @ part.astype(np.float32) @ across.T for part in vertical)
+        node_rows = np.array(vertical, np.float32) @ across.T
         degrees = np.float32(180 / np.pi)
-        return land_mask.surface(
-            np.arctan2(z, np.sqrt(x * x + y * y)) * degrees, np.arctan2(y, x) * degrees
-        )
+        strips = []
+        for strip in np.array_split(down, self.shape[0] * self.shape[1] // _STRIP_PIXELS + 1):
+            x, y, z = strip @ node_rows
+            strip_lat = np.arctan2(z, np.sqrt(x * x + y * y)) * degrees
+            strips.append(land_mask.surface(strip_lat, np.arctan2(y, x) * degrees))
+        return np.concatenate(strips)
 
 
 def search_window(cells: Cells) -> Window:
@@ -121,4 +125,4 @@ def _interpolation(pixels: int) -> Floats:
     """[pixel, node] weights of linear interpolation."""
     position = np.arange(pixels)[:, None] / _NODE_PIXELS
     nodes = np.arange((pixels - 1) // _NODE_PIXELS + 2)
-    return np.maximum(1 - np.abs(position - nodes), 0).astype(np.float32)
+    return np.asarray(np.maximum(1 - np.abs(position - nodes), 0), np.float32)

@@ -9,7 +9,7 @@ from coastlock.registration.fix import Correction
 from coastlock.registration.plane import displacement_km, turn
 from coastlock.registration.refine import Match, Matcher, coast_weights
 
-_CHART_ERROR_KM = 0.3  # in each direction; no number of cells averages it away
+_CHART_ERROR_KM = 0.4  # in each direction; no number of cells averages it away
 
 
 class Solution:
@@ -20,13 +20,12 @@ class Solution:
         cells, field, every = matcher.cells, matcher.field, matcher.cells.every
         self._along, across = field.at(every, match.coefficients)
         self._places, rates = cells.rates(every, self._along, across)
-        rates = cells.on_ground(rates)
-        # [2, cell, mode]
-        self._jacobian = np.stack(
-            [field.jacobian(every, part) for part in (rates.real, rates.imag)]
-        )
+        self._rates = rates = cells.on_ground(rates)
         self._coast = coast_weights(match.share)
-        self._at_coast = self._coast @ self._jacobian
+        # [2, mode]: how the offset at the coast depends on the coefficients.
+        self._at_coast = np.stack(
+            [field.total(part * self._coast) for part in (rates.real, rates.imag)]
+        )
         offset = self._coast @ cells.on_ground(self._places - cells.nominal)
         self.offset_km = np.array([offset.real, offset.imag])
         floor = _CHART_ERROR_KM**2 * np.eye(2)
@@ -34,13 +33,12 @@ class Solution:
 
     def error95_km(self) -> Doubles:
         """[cell]: the radius of the circle that holds 95 % of each cell's error ellipse."""
-        down, across = self._jacobian
-        spread_down, spread_across = self._jacobian @ self.match.covariance
-        a, b, c = (
-            np.einsum("cm,cm->c", left, right)
-            for left, right in ((spread_down, down), (spread_across, across), (spread_down, across))
-        )
-        mean, swing = (a + b) / 2 + _CHART_ERROR_KM**2, np.hypot((a - b) / 2, c)
+        along, across, both = self._matcher.field.covariances(self.match.covariance)
+        u, v = self._rates
+        # For a complex error z, the ellipse's axes are (E|z|² ± |E z²|) / 2.
+        total = abs(u) ** 2 * along + abs(v) ** 2 * across + 2 * (u * v.conj()).real * both
+        mean = total / 2 + _CHART_ERROR_KM**2
+        swing = abs(u**2 * along + v**2 * across + 2 * u * v * both) / 2
         major, minor = mean + swing, np.maximum(mean - swing, 0)
         # From 1.96 σ for a line to 2.45 σ for a circle; within 1 % of the exact radius.
         return np.asarray(np.sqrt(major) * (1.96 + 0.488 * (minor / major) ** 1.4))
@@ -52,13 +50,15 @@ class Solution:
         slide[offsets] = np.linalg.lstsq(self._at_coast[:, offsets], tangent)[0]
         reading = tangent @ self._at_coast
         forget = np.eye(len(slide)) - np.outer(slide, reading)
-        match = replace(
-            self.match,
-            coefficients=self.match.coefficients - slide * (tangent @ self.offset_km),
-            covariance=forget @ self.match.covariance @ forget.T
-            + np.outer(slide, slide) * (reading @ reading),
-        )
-        return Solution(self._matcher, match)
+        covariance = forget @ self.match.covariance @ forget.T
+        covariance += np.outer(slide, slide) * (reading @ reading)
+        slid = self
+        for _ in range(2):  # ground range is not quite linear in height
+            coefficients = slid.match.coefficients - slide * (tangent @ slid.offset_km)
+            slid = Solution(
+                self._matcher, replace(self.match, coefficients=coefficients, covariance=covariance)
+            )
+        return slid
 
     def correction(
         self, geometry: RadarGeometry | NominalPositions, normal: Doubles | None = None

@@ -14,8 +14,8 @@ from coastlock.registration.cells import Indices
 _CLASS_ODDS = 7.0  # a classifier turns from sea to boundary near a share of 1 in 8
 _PURE = 0.01  # a share this near to 0 or 1 shows a surface's own level
 _FEWEST_PURE_CELLS = 8
-_LEVEL_SCALES = ((2.0, 1.0), (6.0, 0.1))  # in cells, and the weight of each
-_FLOOR = 0.02  # of a line's full level; the footprint's skirts are not known below this
+_LEVEL_SCALES = ((1.5, 1.0), (5.0, 0.05))  # in cells, and the weight of each
+_FLOOR = 0.01  # of a line's full level; the footprint's skirts are not known below this
 
 
 class Witness(ABC):
@@ -32,7 +32,7 @@ class Witness(ABC):
 class Classes(Witness):
     """The network's probabilities, as one number: 0 for sea, ½ for boundary and 1 for land."""
 
-    least_noise = 0.12
+    least_noise = 0.2
     bias = 0.6
 
     def __init__(self, clutter_map: ClutterMap) -> None:

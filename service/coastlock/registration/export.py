@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import UNKNOWN, Doubles
@@ -54,7 +55,7 @@ def _cells(clutter_map: ClutterMap, fix: Fix) -> list[dict[str, Any]]:
     labels, found = clutter_map.labels, fix.correction
     range_index, azimuth_index = np.indices(labels.shape)
     absent = np.full(labels.shape, None)
-    columns = {
+    columns: dict[str, NDArray[Any]] = {
         "range_index": range_index,
         "azimuth_index": azimuth_index,
         "class": np.array([names[label] for label in labels.ravel().tolist()]),

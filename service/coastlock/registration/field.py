@@ -5,7 +5,7 @@ Every mode is scaled by its prior, so the coefficients are independent standard 
 
 import numpy as np
 
-from coastlock.dwell.types import Doubles
+from coastlock.dwell.types import Doubles, Floats
 from coastlock.registration.cells import Cells, Indices, Prior
 
 _RIPPLE_KM = (100.0, 300.0), (200.0, 500.0)  # of each field: the scale along range, and across it
@@ -17,7 +17,7 @@ class Field:
     """Coefficients are one vector: those of `along`, then those of `across`."""
 
     def __init__(self, cells: Cells) -> None:
-        points = cells.nominal - cells.nominal.mean()
+        points = (cells.nominal - cells.nominal.mean()).astype(np.complex64)
         self._modes = [
             _modes(points.real, points.imag, prior, scales)
             for prior, scales in zip(cells.priors, _RIPPLE_KM, strict=True)
@@ -37,8 +37,8 @@ class Field:
 
     def at(self, which: Indices, coefficients: Doubles) -> tuple[Doubles, Doubles]:
         along, across = self._modes
-        split = self.offsets[1]
-        return (along @ coefficients[:split])[which], (across @ coefficients[split:])[which]
+        split, single = self.offsets[1], coefficients.astype(np.float32)
+        return (along @ single[:split])[which], (across @ single[split:])[which]
 
     def jacobian(self, which: Indices, rates: Doubles) -> Doubles:
         """[cell, mode]: of a quantity that changes by `rates` [2, cell] with the two fields."""
@@ -46,8 +46,26 @@ class Field:
             [modes[which] * rate[:, None] for modes, rate in zip(self._modes, rates, strict=True)]
         )
 
+    def total(self, rates: Doubles) -> Doubles:
+        """[mode]: the `jacobian` summed over all cells."""
+        return np.concatenate(
+            [
+                rate.astype(np.float32) @ modes
+                for modes, rate in zip(self._modes, rates, strict=True)
+            ]
+        )
 
-def _modes(x: Doubles, y: Doubles, prior: Prior, scales_km: tuple[float, float]) -> Doubles:
+    def covariances(self, covariance: Doubles) -> list[Doubles]:
+        """[cell] each: the variance of `along`, that of `across`, and their covariance."""
+        single = covariance.astype(np.float32)
+        parts = slice(self.offsets[1]), slice(self.offsets[1], None)
+        return [
+            np.einsum("cm,cm->c", self._modes[i] @ single[parts[i], parts[j]], self._modes[j])
+            for i, j in ((0, 0), (1, 1), (0, 1))
+        ]
+
+
+def _modes(x: Floats, y: Floats, prior: Prior, scales_km: tuple[float, float]) -> Floats:
     down, across = map(_bumps, (x, y), scales_km, _MOST_RIPPLES)
     ripples = (prior.ripple_km * down[:, :, None] * across[:, None, :]).reshape(len(x), -1)
     offset = np.full_like(x, prior.offset_km)
@@ -56,12 +74,11 @@ def _modes(x: Doubles, y: Doubles, prior: Prior, scales_km: tuple[float, float])
     )
 
 
-def _bumps(x: Doubles, scale_km: float, most: int) -> Doubles:
+def _bumps(x: Floats, scale_km: float, most: int) -> Floats:
     """[cell, bump]: overlapping Gaussians whose squares sum to one in every cell."""
     span_km = float(np.ptp(x))
     count = min(int(span_km / scale_km) + 2, most)
     width_km = max(scale_km, span_km / (count - 1))
-    bumps = np.exp(
-        -np.minimum(((x[:, None] - np.linspace(x.min(), x.max(), count)) / width_km) ** 2, 40)
-    )
+    centres = np.linspace(x.min(), x.max(), count, dtype=np.float32)
+    bumps = np.exp(-np.minimum(((x[:, None] - centres) / width_km) ** 2, 40))
     return np.asarray(bumps / np.sqrt((bumps**2).sum(axis=1, keepdims=True)))

@@ -84,7 +84,7 @@ class SkyWave:
         shortest_km = np.hypot(2 * height_km, baseline_km / 2)
         if 2 * height_km < nearest_km <= shortest_km:
             raise InputError(
-                f"`tx_lat` and `tx_lon` put the transmitter {baseline_km:.0f} km from the receiver, "
+                f"`tx_lat` and `tx_lon` put the transmitter {baseline_km:.0f} km away, "
                 f"too far for a `range_km` of {nearest_km:.0f}; expected above {shortest_km:.0f} km"
             )
         if nearest_km <= shortest_km:

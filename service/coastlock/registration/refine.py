@@ -12,10 +12,10 @@ from coastlock.registration.evidence import Witness
 from coastlock.registration.field import Field
 from coastlock.registration.plane import Points
 
-_TAIL = 4.0  # degrees of freedom of Student's t, which lets misread cells go
+_TAIL = 8.0  # degrees of freedom of Student's t, which lets misread cells go
 _MOST_STEPS = 8
-_PATCH_CELLS = 4  # errors are taken as correlated within patches this wide
-_LEAST_DISPERSION = 1.2
+_PATCH_CELLS = 6  # errors are taken as correlated within patches this wide
+_CAUTION = 2.1  # on the variance: the fit absorbs part of each patch's error, and so hides it
 
 
 @dataclass(frozen=True)
@@ -170,4 +170,4 @@ def _dispersion(pulls: Doubles, stiffness: Doubles, gradient: Points, patch: Ind
     """
     sums = [np.bincount(patch, pulls * part) for part in (gradient.real, gradient.imag)]
     independent = stiffness @ np.abs(gradient) ** 2
-    return max(_LEAST_DISPERSION, 1.5 * float(np.square(sums).sum() / (independent + 1e-12)))
+    return _CAUTION * max(1, float(np.square(sums).sum() / (independent + 1e-12)))

@@ -1,9 +1,11 @@
 """From a classified dwell to a fix."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import CLUTTER_CLASSES, LAND, SEA, Dwell, Labels, Mask
+from coastlock.dwell.types import CLUTTER_CLASSES, LAND, SEA, Dwell, Mask
 from coastlock.errors import InputError
 from coastlock.registration import verdict
 from coastlock.registration.cells import Cells, cells_of
@@ -59,10 +61,9 @@ def warm_up() -> None:
 def _solve(
     cells: Cells, clutter_map: ClutterMap, land_mask: LandMask
 ) -> tuple[Solution, list[verdict.Rival]]:
-    verdict.check_map(clutter_map)
-    grid = clutter_map.labels.shape
-    classes = Classes(clutter_map)
-    chart, candidates = _search(cells, clutter_map.labels, classes, land_mask)
+    grid, classes = clutter_map.usable.shape, Classes(clutter_map)
+    verdict.check_map(clutter_map, classes)
+    chart, candidates = _search(cells, grid, classes, land_mask)
     matcher = Matcher(grid, cells, Field(cells), chart)
 
     contenders = []
@@ -72,18 +73,19 @@ def _solve(
             match = matcher.refine(start, [classes], QUICK)
             contenders.append((matcher.cost(match, classes), match, candidate))
     (best_cost, best, candidate), *others = sorted(contenders, key=lambda entry: entry[0])
-    verdict.check_match(best, classes, grid, at_edge=candidate.at_edge)
+    doubt = verdict.check_match(best, classes, grid, at_edge=candidate.at_edge)
 
     rivals = [
         verdict.Rival(matcher.separation(best, match), cost - best_cost)
         for cost, match, _ in others
     ]
     witnesses = [classes, *line_witnesses(clutter_map, best.share)]
-    return Solution(matcher, matcher.refine(best.coefficients, witnesses, THOROUGH)), rivals
+    match = matcher.refine(best.coefficients, witnesses, THOROUGH)
+    return Solution(matcher, replace(match, covariance=doubt * match.covariance)), rivals
 
 
 def _search(
-    cells: Cells, labels: Labels, classes: Classes, land_mask: LandMask
+    cells: Cells, grid: tuple[int, int], classes: Classes, land_mask: LandMask
 ) -> tuple[Chart, list[Candidate]]:
     """A lake echoes like sea when open and rough, and like land when frozen or calm: try both."""
     window = search_window(cells)
@@ -91,15 +93,16 @@ def _search(
     readings = [surface != SEA]
     if np.count_nonzero(surface == LAKE) * window.pixel_km**2 > _LARGE_LAKE_KM2:
         readings.append(surface == LAND)
-    verdict.check_chart(readings, labels)
-    charts = [Chart(cells, window, land) for land in readings]
-    near_coast = _near_coast(labels, classes)
+    charts = [Chart(cells, window, land) for land in readings if land.any() and not land.all()]
+    if not charts:
+        raise verdict.no_coast(classes)
+    near_coast = _near_coast(grid, classes)
     results = [(chart, search(cells, chart, classes, near_coast)) for chart in charts]
     return min(results, key=lambda result: result[1][0].cost)
 
 
-def _near_coast(labels: Labels, classes: Classes) -> Mask:
-    grid, usable = labels.shape, classes.weight > 0
+def _near_coast(grid: tuple[int, int], classes: Classes) -> Mask:
+    usable = classes.weight > 0
     some_land = spread(usable & (classes.measured > 0.25), grid)
     some_sea = spread(usable & (classes.measured < 0.75), grid)
     return spread(some_land & some_sea, grid)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import LAND, SEA, UNKNOWN, Doubles, Labels, Mask
+from coastlock.dwell.types import Doubles
 from coastlock.registration.correction import Solution
 from coastlock.registration.evidence import Classes
 from coastlock.registration.refine import Match, is_coast, spread
@@ -14,18 +14,29 @@ from coastlock.registration.refine import Match, is_coast, spread
 OK = "the coast fixes both directions"
 PARTIAL = "the coast is too straight to fix the offset along it"
 
-_OPEN_SEA = "open sea: the dwell holds no coast to match"
-_ALL_LAND = "all land: the dwell holds no coast to match"
 _ADVICE = "check the site, the boresight and the virtual height"
+_NO_FIT = f"the coast does not fit the map; {_ADVICE}, and that the map shows a clear coast"
 
-_LEAST_USABLE = 0.25  # of the cells
+_LEAST_USABLE = 0.15  # of all cells
+_LEAST_USABLE_COAST = 0.5
 _FEWEST_COAST_CELLS = 20
-_MOST_MISFIT = 0.1
-_RIVAL_COST = 6.0
-_RIVAL_KM = 8.0
-_LOOSEST_KM = 2.8  # the standard deviation up to which a direction counts as fixed
-_LEAST_BEND = 0.015  # the coast's extent across its main direction, over that along it, squared
-_STRAY_SHARE = 0.1  # of the cells may be misread without a coast being there
+_MOST_STRAYS = 0.1  # the share of cells that may be misread without a coast being there
+
+# Mean squares of the classes (0 to 1) less what the chart expects. Near the coast, true matches
+# leave 0.01 to 0.04 and those of a wrong site 0.1 or more.
+_USUAL_MISFIT = 0.018
+_MOST_COAST_MISFIT = 0.07
+_MOST_MISFIT = 0.15  # over the whole dwell
+_MOST_UNEXPLAINED = 0.6  # of the map's variance near the coast
+
+_RIVAL_COST = 6.0  # a log likelihood ratio
+_RIVAL_KM = 6.0
+_RIVAL_SLANT = 0.25  # a rival within this slope of the coast's direction has slid along it
+
+# Standard deviations up to which both directions, or one, count as fixed.
+_OK_KM, _PARTIAL_KM = 2.6, 4.0
+_LEAST_ELONGATION = 1.6  # of the error ellipse, for one direction to be the better
+_LEAST_BEND = 0.008  # the mean square of the coast's angle to its main direction
 
 
 class RefusalError(Exception):
@@ -38,60 +49,76 @@ class Rival:
     extra_cost: float
 
 
-def check_map(clutter_map: ClutterMap) -> None:
+def check_map(clutter_map: ClutterMap, classes: Classes) -> None:
     if clutter_map.land_line_notched:
         raise RefusalError("a notch covers the land line, so land cannot be told from sea")
-    usable = clutter_map.usable
-    if usable.mean() < _LEAST_USABLE:
-        raise RefusalError(
-            f"weak clutter: {usable.mean():.0%} of the cells are usable; "
-            f"a match needs {_LEAST_USABLE:.0%}"
-        )
-    for surface, reason in ((SEA, _OPEN_SEA), (LAND, _ALL_LAND)):
-        if (clutter_map.labels[usable] == surface).all():
-            raise RefusalError(reason)
+    _check_usable(classes.weight, _LEAST_USABLE, "the cells")
+    _check_mixed(classes, strays=0)
 
 
-def check_chart(readings: Sequence[Mask], labels: Labels) -> None:
-    """`readings` are the land within the search's reach, with and without its lakes."""
-    if any(land.any() and not land.all() for land in readings):
-        return
-    surface, name, reason = (
-        (LAND, "land", _ALL_LAND) if readings[0].all() else (SEA, "sea", _OPEN_SEA)
-    )
-    if np.mean(labels[labels != UNKNOWN] != surface) < _STRAY_SHARE:
-        raise RefusalError(reason)
-    raise RefusalError(f"the coast does not fit: the land mask has only {name} here; {_ADVICE}")
+def no_coast(classes: Classes) -> RefusalError:
+    """The chart has no coast here, so either the map has none or the two disagree."""
+    _check_mixed(classes, _MOST_STRAYS)
+    return RefusalError(_NO_FIT)
 
 
-def check_match(match: Match, classes: Classes, grid: tuple[int, int], at_edge: bool) -> None:
+def check_match(match: Match, classes: Classes, grid: tuple[int, int], at_edge: bool) -> float:
+    """Returns the doubt: by how much a poor map inflates the variance of a fix, 1 or more."""
     usable, coast = classes.weight > 0, is_coast(match.share)
-    seen = np.count_nonzero(coast & usable)
-    if seen < _FEWEST_COAST_CELLS:
+    near = spread(coast, grid) & usable
+    if not near.any():
+        raise no_coast(classes)
+    expected, _ = classes.expect(np.arange(len(usable)), match.share)
+    squares = (classes.measured - expected) ** 2
+    misfit = float(squares[near].mean())
+    if misfit > _MOST_COAST_MISFIT or squares[usable].mean() > _MOST_MISFIT:
+        raise RefusalError(_NO_FIT)
+    if misfit > _MOST_UNEXPLAINED * classes.measured[near].var():
+        raise no_coast(classes)
+    if at_edge:
+        raise RefusalError(f"the best match lies at the edge of the search; {_ADVICE}")
+    _check_usable(classes.weight[coast], _LEAST_USABLE_COAST, "the cells on the coast")
+    if (seen := np.count_nonzero(coast & usable)) < _FEWEST_COAST_CELLS:
         raise RefusalError(
             f"too little coast: {seen} usable cells lie on it; a match needs {_FEWEST_COAST_CELLS}"
         )
-    expected, _ = classes.expect(np.arange(len(usable)), match.share)
-    residual = classes.measured - expected
-    if np.mean(residual[spread(coast, grid) & usable] ** 2) > _MOST_MISFIT:
-        raise RefusalError(f"the coast does not fit the map; {_ADVICE}")
-    if at_edge:
-        raise RefusalError(f"the best match lies at the edge of the search; {_ADVICE}")
+    return max(1, misfit / _USUAL_MISFIT)
 
 
 def loose_direction(solution: Solution, rivals: Sequence[Rival]) -> Doubles | None:
     """The direction that the coast leaves unfixed, if there is one."""
     variances, axes = np.linalg.eigh(solution.covariance_km2)
-    if variances[0] > _LOOSEST_KM**2:
-        raise RefusalError("too little coast: it fixes neither direction")
-    tangent = axes[:, 1]
-    is_loose = variances[1] > _LOOSEST_KM**2
+    (narrow_km, wide_km), tangent = np.sqrt(variances), axes[:, 1]
+    is_loose = wide_km > _OK_KM or _bend(solution.match) < _LEAST_BEND
     for rival in rivals:
         if rival.extra_cost < _RIVAL_COST and abs(rival.separation_km) > _RIVAL_KM:
-            turned = rival.separation_km / complex(*tangent)
-            if abs(turned.imag) > 0.2 * abs(turned.real):
-                raise RefusalError(
-                    f"a rival match {abs(rival.separation_km):.0f} km away fits almost as well"
-                )
+            slide = rival.separation_km / complex(*tangent)
+            if abs(slide.imag) > _RIVAL_SLANT * abs(slide.real):
+                raise RefusalError(f"a rival match {abs(slide):.0f} km away fits almost as well")
             is_loose = True
-    return tangent if is_loose else None
+    if not is_loose:
+        return None
+    if narrow_km > _PARTIAL_KM or wide_km < _LEAST_ELONGATION * narrow_km:
+        raise RefusalError("the coast is too short or too blurred to fix either direction")
+    return tangent
+
+
+def _bend(match: Match) -> float:
+    """Judged on the chart, since a noisy map makes any coast look rugged."""
+    gradient = np.stack([match.gradient.real, match.gradient.imag])
+    least, most = np.linalg.eigvalsh(gradient @ gradient.T)
+    return float(least / most) if most else 0.0
+
+
+def _check_usable(weight: Doubles, least: float, cells: str) -> None:
+    if (share := np.mean(weight > 0)) < least:
+        raise RefusalError(
+            f"weak clutter: {share:.0%} of {cells} are usable; a match needs {least:.0%}"
+        )
+
+
+def _check_mixed(classes: Classes, strays: float) -> None:
+    measured = classes.measured[classes.weight > 0]
+    for name, others in (("open sea", measured > 0.25), ("all land", measured < 0.75)):
+        if others.mean() <= strays:
+            raise RefusalError(f"{name}: the dwell holds no coast to match")
