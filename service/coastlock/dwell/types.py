@@ -70,6 +70,7 @@ class Dwell:
     dwell_id: str | None = None
     time: str | None = None
     ignored_variables: tuple[str, ...] = ()
+    missing_geometry: tuple[str, ...] = ()  # what it lacks, where only some of it was given
 
     @property
     def grid(self) -> tuple[int, int]:

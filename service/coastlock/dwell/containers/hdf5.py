@@ -1,0 +1,162 @@
+"""NetCDF 4, MATLAB v7.3 and plain HDF5, read through a helper process.
+
+On a damaged file the HDF5 library can loop for ever or crash, so it runs where that harms nothing.
+A helper is kept for the next file, which makes a good file cost little more than its reading.
+"""
+
+import atexit
+import json
+import math
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import IO, Any, cast
+
+import numpy as np
+
+from coastlock.dwell import names
+from coastlock.dwell.containers.buffers import DamagedError
+from coastlock.dwell.containers.matlab import not_an_array
+from coastlock.dwell.limits import MAX_CELLS, MAX_VARIABLES, Budget, check_limit, check_shape
+from coastlock.dwell.variable import Entry, Variable, with_attributes
+from coastlock.errors import InputError
+
+_MAX_HELPERS = 2
+_MAX_CHUNKS = 2 * MAX_CELLS
+_WALL_SECONDS = 60  # the helper's own limit on processor time normally comes far sooner
+_HELPER_ENVIRONMENT = {"HDF5_PLUGIN_PRELOAD": "::", "OPENBLAS_NUM_THREADS": "1"}  # no plug-ins
+
+_slots = threading.BoundedSemaphore(_MAX_HELPERS)
+_idle: list["_Helper"] = []
+
+
+@contextmanager
+def opened(body: memoryview, budget: Budget) -> Iterator[list[Entry]]:
+    """The file's entries, which can be loaded until the block ends."""
+    with _slots:
+        helper = _idle_helper() or _Helper()
+        deadline = threading.Timer(_WALL_SECONDS, helper.process.kill)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            yield _File(helper, body, budget).entries()
+        finally:
+            deadline.cancel()
+            if helper.sound:
+                _idle.append(helper)
+            else:
+                helper.stop()
+
+
+class _File:
+    def __init__(self, helper: "_Helper", body: memoryview, budget: Budget) -> None:
+        self._ask = partial(helper.ask, body)
+        self._budget = budget
+        self._from_matlab = body[:6] == b"MATLAB"
+        self._ask("open", len(body))
+
+    def entries(self, group: str = "") -> list[Entry]:
+        listing = self._ask("members", group)
+        check_limit("the file", listing["count"], MAX_VARIABLES, "variables")
+        found = []
+        for name, is_group in listing["members"].items():
+            path = f"{group}/{name}"
+            label = name.removeprefix("_nc4_non_coord_")
+            load = partial(self._load, names.canonical(label), path)
+            found.append(Entry(label, load, partial(self.entries, path) if is_group else None))
+        return with_attributes(found, listing["attributes"])
+
+    def _load(self, name: str, path: str) -> Variable:
+        about = self._ask("describe", path)
+        if "elsewhere" in about:
+            raise InputError(
+                f"`{name}` is {about['elsewhere']}, which is never followed; "
+                "expected its values in the file itself"
+            )
+        if "text" in about:
+            return Variable(np.array(about["text"]))
+        if "dtype" not in about:
+            plain = f"`{name}` is not a plain array; expected numbers or one short text"
+            raise InputError(not_an_array(name) if self._from_matlab else plain)
+        dtype, shape = np.dtype(about["dtype"]), about["shape"]
+        check_shape(name, shape)
+        check_limit(f"`{name}`", about["chunks"], _MAX_CHUNKS, "HDF5 chunks")
+        if about["pairs"]:
+            dtype = np.dtype([("real", dtype), ("imag", dtype)])
+        self._budget.unpack(math.prod(shape) * dtype.itemsize)
+        self._budget.allocate(about["working_bytes"])
+        values = np.empty(shape, dtype)
+        if values.size:
+            self._ask("send", path, into=values.reshape(-1).view(np.uint8).data)
+        if self._from_matlab:  # which stores its axes in reverse
+            return Variable.of(values.T)
+        return Variable.of(values).with_netcdf(about["dimensions"], about["attributes"])
+
+
+class _Helper:
+    """The near end of the conversation that `hdf5_helper` describes."""
+
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.hdf5_helper"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _HELPER_ENVIRONMENT,
+            start_new_session=True,  # Ctrl-C is for the parent, whose exit ends the helper
+            pipesize=2**18,
+        )
+        self.parent_id = os.getpid()
+        self.sound = True
+        self._requests = cast(IO[bytes], self.process.stdin)
+        self._replies = cast(Any, self.process.stdout)
+        if not self._replies.readline():
+            self.stop()
+            raise OSError("the process that reads HDF5 did not start; is h5py installed?")
+
+    def ask(self, body: memoryview, *request: object, into: memoryview | None = None) -> Any:
+        self.sound = False
+        with suppress(BrokenPipeError):
+            self._write(json.dumps(request).encode() + b"\n")
+            while line := self._replies.readline():
+                match json.loads(line):
+                    case ["fetch", start, size]:
+                        self._write(body[start : start + size])
+                    case ["values", size] if into is not None:
+                        into = into[self._replies.readinto(into[:size]) :]
+                    case ["done", answer] if not into:
+                        self.sound = True
+                        return answer
+                    case failure:
+                        raise DamagedError(failure[-1])
+        raise DamagedError("the HDF5 library hung or crashed on it")
+
+    def stop(self) -> None:
+        self.process.kill()
+        with suppress(BrokenPipeError), self.process:
+            pass  # leaving the block closes the pipes and reaps it
+
+    def _write(self, content: bytes | memoryview) -> None:
+        self._requests.write(content)
+        self._requests.flush()
+
+
+def _idle_helper() -> _Helper | None:
+    with suppress(IndexError):
+        while True:
+            helper = _idle.pop()
+            if helper.parent_id == os.getpid():  # else it was inherited through a fork
+                if helper.process.poll() is None:
+                    return helper
+                helper.stop()
+    return None
+
+
+@atexit.register
+def _stop_idle_helpers() -> None:
+    while helper := _idle_helper():
+        helper.stop()

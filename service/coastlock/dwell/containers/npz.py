@@ -1,0 +1,87 @@
+"""NumPy's `.npz`: a zip archive of `.npy` arrays, which `np.load` would copy twice."""
+
+import io
+import struct
+import zipfile
+from functools import lru_cache, partial
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+from zlib_ng import zlib_ng
+
+from coastlock.dwell import names
+from coastlock.dwell.containers import buffers
+from coastlock.dwell.containers.buffers import DamagedError, part
+from coastlock.dwell.limits import MIB, Budget, check_limit, check_shape
+from coastlock.dwell.variable import Entry, Variable
+from coastlock.errors import InputError
+
+_LOCAL_HEADER = struct.Struct("<4s22xHH")  # signature, then the lengths of name and extra field
+_HEAD_BYTES = 4096  # holds any header of a plain array
+
+
+def entries(body: memoryview, budget: Budget) -> list[Entry]:
+    try:
+        members = zipfile.ZipFile(_Directory(body)).infolist()
+    except zipfile.BadZipFile as error:
+        raise DamagedError("the list of arrays at its end is missing or broken") from error
+    found = []
+    for member in members:
+        name = PurePosixPath(member.filename).name.removesuffix(".npy")
+        if not member.is_dir():
+            found.append(Entry(name, partial(_load, names.canonical(name), body, member, budget)))
+    return found
+
+
+class _Directory(io.RawIOBase):
+    """The body as a file, for `zipfile` to read the archive's directory from."""
+
+    def __init__(self, body: memoryview) -> None:
+        self._body, self._position = body, 0
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._position = max(0, offset + (0, self._position, len(self._body))[whence])
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        content = self._body[self._position :][: None if size < 0 else size]
+        check_limit("the archive's list of arrays", len(content), MIB, "bytes")
+        self._position += len(content)
+        return bytes(content)
+
+
+def _load(name: str, body: memoryview, member: zipfile.ZipInfo, budget: Budget) -> Variable:
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError(f"`{name}` is packed in an unusual way; expected numpy.savez[_compressed]")
+    signature, *lengths = _LOCAL_HEADER.unpack(part(body, member.header_offset, _LOCAL_HEADER.size))
+    if signature != b"PK\3\4":
+        raise DamagedError(f"`{name}` is not where the archive lists it")
+    start = member.header_offset + _LOCAL_HEADER.size + sum(lengths)
+    content = part(body, start, member.compress_size)
+    packed = member.compress_type == zipfile.ZIP_DEFLATED
+    head = bytes(content[:_HEAD_BYTES])
+    if packed:
+        head = next(buffers.inflated_pieces(content, buffers.RAW_DEFLATE, _HEAD_BYTES), b"")
+    header = head[: head.find(b"\n", 10) + 1]
+    shape, column_major, dtype = _parse_header(header)
+    if dtype.hasobject:
+        raise InputError(f"`{name}` holds pickled objects, which are never loaded; save an array")
+    check_shape(name, shape)
+    if packed:
+        budget.unpack(member.file_size)
+        content = buffers.inflate(content, buffers.RAW_DEFLATE, member.file_size)
+    if zlib_ng.crc32(content) != member.CRC:
+        raise DamagedError(f"`{name}` does not match its checksum")
+    payload = content[len(header) :]
+    if name in names.DATA:
+        payload = buffers.aligned(content, len(header), len(payload))
+    return Variable.of(buffers.array_in(name, payload, dtype, shape, "F" if column_major else "C"))
+
+
+@lru_cache(maxsize=256)  # a radar sends the same few headers, and parsing one takes 40 µs
+def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    file = io.BytesIO(header)
+    if np.lib.format.read_magic(file) == (1, 0):
+        return np.lib.format.read_array_header_1_0(file)
+    return np.lib.format.read_array_header_2_0(file)

@@ -1,0 +1,95 @@
+"""The variables that place a dwell's cells on the Earth."""
+
+import numpy as np
+
+from coastlock.dwell import names
+from coastlock.dwell.contents import Contents
+from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.errors import InputError
+
+_LATITUDE = (-90, 90, "degrees", "Latitude and longitude may be swapped")
+_LONGITUDE = (-360, 360, "degrees", "")
+# Lowest, highest, unit, and the likely cause of a value beyond them.
+_BOUNDS = {
+    "site_lat": _LATITUDE,
+    "site_lon": _LONGITUDE,
+    "tx_lat": _LATITUDE,
+    "tx_lon": _LONGITUDE,
+    "lat": _LATITUDE,
+    "lon": _LONGITUDE,
+    "boresight_deg": (-360, 360, "degrees", ""),
+    "beamwidth_deg": (0.01, 180, "degrees", "It may be in radians"),
+    "range_km": (0, 20_000, "km", "It may be in metres"),
+    "azimuth_deg": (-90, 90, "degrees", "It is the steer angle from boresight, not a bearing"),
+    "virtual_height_km": (50, 1000, "km", "It may be in metres"),
+}
+_FINEST_BEAM_SPACING_DEG = 0.04  # no HF array steers so finely, but 2° is 0.035 in radians
+
+
+def read_geometry(
+    contents: Contents, grid: tuple[int, int]
+) -> RadarGeometry | NominalPositions | None:
+    """None unless the geometry is complete. What there is of it is checked all the same."""
+    for pair in names.PAIRS:
+        for present, absent in (pair, pair[::-1]):
+            if present in contents and absent not in contents:
+                raise contents.missing(f"`{present}` is given, but `{absent}`")
+    if "lat" in contents:
+        return NominalPositions(*(_bounded(n, contents.per_cell(n, grid)) for n in ("lat", "lon")))
+    axes = {
+        name: _bounded(name, _cell_axis(contents, name, grid, axis))
+        for axis, name in enumerate(("range_km", "azimuth_deg"))
+        if name in contents
+    }
+    scalars = {
+        name: _bounded(name, np.array(contents.scalar(name))).item()
+        for name in _BOUNDS
+        if name in contents and name not in axes
+    }
+    if "azimuth_deg" in axes:
+        _check_not_radians(axes["azimuth_deg"])
+    if any(name not in contents for name in names.RADAR_GEOMETRY):
+        return None
+    transmitter = (scalars.pop("tx_lat"), scalars.pop("tx_lon")) if "tx_lat" in scalars else None
+    return RadarGeometry(**scalars, **axes, transmitter=transmitter)
+
+
+def missing_geometry(contents: Contents) -> tuple[str, ...]:
+    """What a geometry that was begun still lacks."""
+    missing = tuple(name for name in names.RADAR_GEOMETRY if name not in contents)
+    return () if "lat" in contents or missing == names.RADAR_GEOMETRY else missing
+
+
+def _cell_axis(contents: Contents, name: str, grid: tuple[int, int], axis: int) -> Doubles:
+    values = contents.vector(name)
+    if len(values) != grid[axis]:
+        cause = ". Its axes seem swapped" if len(values) == grid[1 - axis] else ""
+        raise InputError(
+            f"`{name}` has {len(values)} values, but `{contents.data_name}`, read as "
+            f"[range, azimuth, doppler], has {grid[0]} ranges and {grid[1]} beams{cause}"
+        )
+    steps = np.diff(_bounded(name, values))
+    if not ((steps > 0).all() or (steps < 0).all()):
+        raise InputError(f"`{name}` repeats or turns back; expected it to rise or fall throughout")
+    return values
+
+
+def _bounded(name: str, values: Doubles) -> Doubles:
+    low, high, unit, cause = _BOUNDS[name]
+    outside = values[~((low <= values) & (values <= high))]
+    if outside.size:
+        found = outside[0]
+        unexplained = np.isnan(found) or (unit == "km" and found < high)
+        hint = f". {cause}" if cause and not unexplained else ""
+        raise InputError(f"`{name}` holds {found:g}; expected {low} to {high} {unit}{hint}")
+    return values
+
+
+def _check_not_radians(azimuth: Doubles) -> None:
+    if len(azimuth) > 1 and np.abs(azimuth).max() <= np.pi / 2:
+        spacing = np.abs(np.diff(azimuth)).max()
+        if spacing < _FINEST_BEAM_SPACING_DEG:
+            raise InputError(
+                f"`azimuth_deg` has beams {spacing:.2g} apart; expected degrees. "
+                "It seems to be in radians"
+            )

@@ -1,0 +1,56 @@
+"""How large a dwell may be. Each limit is checked before the memory that it guards is taken."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from coastlock.dwell import names
+from coastlock.errors import TooLargeError
+
+MIB = 2**20
+
+MAX_FILE_BYTES = 320 * MIB
+MAX_UNPACKED_BYTES = 320 * MIB
+MAX_SAMPLES = MAX_UNPACKED_BYTES // 4  # as float32
+MAX_CELLS = 150_000
+MAX_BINS = 65_536
+MAX_VARIABLES = 1_000
+MAX_TEXT_LETTERS = 256
+MAX_JSON_BYTES = 64 * MIB
+MAX_JSON_VALUES = 3_000_000
+MAX_JSON_DEPTH = 200  # fixed by the parser
+
+Reserve = Callable[[int], None]
+
+
+def check_limit(what: str, found: int, limit: int, unit: str) -> None:
+    if found > limit:
+        raise TooLargeError(f"{what} has {found:,} {unit}; the limit is {limit:,}")
+
+
+def check_shape(name: str, shape: Sequence[int]) -> None:
+    """Refuse a shape that no dwell within the limits could have."""
+    limit = MAX_SAMPLES if name in names.DATA else MAX_CELLS
+    if name in names.COMPLEX:
+        limit *= 2  # it may come as pairs of real numbers
+    check_limit(f"`{name}` of shape {names.shown(list(shape))}", math.prod(shape), limit, "values")
+
+
+@dataclass
+class Budget:
+    """The memory that reading one dwell takes beyond the file itself.
+
+    `reserve` hears of each allocation first, and may raise a `CoastlockError` to prevent it.
+    """
+
+    reserve: Reserve | None = None
+    unpacked_bytes: int = 0
+
+    def allocate(self, size: int) -> None:
+        if self.reserve is not None:
+            self.reserve(size)
+
+    def unpack(self, size: int) -> None:
+        self.unpacked_bytes += size
+        check_limit("the unpacked dwell", self.unpacked_bytes, MAX_UNPACKED_BYTES, "bytes")
+        self.allocate(size)

@@ -1,0 +1,26 @@
+"""The variables that a dwell can hold."""
+
+DATA = ("power", "power_db", "spectrum", "iq", "features")
+COMPLEX = ("spectrum", "iq")
+TEXT = ("dwell_id", "time")
+RADAR_GEOMETRY = (
+    "site_lat",
+    "site_lon",
+    "boresight_deg",
+    "range_km",
+    "azimuth_deg",
+    "virtual_height_km",
+)
+PAIRS = (("site_lat", "site_lon"), ("tx_lat", "tx_lon"), ("lat", "lon"))
+KNOWN = frozenset(
+    (*DATA, *TEXT, *RADAR_GEOMETRY, "doppler_hz", "prf_hz", "carrier_hz", "beamwidth_deg", "labels")
+).union(*PAIRS)
+
+
+def canonical(name: str) -> str:
+    return name.strip().lower()
+
+
+def shown(text: object) -> str:
+    """A name or value from a file, short and safe to print on one line."""
+    return "".join(letter if letter.isprintable() else "?" for letter in str(text)[:120])

@@ -1,0 +1,131 @@
+"""Any data variable as float32: linear power at a safe gain, or bare features."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coastlock.dwell.limits import Budget
+from coastlock.dwell.types import Doubles, Floats
+from coastlock.dwell.variable import Array, Variable
+from coastlock.errors import InputError
+
+Order = NDArray[np.intp] | None  # the stored bins by rising Doppler; None if they already rise
+
+_BLOCK_SAMPLES = 2**16  # a block stays in cache through all its steps
+# With its peak between these, float32 holds a dwell's sums and 250 dB below the peak.
+_SAFE_PEAK = (2.0**-40, 2.0**50)
+_RESCALED_PEAK_EXPONENT = 30
+_MAX_DB = 1000
+
+
+def linear_power(name: str, data: Variable, order: Order, budget: Budget) -> Floats:
+    """[range, azimuth, bin], never negative or infinite; the stored array itself if it will do."""
+    if name == "power" and order is None and _is_ready(data) and _is_safe(data):
+        return data.values
+    power = _allocate(data, budget)
+    blocks = []
+    for source, target in _blocks(data, power):
+        block = _block_power(name, source)
+        peak = _peak_without_infinities(block)
+        exponent = _gain_exponent(peak)
+        if exponent:
+            np.ldexp(block, exponent, out=block)
+        target[...] = block if order is None else block.take(order, axis=-1)
+        blocks.append((peak, exponent, target))
+    # Each block was given its own gain, as the dwell's peak was not yet known.
+    common = _gain_exponent(max(peak for peak, _, _ in blocks))
+    for _, exponent, target in blocks:
+        if exponent != common:
+            np.ldexp(target, common - exponent, out=target)
+    return power
+
+
+def bare_features(data: Variable, budget: Budget) -> Floats:
+    if _is_ready(data) and not data.fill_values:
+        return data.values
+    features = _allocate(data, budget)
+    for source, target in _blocks(data, features):
+        target[...] = source.decoded(source.values)
+    return features
+
+
+def _is_ready(data: Variable) -> bool:
+    values = data.values
+    in_order = values.flags.c_contiguous and values.flags.aligned
+    return in_order and values.dtype == np.float32 and (data.scale, data.offset) == (1, 0)
+
+
+def _is_safe(data: Variable) -> bool:
+    lowest, peak = (float(f.reduce(data.values, axis=None)) for f in (np.fmin, np.fmax))
+    filled = any(lowest <= fill <= peak for fill in data.fill_values)
+    return lowest >= 0 and _SAFE_PEAK[0] <= peak <= _SAFE_PEAK[1] and not filled
+
+
+def _allocate(data: Variable, budget: Budget) -> Floats:
+    budget.allocate(4 * data.values.size)
+    return np.empty(data.values.shape, np.float32)
+
+
+def _blocks(data: Variable, result: Floats) -> Iterator[tuple[Variable, Floats]]:
+    """Matching blocks of cells, which are neighbours in the source's memory."""
+    if abs(data.values.strides[0]) < abs(data.values.strides[1]):  # column-major, as in MATLAB
+        data, result = data.viewed(lambda part: part.swapaxes(0, 1)), result.swapaxes(0, 1)
+    rows, columns, bins = result.shape
+    cells = max(1, _BLOCK_SAMPLES // bins)
+    height = max(1, cells // columns)
+    for row in range(0, rows, height):
+        for column in range(0, columns, cells):
+            block = np.s_[row : row + height, column : column + cells]
+
+            def cut(part: Array, block: tuple[slice, slice] = block) -> Array:
+                return part[block]
+
+            yield data.viewed(cut), result[block]
+
+
+def _block_power(name: str, data: Variable) -> Doubles:
+    values = data.decoded(data.values)
+    if data.imaginary is not None:
+        imaginary = data.decoded(data.imaginary)
+        if name == "iq":
+            spectrum = np.fft.fft((values + 1j * imaginary) * _hann(values.shape[-1]))
+            values, imaginary = spectrum.real, spectrum.imag
+        return values * values + imaginary * imaginary
+    if name == "power_db":
+        if (peak := _peak_without_infinities(values)) > _MAX_DB:
+            raise InputError(
+                f"`power_db` reaches {peak:g}; expected dB. Linear power goes in `power`, "
+                "and missing values should be NaN"
+            )
+        values *= math.log(10) / 10
+        return np.exp(values, out=values)
+    if np.fmin.reduce(values, axis=None) < 0:
+        values[np.isinf(values)] = np.nan
+        if (lowest := np.fmin.reduce(values, axis=None)) < 0:
+            raise InputError(
+                f"`power` has negative values, such as {lowest:g}; expected linear power. "
+                "Values in dB go in `power_db`, and missing values should be NaN"
+            )
+    return values
+
+
+def _hann(pulses: int) -> Doubles:
+    return np.hanning(pulses + 1)[:-1]
+
+
+def _peak_without_infinities(values: Doubles) -> float:
+    """The largest value, or 0 if none is above it. Marks +inf as missing, in place."""
+    peak = float(np.fmax.reduce(values, axis=None, initial=0))
+    if peak < math.inf:
+        return peak
+    values[values == math.inf] = np.nan
+    return _peak_without_infinities(values)
+
+
+def _gain_exponent(peak: float) -> int:
+    """The power of two to scale by, which changes no digit."""
+    if peak == 0 or _SAFE_PEAK[0] <= peak <= _SAFE_PEAK[1]:
+        return 0
+    return _RESCALED_PEAK_EXPONENT - math.frexp(peak)[1]
