@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     max_in_flight_mib: PositiveInt = 512
     upload_stall_s: PositiveFloat = 10
     dwell_deadline_s: PositiveFloat = 60
+    stale_fix_s: PositiveFloat = 600
 
     record_dir: Path | None = None
     record_dwells: PositiveInt = 64

@@ -6,8 +6,11 @@ from fastapi import HTTPException
 
 from coastlock.api.lanes import Lanes
 from coastlock.errors import DeviceError
+from coastlock.live.engine import Engine
 from coastlock.live.health import Health
+from coastlock.settings import Settings
 from tests.servers import wait_until
+from tests.tiny_models import write_tiny_model
 
 
 def test_small_work_passes_any_number_of_large():
@@ -32,8 +35,9 @@ def test_stuck_work_gets_503_and_fails_liveness_until_it_ends():
     wait_until(lambda: health.problem() is None)
 
 
-def test_a_failed_device_fails_liveness_until_a_dwell_succeeds():
-    health = Health(30)
+def test_a_failed_device_fails_liveness_until_a_dwell_succeeds(tmp_path, coast_dwell):
+    engine = Engine(Settings(model_store=write_tiny_model(tmp_path / "1").parent, device="cpu"))
+    health, model = engine.health, engine.models.active
     lanes = Lanes(health)
 
     def fail():
@@ -41,6 +45,7 @@ def test_a_failed_device_fails_liveness_until_a_dwell_succeeds():
 
     with pytest.raises(DeviceError):
         asyncio.run(lanes.run(fail, large=False))
+    asyncio.run(lanes.run(lambda: None, large=False))  # work that does not use the device
     assert health.problem() == "inference failed on cuda"
-    asyncio.run(lanes.run(lambda: None, large=False))
+    engine.process(coast_dwell, model, register=False)
     assert health.problem() is None

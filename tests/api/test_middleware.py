@@ -1,13 +1,14 @@
 from tests.servers import wait_until
 
 
-def test_a_request_id_is_echoed_and_logged(tiny_server):
-    answer = tiny_server.http.get("/v1/models", headers={"X-Request-ID": "radar-7"})
+def test_a_request_id_is_echoed_and_logged(tiny_server, dwell_file):
+    headers = {"X-Request-ID": "radar-7"}
+    answer = tiny_server.http.post("/v1/classify", content=dwell_file, headers=headers)
     assert answer.headers["X-Request-ID"] == "radar-7"
     (line,) = wait_until(
         lambda: [line for line in tiny_server.logs() if line.get("request_id") == "radar-7"]
     )
-    assert (line["method"], line["route"], line["status"]) == ("GET", "/v1/models", 200)
+    assert (line["method"], line["route"], line["status"]) == ("POST", "/v1/classify", 200)
 
 
 def test_a_client_s_text_reaches_no_log_or_metric(tiny_server):

@@ -13,7 +13,6 @@ from coastlock import logs, metrics
 from coastlock.api.budget import Claim
 from coastlock.api.context import Exchange, Service
 from coastlock.api.errors import error_response
-from coastlock.api.guard import is_open
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +69,7 @@ def _account(scope: Scope, status: int, seconds: float) -> None:
     method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
     metrics.REQUESTS.labels(route, method, status).inc()
     metrics.REQUEST_SECONDS.labels(route).observe(seconds)
-    is_routine = status < 400 and method == "GET" and is_open(scope["path"])
+    is_routine = status < 400 and method == "GET"  # probes, scrapes and polls
     log.log(
         logging.DEBUG if is_routine else logging.INFO,
         "request",

@@ -72,7 +72,9 @@ class Engine:
         self.feed.close()
 
     def process(self, dwell: Dwell, model: Model, *, register: bool) -> Result:
-        return process(dwell, model, self.land_mask if register else None)
+        result = process(dwell, model, self.land_mask if register else None)
+        self.health.device_worked()
+        return result
 
     def _warm_up(self) -> None:
         """Spare the first fix its loading, but only once the process has had time to be ready."""

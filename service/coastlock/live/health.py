@@ -25,10 +25,11 @@ class Health:
         except DeviceError as error:
             self._device_failure = str(error)
             raise
-        else:
-            self._device_failure = None
         finally:
             del self._started[work]
+
+    def device_worked(self) -> None:
+        self._device_failure = None
 
     def problem(self) -> str | None:
         now = monotonic()
