@@ -18,13 +18,22 @@ def result_fields(result: Result) -> dict[str, Any]:
         "model_version": result.model_version,
         "classes": list(clutter.classes),
         "domain_weights": clutter.mean_domain_weights,
-        "warnings": clutter.warnings,
+        "warnings": _warnings(result),
         "ignored_variables": list(dwell.ignored_variables),
         "labels": clutter.labels,
         "confidence": clutter.confidence,
         "registration": None if result.fix is None else result.fix.fields(),
     }
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _warnings(result: Result) -> list[str]:
+    warnings = list(result.map.warnings)
+    if missing := result.dwell.missing_geometry:
+        warnings.append(
+            f"the geometry is too incomplete to register: it lacks {', '.join(missing)}"
+        )
+    return warnings
 
 
 def result_json(result: Result) -> bytes:

@@ -17,7 +17,7 @@ from coastlock.errors import InputError
 _SAMPLED_CELLS = 48
 _USUAL_SHIFT_HZ = 0.6
 _LARGEST_SHIFT_HZ = 2.5
-_NOISE_SPREAD_DB = 5.6  # of one periodogram; averaged spectra have less
+_NOISE_REACH_DB = 8  # one bin of noise in a hundred is this far over the median
 
 
 def check_scale(name: str, data: Variable) -> None:
@@ -34,17 +34,25 @@ def check_scale(name: str, data: Variable) -> None:
 
 
 def check_shifted(name: str, power: Floats, axis: DopplerAxis, remedy: str) -> None:
-    """Refuse a spectrum with clutter at the ends of its axis and none in the middle."""
+    """Refuse a spectrum whose lines fit a centre at the axis ends, and none in the middle."""
     lines_db = _lines_db(power)
-    bins = len(lines_db)
-    nyquist_hz = bins * axis.bin_hz / 2
-    offset_hz = np.abs(np.arange(bins) - bins // 2) * axis.bin_hz
-    middle_hz = min(max(0.4 * nyquist_hz, 1.2 * axis.bragg_hz), _LARGEST_SHIFT_HZ)
-    if lines_db[offset_hz <= middle_hz].max() >= 0.4 * lines_db.max():
+    if not lines_db.any():
         return
-    outermost_hz = offset_hz[lines_db >= 0.5 * lines_db.max()].max()
-    # Short of the ends, a large ionospheric shift is the likelier cause.
-    if outermost_hz > min(nyquist_hz - _USUAL_SHIFT_HZ, max(nyquist_hz / 2, _LARGEST_SHIFT_HZ + 1)):
+    bins = len(lines_db)
+    gap = round(0.95 * axis.bragg_hz / axis.bin_hz)  # the grazing angle draws the lines in a little
+    near = np.arange(bins)[:, None] + np.linspace(-1, 1, 9) * (1 + gap / 8)
+    lines_db = lines_db[np.rint(near).astype(int) % bins].max(axis=1)
+    fit = lines_db + np.roll(lines_db, gap) + np.roll(lines_db, -gap)
+    nyquist_hz = bins // 2 * axis.bin_hz
+    offset_hz = np.abs(np.arange(bins) - bins // 2) * axis.bin_hz
+    # Short of the ends, an ionospheric shift is the likelier cause, while one can be so large.
+    ends_hz = min(
+        max(nyquist_hz - _USUAL_SHIFT_HZ, 0.75 * nyquist_hz),
+        max(nyquist_hz / 2, _LARGEST_SHIFT_HZ + 1),
+    )
+    ends = fit[offset_hz >= ends_hz].max()
+    middle = fit[offset_hz <= min(nyquist_hz / 2, _LARGEST_SHIFT_HZ)].max()
+    if ends > 0.9 * fit.max() and ends > 1.4 * middle + 2:
         raise InputError(
             f"`{name}` has its clutter at the ends of the Doppler axis, so it is probably "
             f"unshifted; expected zero Doppler in the middle. {remedy}"
@@ -55,7 +63,7 @@ def check_doppler_last(
     name: str, data: Variable, power: Floats, axis: DopplerAxis, candidates: list[int]
 ) -> None:
     """Refuse data with no lines along its last axis, but Bragg lines along a candidate axis."""
-    if not candidates or _lines_db(power).max() > 6:
+    if not candidates or _lines_db(power).max() > 3:
         return
     span_hz = len(axis.doppler_hz) * axis.bin_hz
     for candidate in candidates:
@@ -83,26 +91,22 @@ def _some_cells(values: Array) -> Array:
 
 
 def _lines_db(power: Floats) -> Doubles:
-    """How far the cells' mean dB spectrum stands over its floor; 0 where noise could do that."""
+    """[bin]: how far the cells stand over their own noise on average; 0 where chance could."""
     bins = power.shape[-1]
-    cells = _some_cells(power).reshape(-1, bins)
-    cells = cells[np.fmax.reduce(cells, axis=-1) > 0]
-    level_db = 10 * np.log10(cells / np.fmax.reduce(cells, axis=-1, keepdims=True))
-    known = np.isfinite(level_db)
-    counts = known.sum(axis=0)
-    mean_db = np.where(known, level_db, 0).sum(axis=0) / counts
-    seen = counts > len(cells) / 2
-    if not seen.any():
+    cells = np.fmax(_some_cells(power).reshape(-1, bins), 0)
+    floor = np.sort(cells)[:, [bins // 2]]
+    live = floor[:, 0] > 0
+    if not live.any():
         return np.zeros(bins)
-    excess_db = mean_db - np.sort(mean_db[seen])[seen.sum() // 2]
-    chance_db = 3 + 3 * _NOISE_SPREAD_DB / math.sqrt(len(cells))
-    return np.where(seen & (excess_db > chance_db), excess_db, 0)
+    over_floor_db = 10 * np.log10(cells[live] / floor[live])
+    lines_db = np.clip(over_floor_db - _NOISE_REACH_DB, 0, 60).mean(axis=0, dtype=float)
+    return np.where(lines_db > 0.5 + 6 / math.sqrt(live.sum()), lines_db, 0)
 
 
 def _has_bragg_pair(lines_db: Doubles, bragg_bins: float) -> bool:
     """Whether the strongest line is broad and has a partner one or two Bragg shifts away."""
     around = np.roll(lines_db, -lines_db.argmax())
-    if around[0] < 10 or max(around[1], around[-1]) == 0:
+    if around[0] < 4 or max(around[1], around[-1]) == 0:
         return False
     distance = np.minimum(np.arange(len(around)), np.arange(len(around), 0, -1)) / bragg_bins
     is_peak = (around > np.roll(around, 1)) & (around > np.roll(around, -1))
@@ -115,11 +119,13 @@ def _check_not_db(cells: Doubles) -> None:
     peak = cells.max()
     if not 20 <= peak <= 400:
         return
-    floor = np.median(cells)
-    roughness = np.median(np.abs(np.diff(cells, axis=-1)))
-    lines = np.median(cells, axis=0).max() - floor
-    smooth = roughness < min(0.3 * floor, 1.3 * _NOISE_SPREAD_DB)
-    if smooth and peak < 10 * floor and lines > 10 + 3 * roughness / math.sqrt(len(cells)):
+    floors = np.median(cells, axis=-1)
+    floor = np.median(floors)
+    if peak > 10 * floor:
+        return
+    roughness = np.median(np.abs(np.diff(cells, axis=-1)))  # 4.8 for one periodogram in dB
+    lines = np.quantile(cells.max(axis=-1) - floors, 0.75)
+    if roughness < min(0.3 * floor, 7) and lines > 12 + 3 * roughness:
         raise InputError(
             f"`power` has a floor of {floor:.3g} and peaks of only {peak:.3g}, which look like "
             "dB; expected linear power. Values in dB go in `power_db`"
@@ -128,7 +134,8 @@ def _check_not_db(cells: Doubles) -> None:
 
 def _check_not_linear(cells: Doubles) -> None:
     peak, floor = cells.max(), np.median(cells)
-    if floor > 0 and (peak > floor + 200 or peak > floor * (300 if peak > 6 else 10)):
+    clipped = np.mean(cells == 0) > 0.1  # as dB over the noise often are
+    if not clipped and (peak > floor + 200 or peak > floor * (300 if peak > 6 else 10)):
         raise InputError(
             f"`power_db` is never negative, with a floor of {floor:.3g} and peaks of {peak:.3g}, "
             "which look linear; expected dB. Linear power goes in `power`"

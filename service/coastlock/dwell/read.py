@@ -1,5 +1,6 @@
 """From a file's bytes to a dwell. The container is told from the first bytes, never the name."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,7 +10,7 @@ import numpy as np
 
 from coastlock.dwell.containers import hdf5, json_text, matlab, netcdf3, npz
 from coastlock.dwell.contents import Contents
-from coastlock.dwell.limits import MAX_FILE_BYTES, Budget, Reserve, check_limit
+from coastlock.dwell.limits import MAX_CELLS, MAX_FILE_BYTES, Budget, Reserve, check_limit
 from coastlock.dwell.names import shown
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.validate import dwell_from_contents
@@ -67,6 +68,17 @@ def read_dwell_file(path: Path, *, labels: bool = True) -> Dwell:
             return read_dwell(file.read(MAX_FILE_BYTES + 1), labels=labels)
     check_limit("the file", path.stat().st_size, MAX_FILE_BYTES, "bytes")
     return read_dwell(np.fromfile(path, np.uint8).data, labels=labels)
+
+
+def count_cells(body: bytes | memoryview, reserve: Reserve | None = None) -> int:
+    """No fewer than the dwell's cells. The body is left as it is, and an `.npz` is not unpacked."""
+    view = memoryview(body).toreadonly()
+    if _container(bytes(view[:1024]))[0] != ".npz":
+        return math.prod(read_dwell(view, reserve).grid)
+    with refusing_damage("the .npz file"):
+        shape = npz.data_shape(view)
+    spectrum_axes = 2 if shape[-1:] == (2,) and len(shape) > 3 else 1  # 2 for complex pairs
+    return min(abs(math.prod(shape[:-spectrum_axes])), MAX_CELLS)
 
 
 def dwell_files(paths: Iterable[Path]) -> list[Path]:

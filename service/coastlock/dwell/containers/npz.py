@@ -4,7 +4,6 @@ import io
 import struct
 import zipfile
 from functools import lru_cache, partial
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -22,16 +21,26 @@ _HEAD_BYTES = 4096  # holds any header of a plain array
 
 
 def entries(body: memoryview, budget: Budget) -> list[Entry]:
+    return [
+        Entry(name, partial(_load, names.canonical(name), body, member, budget))
+        for name, member in _members(body)
+    ]
+
+
+def data_shape(body: memoryview) -> tuple[int, ...]:
+    """The shape that the data variable declares, without unpacking it; () if there is none."""
+    for name, member in _members(body):
+        if names.canonical(name) in names.DATA:
+            return _parse_header(_locate(names.canonical(name), body, member)[1])[0]
+    return ()
+
+
+def _members(body: memoryview) -> list[tuple[str, zipfile.ZipInfo]]:
     try:
         members = zipfile.ZipFile(_Directory(body)).infolist()
     except zipfile.BadZipFile as error:
         raise DamagedError("the list of arrays at its end is missing or broken") from error
-    found = []
-    for member in members:
-        name = PurePosixPath(member.filename).name.removesuffix(".npy")
-        if not member.is_dir():
-            found.append(Entry(name, partial(_load, names.canonical(name), body, member, budget)))
-    return found
+    return [(m.filename.rpartition("/")[2].removesuffix(".npy"), m) for m in members if m.file_size]
 
 
 class _Directory(io.RawIOBase):
@@ -51,7 +60,8 @@ class _Directory(io.RawIOBase):
         return bytes(content)
 
 
-def _load(name: str, body: memoryview, member: zipfile.ZipInfo, budget: Budget) -> Variable:
+def _locate(name: str, body: memoryview, member: zipfile.ZipInfo) -> tuple[memoryview, bytes]:
+    """A member as stored, and its `.npy` header."""
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise InputError(f"`{name}` is packed in an unusual way; expected numpy.savez[_compressed]")
     signature, *lengths = _LOCAL_HEADER.unpack(part(body, member.header_offset, _LOCAL_HEADER.size))
@@ -59,16 +69,19 @@ def _load(name: str, body: memoryview, member: zipfile.ZipInfo, budget: Budget) 
         raise DamagedError(f"`{name}` is not where the archive lists it")
     start = member.header_offset + _LOCAL_HEADER.size + sum(lengths)
     content = part(body, start, member.compress_size)
-    packed = member.compress_type == zipfile.ZIP_DEFLATED
     head = bytes(content[:_HEAD_BYTES])
-    if packed:
+    if member.compress_type == zipfile.ZIP_DEFLATED:
         head = next(buffers.inflated_pieces(content, buffers.RAW_DEFLATE, _HEAD_BYTES), b"")
-    header = head[: head.find(b"\n", 10) + 1]
+    return content, head[: head.find(b"\n", 10) + 1]
+
+
+def _load(name: str, body: memoryview, member: zipfile.ZipInfo, budget: Budget) -> Variable:
+    content, header = _locate(name, body, member)
     shape, column_major, dtype = _parse_header(header)
     if dtype.hasobject:
         raise InputError(f"`{name}` holds pickled objects, which are never loaded; save an array")
     check_shape(name, shape)
-    if packed:
+    if member.compress_type == zipfile.ZIP_DEFLATED:
         budget.unpack(member.file_size)
         content = buffers.inflate(content, buffers.RAW_DEFLATE, member.file_size)
     if zlib_ng.crc32(content) != member.CRC:
