@@ -194,3 +194,28 @@ def test_spectra_become_a_fix_through_the_shipped_model(shipped_model, weather):
     fix = process(scene.dwell, shipped_model, WORLD).fix
     assert fix.status == "ok"
     assert errors_km(fix.correction, scene.truth).mean() < 2.5
+
+
+def odd_geometries():
+    rng, radar = np.random.default_rng(0), looking_at(*AEGEAN)
+    grid = nominal_positions(radar)
+    return {
+        "one place": NominalPositions(0 * grid.lat + 38, 0 * grid.lon + 24),
+        "scattered": NominalPositions(*rng.uniform([[[-90]], [[-180]]], 90, (2, 80, 24))),
+        "shuffled": NominalPositions(rng.permutation(grid.lat), rng.permutation(grid.lon)),
+        "radians": NominalPositions(np.radians(grid.lat), np.radians(grid.lon)),
+        "swapped": NominalPositions(grid.lon, grid.lat),
+        "beams in radians": replace(radar, azimuth_deg=np.radians(radar.azimuth_deg)),
+        "huge beams": replace(radar, beamwidth_deg=60.0),
+        "wide fan": replace(radar, azimuth_deg=np.linspace(-60, 60, 24)),
+        "overhead": replace(radar, range_km=np.linspace(565, 900, 80)),
+        "low layer": replace(radar, virtual_height_km=60.0),
+        "at the pole": replace(radar, site_lat=90.0),
+    }
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", odd_geometries())
+def test_geometry_that_is_not_the_dwells_is_refused_without_a_crash(name):
+    clutter_map = paint(trace(looking_at(*AEGEAN), LAYER).land_share)
+    assert refusal(fix_of(odd_geometries()[name], clutter_map))

@@ -1,6 +1,7 @@
 """The smooth fields of `along` and `across` over a dwell, as sums of modes.
 
-Every mode is scaled by its prior, so the coefficients are independent standard normals.
+Each field is a plane and, if asked for, ripples on it. Every mode is scaled by its prior, so the
+coefficients are independent standard normals.
 """
 
 import numpy as np
@@ -8,21 +9,22 @@ import numpy as np
 from coastlock.dwell.types import Doubles, Floats
 from coastlock.registration.cells import Cells, Indices, Prior
 
-_RIPPLE_KM = (100.0, 300.0), (200.0, 500.0)  # of each field: the scale along range, and across it
-_MOST_RIPPLES = 20, 4
+_RIPPLE_KM = (100.0, 160.0), (160.0, 240.0)  # of each field: the scale along range, and across it
+_MOST_RIPPLES = 20, 5
 _PLANE_MODES = 3  # an offset and two slopes come first
 
 
 class Field:
     """Coefficients are one vector: those of `along`, then those of `across`."""
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: Cells, *, rippled: bool) -> None:
         points = (cells.nominal - cells.nominal.mean()).astype(np.complex64)
         self._modes = [
-            _modes(points.real, points.imag, prior, scales)
-            for prior, scales in zip(cells.priors, _RIPPLE_KM, strict=True)
+            _modes(points.real, points.imag, prior, scales_km if rippled else None)
+            for prior, scales_km in zip(cells.priors, _RIPPLE_KM, strict=True)
         ]
         split = self._modes[0].shape[1]
+        self._parts = slice(split), slice(split, None)
         self.size: int = split + self._modes[1].shape[1]
         self.offsets = np.array([0, split])  # where the two uniform modes are
         self.is_ripple = np.ones(self.size, bool)
@@ -35,43 +37,45 @@ class Field:
         coefficients[self.offsets] /= [modes[0, 0] for modes in self._modes]
         return coefficients
 
+    def from_planes(self, planes: Doubles) -> Doubles:
+        """The coefficients of a field without ripples, as this one's."""
+        coefficients = np.zeros(self.size)
+        coefficients[~self.is_ripple] = planes
+        return coefficients
+
     def at(self, which: Indices, coefficients: Doubles) -> tuple[Doubles, Doubles]:
-        along, across = self._modes
-        split, single = self.offsets[1], coefficients.astype(np.float32)
-        return (along @ single[:split])[which], (across @ single[split:])[which]
+        along, across = (
+            (modes @ coefficients[part].astype(np.float32))[which]
+            for modes, part in zip(self._modes, self._parts, strict=True)
+        )
+        return along, across
 
     def jacobian(self, which: Indices, rates: Doubles) -> Doubles:
         """[cell, mode]: of a quantity that changes by `rates` [2, cell] with the two fields."""
-        return np.hstack(
-            [modes[which] * rate[:, None] for modes, rate in zip(self._modes, rates, strict=True)]
-        )
+        pairs = zip(self._modes, rates, strict=True)
+        return np.hstack([modes[which] * rate[:, None] for modes, rate in pairs])
 
     def total(self, rates: Doubles) -> Doubles:
         """[mode]: the `jacobian` summed over all cells."""
-        return np.concatenate(
-            [
-                rate.astype(np.float32) @ modes
-                for modes, rate in zip(self._modes, rates, strict=True)
-            ]
-        )
+        pairs = zip(self._modes, rates.astype(np.float32), strict=True)
+        return np.concatenate([rate @ modes for modes, rate in pairs], dtype=float)
 
-    def covariances(self, covariance: Doubles) -> list[Doubles]:
+    def covariances(self, covariance: Doubles) -> list[Floats]:
         """[cell] each: the variance of `along`, that of `across`, and their covariance."""
-        single = covariance.astype(np.float32)
-        parts = slice(self.offsets[1]), slice(self.offsets[1], None)
+        single, modes, parts = covariance.astype(np.float32), self._modes, self._parts
         return [
-            np.einsum("cm,cm->c", self._modes[i] @ single[parts[i], parts[j]], self._modes[j])
+            np.einsum("cm,cm->c", modes[i] @ single[parts[i], parts[j]], modes[j])
             for i, j in ((0, 0), (1, 1), (0, 1))
         ]
 
 
-def _modes(x: Floats, y: Floats, prior: Prior, scales_km: tuple[float, float]) -> Floats:
-    down, across = map(_bumps, (x, y), scales_km, _MOST_RIPPLES)
-    ripples = (prior.ripple_km * down[:, :, None] * across[:, None, :]).reshape(len(x), -1)
+def _modes(x: Floats, y: Floats, prior: Prior, ripple_km: tuple[float, float] | None) -> Floats:
     offset = np.full_like(x, prior.offset_km)
-    return np.column_stack(
-        [offset, prior.range_slope * x / 1000, prior.cross_slope * y / 1000, ripples]
-    )
+    modes = [offset, prior.range_slope * x / 1000, prior.cross_slope * y / 1000]
+    if ripple_km:
+        down, across = map(_bumps, (x, y), ripple_km, _MOST_RIPPLES)
+        modes.append(np.einsum("ci,cj->cij", down, prior.ripple_km * across).reshape(len(x), -1))
+    return np.column_stack(modes)
 
 
 def _bumps(x: Floats, scale_km: float, most: int) -> Floats:
@@ -80,5 +84,6 @@ def _bumps(x: Floats, scale_km: float, most: int) -> Floats:
     count = min(int(span_km / scale_km) + 2, most)
     width_km = max(scale_km, span_km / (count - 1))
     centres = np.linspace(x.min(), x.max(), count, dtype=np.float32)
-    bumps = np.exp(-np.minimum(((x[:, None] - centres) / width_km) ** 2, 40))
-    return np.asarray(bumps / np.sqrt((bumps**2).sum(axis=1, keepdims=True)))
+    # The cap keeps products out of the denormal range, where arithmetic crawls.
+    bumps = np.exp(-np.minimum(((x[:, None] - centres) / width_km) ** 2, 16))
+    return np.asarray(bumps / np.linalg.norm(bumps, axis=1, keepdims=True))

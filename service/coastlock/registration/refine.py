@@ -1,6 +1,6 @@
 """Sub-cell refinement: robust Gauss-Newton on the field's coefficients, under their prior."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,19 +14,11 @@ from coastlock.registration.plane import Points
 
 _TAIL = 8.0  # degrees of freedom of Student's t, which lets misread cells go
 _MOST_STEPS = 8
-_PATCH_CELLS = 6  # errors are taken as correlated within patches this wide
-_CAUTION = 2.1  # on the variance: the fit absorbs part of each patch's error, and so hides it
-
-
-@dataclass(frozen=True)
-class Care:
-    settled_km: float
-    most_cells: int
-    ripple_odds: Mapping[float, float]  # how many times the usual ripples, and how likely that is
-
-
-QUICK = Care(settled_km=1.0, most_cells=1500, ripple_odds={1: 1})
-THOROUGH = Care(settled_km=0.3, most_cells=4000, ripple_odds={1: 0.9, 2: 0.07, 4: 0.03})
+_SETTLED_KM = 0.4
+_MOST_CELLS = 3000
+_RIPPLE_ODDS = {0.8: 0.6, 1.6: 0.25, 4.0: 0.15}  # times the usual size, and how likely that is
+_PATCH_CELLS = 4  # errors are taken as correlated within patches this wide
+_CAUTION = 1.6  # on the variance: the fit absorbs part of each patch's error, and so hides it
 
 
 @dataclass(frozen=True)
@@ -66,11 +58,11 @@ class Matcher:
         every = self.cells.every
         return self.chart.share(every, self.cells.place(every, *self.field.at(every, coefficients)))
 
-    def refine(self, start: Doubles, witnesses: Sequence[Witness], care: Care) -> Match:
+    def refine(self, start: Doubles, witnesses: Sequence[Witness]) -> Match:
         """The optimum near `start`. Each witness gets a bias of its own, which is fitted too."""
         size = self.field.size
         which = np.flatnonzero(spread(is_coast(self.look(start)[0]), self.grid))
-        which = which[:: len(which) // care.most_cells + 1]
+        which = which[:: len(which) // _MOST_CELLS + 1]
         row, beam = np.divmod(which, self.grid[1])
         patch = row // _PATCH_CELLS * self.grid[1] + beam // _PATCH_CELLS
         unknowns = np.append(start, np.zeros(len(witnesses)))
@@ -78,13 +70,11 @@ class Matcher:
 
         for _ in range(_MOST_STEPS):
             information, force = self._linearise(which, patch, unknowns, witnesses)
-            best, covariance = _posterior(
-                information, force + information @ unknowns, is_ripple, care.ripple_odds
-            )
+            best, covariance = _posterior(information, force + information @ unknowns, is_ripple)
             step = best - unknowns
             moved_km = np.abs(self.field.at(which, step[:size])).max(initial=0)
             unknowns = unknowns + step * min(1, 2 * self.chart.blur_km / (moved_km + 1e-9))
-            if moved_km < care.settled_km:
+            if moved_km < _SETTLED_KM:
                 break
         return Match(unknowns[:size], covariance[:size, :size], *self.look(unknowns[:size]))
 
@@ -128,14 +118,12 @@ class Matcher:
         return complex(coast_weights(best.share) @ self.cells.on_ground(there - here))
 
 
-def _posterior(
-    information: Doubles, force: Doubles, is_ripple: Mask, ripple_odds: Mapping[float, float]
-) -> tuple[Doubles, Doubles]:
+def _posterior(information: Doubles, force: Doubles, is_ripple: Mask) -> tuple[Doubles, Doubles]:
     """Mean and covariance, averaged over sizes of ripple by their marginal likelihood.
 
     So a disturbed ionosphere is followed more freely, and widens the error between coasts.
     """
-    sizes, odds = np.array(list(ripple_odds.items()), float).T
+    sizes, odds = np.array(list(_RIPPLE_ODDS.items()), float).T
     precisions = np.where(is_ripple, sizes[:, None] ** -2, 1)
     covariances = np.linalg.inv(information + precisions[:, None] * np.eye(len(force)))
     means = covariances @ force

@@ -17,7 +17,7 @@ from coastlock.registration.fix import Fix
 from coastlock.registration.geometry import nominal_positions
 from coastlock.registration.land_mask import LandMask
 from coastlock.registration.plane import Plane
-from coastlock.registration.refine import QUICK, THOROUGH, Matcher, spread
+from coastlock.registration.refine import Matcher, spread
 from coastlock.registration.search import Candidate, search
 from coastlock.registration.world import LAKE
 
@@ -64,13 +64,13 @@ def _solve(
     grid, classes = clutter_map.usable.shape, Classes(clutter_map)
     verdict.check_map(clutter_map, classes)
     chart, candidates = _search(cells, grid, classes, land_mask)
-    matcher = Matcher(grid, cells, Field(cells), chart)
+    matcher = Matcher(grid, cells, Field(cells, rippled=False), chart)
 
     contenders = []
     for candidate in candidates:
         if candidate.cost < candidates[0].cost + _CONTENDER_COST:
             start = matcher.field.uniform(candidate.along_km, candidate.across_km)
-            match = matcher.refine(start, [classes], QUICK)
+            match = matcher.refine(start, [classes])
             contenders.append((matcher.cost(match, classes), match, candidate))
     (best_cost, best, candidate), *others = sorted(contenders, key=lambda entry: entry[0])
     doubt = verdict.check_match(best, classes, grid, at_edge=candidate.at_edge)
@@ -80,7 +80,8 @@ def _solve(
         for cost, match, _ in others
     ]
     witnesses = [classes, *line_witnesses(clutter_map, best.share)]
-    match = matcher.refine(best.coefficients, witnesses, THOROUGH)
+    matcher = replace(matcher, field=Field(cells, rippled=True))
+    match = matcher.refine(matcher.field.from_planes(best.coefficients), witnesses)
     return Solution(matcher, replace(match, covariance=doubt * match.covariance)), rivals
 
 
