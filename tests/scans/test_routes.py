@@ -59,6 +59,13 @@ def test_dwells_with_geometry_are_registered_and_combined(http):
     assert len(direct.content) < upload.result_room_bytes
 
 
+def test_a_dwell_with_part_of_a_geometry_is_told_what_it_lacks(http):
+    file = npz_bytes({**np.load(io.BytesIO(DWELL)), "site_lat": -23.0, "site_lon": 133.0})
+    (result,) = ended(http, post_until_accepted(http, [file], "part"))["results"]
+    assert result == http.post("/v1/register", content=file).json()
+    assert "boresight_deg" in result["error"]
+
+
 def test_an_idempotency_key_names_its_files_however_they_are_wrapped(http):
     key = {"Idempotency-Key": "again"}
     first = http.post("/v1/scans", content=DWELL, headers=key)

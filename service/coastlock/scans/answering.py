@@ -56,7 +56,8 @@ class Answerer:
             start = perf_counter()
             dwell = read_dwell(content, reserve)
             read_s = perf_counter() - start
-            result = self._engine.process(dwell, model, register=dwell.geometry is not None)
+            any_geometry = dwell.geometry is not None or bool(dwell.missing_geometry)
+            result = self._engine.process(dwell, model, register=any_geometry)
             fields = result_fields(result)
             outcome = Outcome(
                 json_bytes(fields), _without_cells(fields) | {"sector": sector(dwell)}

@@ -1,12 +1,11 @@
 """From a request's body to a scan's files, each with the room that its answer may need."""
 
-import math
 from collections.abc import Callable
 
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from coastlock.dwell.read import read_dwell
+from coastlock.dwell.read import count_cells
 from coastlock.errors import InputError, TooLargeError
 from coastlock.scans.records import Upload
 from coastlock.settings import MIB, Settings
@@ -41,7 +40,7 @@ def read_uploads(
     for name, content in files:
         used_bytes = 0
         try:
-            own_cells = math.prod(read_dwell(content.toreadonly(), reserve_peak).grid)
+            own_cells = count_cells(content.toreadonly(), reserve_peak)
         except InputError:
             own_cells = 0
         if (cells := cells + own_cells) > most_cells:
