@@ -45,7 +45,7 @@ class Settings(BaseSettings):
 
     redis_url: SecretStr | None = None  # it may hold a password
     accept_lossy_redis: bool = False
-    workers: int | None = Field(None, ge=0)  # threads that work on the queue; by default one a core
+    workers: int | None = Field(None, ge=0)  # queued dwells at once; by default one a core
     queue_mib: PositiveInt = 2048
     result_ttl_s: PositiveFloat = 21_600
     max_scan_dwells: int = Field(256, ge=1, le=4096)

@@ -21,7 +21,7 @@ AcceptLossyRedis = Annotated[
     Option("--accept-lossy-redis", help="Use a Redis that could evict or forget scans."),
 ]
 Workers = Annotated[
-    int | None, Option(help="Threads that work on queued scans. [default: one a core]")
+    int | None, Option(help="Queued dwells to work on at once. [default: one a core]")
 ]
 RecordDir = Annotated[
     Path | None, Option(help="Keep a bounded sample of live dwells here. [default: off]")
