@@ -1,9 +1,10 @@
-"""The processor time of `register` alone, on one thread, as the dwell grows.
+"""The processor time and memory of `register` alone, on one thread, as the dwell grows.
 
 python -m benchmarks.registration_speed
 """
 
 import time
+import tracemalloc
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -22,7 +23,7 @@ def main() -> None:
     model, world = Model.load(shipped_store() / "1", "cpu"), LandMask.world()
     rng = np.random.default_rng(0)
     warm_up()
-    print("| Cells | Dwells | Median ms | Slowest ms |\n|---|---:|---:|---:|")
+    print("| Cells | Dwells | Median ms | Slowest ms | Peak MB |\n|---|" + "---:|" * 4)
     for grid, dwells in GRIDS.items():
         times_ms = []
         for _ in range(dwells):
@@ -32,8 +33,12 @@ def main() -> None:
             start = time.process_time()
             register(dwell, clutter_map, world)
             times_ms.append((time.process_time() - start) * 1e3)
-        median_ms, slowest_ms = np.median(times_ms), max(times_ms)
-        print(f"| {grid[0]} × {grid[1]} | {dwells} | {median_ms:.0f} | {slowest_ms:.0f} |")
+        tracemalloc.start()
+        register(dwell, clutter_map, world)
+        peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        figures = dwells, np.median(times_ms), max(times_ms), peak_mb
+        print(f"| {grid[0]} × {grid[1]} |", *(f"{figure:.0f} |" for figure in figures))
 
 
 if __name__ == "__main__":

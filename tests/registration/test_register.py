@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.dwell.types import LAND, SEA, NominalPositions
+from coastlock.dwell.types import LAND, SEA, Dwell, NominalPositions
 from coastlock.errors import InputError
 from coastlock.pipeline import process
 from coastlock.registration.geometry import nominal_positions
 from coastlock.registration.land_mask import LandMask
 from coastlock.registration.plane import turn
+from coastlock.registration.register import register
 from coastlock.registration.world import LAKE
 from coastlock.simulation.layer import Layer, draw_layer
 from coastlock.simulation.scenes import draw_geometry, simulate_scene, trace
@@ -32,7 +33,11 @@ def pacific_mask(is_land):
         looking_at(*AEGEAN, mid_steer_deg=3, grid=(150, 40), cell_km=4, beam_deg=0.25),
         replace(looking_at(*AEGEAN), beamwidth_deg=1.2),
         replace(looking_at(*AEGEAN), transmitter=(25.0, 20.0)),
-        replace(looking_at(*AEGEAN), azimuth_deg=np.linspace(6, -6, 24)),
+        replace(
+            looking_at(*AEGEAN),
+            azimuth_deg=np.linspace(6, -6, 24),
+            range_km=np.linspace(2200, 1400, 80),
+        ),
         looking_at(65.5, -179.5),
         looking_at(82.5, -45, from_deg=0),
     ],
@@ -183,6 +188,8 @@ def test_registration_needs_geometry_and_the_clutter_classes():
     clutter_map = paint(np.zeros((80, 24)))
     with pytest.raises(InputError, match="no geometry"):
         fix_of(None, clutter_map)
+    with pytest.raises(InputError, match="lacks `site_lon`;"):
+        register(Dwell(np.ones(1), None, missing_geometry=("site_lon",)), clutter_map, WORLD)
     with pytest.raises(InputError, match="classes are a, b, c"):
         fix_of(looking_at(*AEGEAN), replace(clutter_map, classes=("a", "b", "c")))
 

@@ -31,8 +31,9 @@ def draw_spectrum(
     shown |= clutter_map.echoes is None  # the clutter could be anywhere
     level_db = 10 * np.log10(np.maximum(values / np.nanmax(values), 10 ** (-_SHOWN_DB / 10)))
     axes.plot(axis.doppler_hz[shown], level_db[shown], color=colour, linewidth=1.4)
-    axes.axvline(shift_hz, color=INK, linewidth=0.7, linestyle=":", label="land line")
-    for side, name in ((-1, "Bragg lines"), (1, None)):
-        bragg_hz = shift_hz + side * axis.bragg_hz
-        axes.axvline(bragg_hz, color=INK, linewidth=0.7, linestyle="--", label=name)
+    caveat = "" if clutter_map.echoes else ", if unshifted"
+    marks = (0, ":", f"land line{caveat}"), (-1, "--", f"Bragg lines{caveat}"), (1, "--", None)
+    for side, style, name in marks:
+        line_hz = shift_hz + side * axis.bragg_hz
+        axes.axvline(line_hz, color=INK, linewidth=0.7, linestyle=style, label=name)
     axes.set(xlabel="Doppler (Hz)", ylabel="dB")

@@ -53,11 +53,11 @@ def to_geojson(clutter_map: ClutterMap, fix: Fix) -> bytes:
 def _cells(clutter_map: ClutterMap, fix: Fix) -> list[dict[str, Any]]:
     names = {**dict(enumerate(clutter_map.classes)), UNKNOWN: "unknown"}
     labels, found = clutter_map.labels, fix.correction
-    range_index, azimuth_index = np.indices(labels.shape)
+    indices = np.indices(labels.shape)
     absent = np.full(labels.shape, None)
     columns: dict[str, NDArray[Any]] = {
-        "range_index": range_index,
-        "azimuth_index": azimuth_index,
+        "range_index": indices[0],
+        "azimuth_index": indices[1],
         "class": np.array([names[label] for label in labels.ravel().tolist()]),
         "confidence": clutter_map.confidence.astype(float).round(3),
         "status": np.full(labels.shape, fix.status),

@@ -45,7 +45,7 @@ class Field:
 
     def at(self, which: Indices, coefficients: Doubles) -> tuple[Doubles, Doubles]:
         along, across = (
-            (modes @ coefficients[part].astype(np.float32))[which]
+            (modes @ coefficients[part].astype(np.float32))[which].astype(float)
             for modes, part in zip(self._modes, self._parts, strict=True)
         )
         return along, across

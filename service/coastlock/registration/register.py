@@ -29,9 +29,11 @@ def register(dwell: Dwell, clutter_map: ClutterMap, land_mask: LandMask) -> Fix:
     """Match the map to the coastline. A fix that cannot be trusted is refused, not raised."""
     geometry = dwell.geometry
     if geometry is None:
+        missing = ", ".join(f"`{name}`" for name in dwell.missing_geometry)
+        found = f"the geometry lacks {missing}" if missing else "the dwell has no geometry"
         raise InputError(
-            "the dwell has no geometry; registration needs `site_lat`, `site_lon`, "
-            "`boresight_deg`, `range_km`, `azimuth_deg` and `virtual_height_km`, or `lat` and `lon`"
+            f"{found}; registration needs `site_lat`, `site_lon`, `boresight_deg`, `range_km`, "
+            "`azimuth_deg` and `virtual_height_km`, or `lat` and `lon`"
         )
     if clutter_map.classes != CLUTTER_CLASSES:
         raise InputError(
