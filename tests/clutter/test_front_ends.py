@@ -48,6 +48,18 @@ def test_one_sided_sea_takes_its_shift_from_the_rest_of_the_dwell():
     assert np.abs(prepared.echoes.shift_hz + 0.5).max() < 0.05
 
 
+def test_a_tone_stronger_than_the_clutter_does_not_capture_the_shift():
+    dwell = lines(np.full((40, 8), 0.2), land=100.0)
+    dwell.values[..., 400] += 3000
+    assert prepare(dwell).echoes.shift_hz == pytest.approx(0.2, abs=0.05)
+
+
+def test_clutter_that_never_fades_is_still_followed():
+    dwell = lines(np.full((1, 1), 0.9), approaching=1e5, receding=1e4)
+    steady = replace(dwell, values=np.tile(dwell.values, (40, 8, 1)))
+    assert prepare(steady).echoes.shift_hz == pytest.approx(0.9, abs=0.05)
+
+
 def test_gain_changes_nothing(coast_dwell):
     louder = replace(coast_dwell, values=coast_dwell.values * np.float32(1e-15))
     for front_end in (BraggFrontEnd(), PaperFrontEnd()):

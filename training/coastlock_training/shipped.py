@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from rich.console import Console
 from rich.progress import track
 
 from coastlock.clutter.bragg import BraggFrontEnd
+from coastlock.clutter.front_ends import FrontEnd
 from coastlock.dwell.types import CLUTTER_CLASSES
 from coastlock.errors import InputError
 from coastlock.simulation.variety import Kind, draw_setting
@@ -18,8 +20,9 @@ from coastlock_training.progress import progress_bar
 from coastlock_training.train import Trained, train
 from coastlock_training.versions import refuse_to_overwrite, write_version
 
-DWELLS: dict[Kind, int] = {"calm": 2000, "rough": 6000, "unusual": 6000, "surface-wave": 6000}
+DWELLS: dict[Kind, int] = {"calm": 1500, "rough": 5000, "unusual": 5000, "surface-wave": 6000}
 _HELD_OUT_SHARE = 0.04
+_FRONT_END = BraggFrontEnd()
 _RECIPE = Path(__file__).parent / "recipes" / "shipped.toml"
 
 # Of each class in a dwell. A dwell's cells are much alike, so many dwells beat many cells; and
@@ -27,13 +30,16 @@ _RECIPE = Path(__file__).parent / "recipes" / "shipped.toml"
 _FEWEST_CELLS, _MOST_CELLS = 6, 50
 
 
-def simulated_domain(kind: Kind, dwells: int, seed: int) -> Domain:
+def simulated_domain(
+    kind: Kind, dwells: int, seed: int, front_end: FrontEnd = _FRONT_END
+) -> Domain:
     """Labelled cells of simulated dwells, with the classes about evenly represented."""
     inputs, labels = [], []
-    for number in track(range(dwells), f"Simulating {kind} dwells", transient=True):
+    title, console = f"Simulating {kind} dwells", Console(stderr=True)
+    for number in track(range(dwells), title, console=console, transient=True):
         rng = np.random.default_rng([seed, list(DWELLS).index(kind), number])
         try:
-            cells = prepare_domain(kind, draw_setting(rng, kind).simulate(rng), BraggFrontEnd())
+            cells = prepare_domain(kind, draw_setting(rng, kind).simulate(rng), front_end)
         except InputError:  # cropped too narrowly, which the service would refuse too
             continue
         for label in range(len(CLUTTER_CLASSES)):
@@ -52,7 +58,7 @@ def simulated_domains(share: float, seed: int) -> list[Domain]:
 def train_shipped(domains: list[Domain], held_out: list[Domain]) -> Trained:
     config = configure(read_settings(_RECIPE))
     with progress_bar("Training") as on_step:
-        trained = train(domains, BraggFrontEnd(), config, held_out=held_out, on_step=on_step)
+        trained = train(domains, _FRONT_END, config, held_out=held_out, on_step=on_step)
     dwells = {str(kind): count for kind, count in DWELLS.items()}
     return replace(trained, training={**trained.training, "simulated_dwells": {**dwells}})
 

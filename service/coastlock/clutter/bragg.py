@@ -97,7 +97,7 @@ def _write_surroundings(channel: Floats, sea: Floats, land: Floats, noise: Float
     """
     grid = sea.shape
     for start, surface in ((0, sea), (27, land)):
-        channel[..., start : start + 25].reshape(*grid, 5, 5, copy=False)[:] = patches(surface, 2)
+        channel[..., start : start + 25] = patches(surface, 2).reshape(*grid, 25)
         channel[..., start + 25] = nine_by_nine = box_mean(box_mean(surface), stride=3)
         channel[..., start + 26] = box_mean(nine_by_nine, stride=9)
     channel[..., 54] = noise

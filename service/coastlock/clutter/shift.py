@@ -17,6 +17,7 @@ _USUAL_SHIFT_HZ = 0.6
 _STEPS_PER_BRAGG = 8
 _BLOCK_CELLS = 4  # along each axis
 _DRIFT_STEPS = 1.4  # the usual change from one block to the next
+_BLOCKS_TO_TELL_A_TONE = 6
 _LEAST_LOG = -38  # the product of two such likelihoods still fits a float32
 
 
@@ -36,6 +37,8 @@ def track_shift(power: Floats, axis: DopplerAxis, *, smooth: bool = True) -> Shi
 
     block = [min(_BLOCK_CELLS, size) if smooth else 1 for size in power.shape[:2]]
     pooled = _pool(_pool(power, block[0]).swapaxes(0, 1), block[1]).swapaxes(0, 1)
+    if smooth and len(pooled) >= _BLOCKS_TO_TELL_A_TONE:
+        _mute_tones(pooled)
     spectra = resample(pooled.reshape(-1, power.shape[-1]), axis, doppler_hz)
     score, pair = _line_scores(spectra)
     # Small shifts are likelier. Blocks that share their shift also share that prior.
@@ -53,6 +56,18 @@ def _pool(power: Floats, cells: int) -> Floats:
     blocks = len(power) // cells
     pooled: Floats = power[: blocks * cells].reshape(blocks, cells, *power.shape[1:]).sum(axis=1)
     return pooled
+
+
+def _mute_tones(pooled: Floats) -> None:
+    """Turn down, in [range, azimuth, bin] blocks, lines that are as strong at every range.
+
+    Interference is, and clutter fades. They keep their shape, in case there is nothing else.
+    """
+    least = pooled.min(axis=0)
+    beams, bins = np.nonzero(least > 0.6 * pooled.max(axis=0))
+    floor = np.sort(least, axis=-1)[beams, least.shape[-1] // 2]
+    steady = pooled[:, beams, bins]
+    pooled[:, beams, bins] = np.minimum(steady, (2 * floor) ** 0.85 * steady**0.15)
 
 
 def _line_scores(spectra: Floats) -> tuple[Floats, Floats]:
