@@ -9,10 +9,9 @@ from starlette.background import BackgroundTask
 
 from coastlock.api.budget import LARGE_BYTES
 from coastlock.api.context import exchange_of, service_of
+from coastlock.dwell.limits import Reserve
 from coastlock.dwell.types import Dwell
 from coastlock.pipeline import Result
-
-Reserve = Callable[[int], None]
 
 _LARGE_CELLS = 16_384
 
