@@ -4,6 +4,345 @@ info:
   summary: Coordinate registration for sky-wave radar, from sea and land clutter.
   version: 0.1.0
 paths:
+  /v1/console:
+    get:
+      tags:
+      - Console
+      summary: Console State
+      description: Each site's lock, and the latest live dwells.
+      operationId: console_state
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ConsoleState'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/console/trend:
+    get:
+      tags:
+      - Console
+      summary: Site Trend
+      description: A site's last 720 fixes, oldest first.
+      operationId: site_trend
+      parameters:
+      - name: site
+        in: query
+        required: true
+        schema:
+          type: string
+          description: A `name` from `/v1/console`.
+          title: Site
+        description: A `name` from `/v1/console`.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: '#/components/schemas/TrendPoint'
+                title: Response Site Trend
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/console/dwells/{id}:
+    get:
+      tags:
+      - Console
+      summary: Kept Dwell
+      description: The map of a recent dwell or trial, with the coast around it.
+      operationId: kept_dwell
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      - name: hold
+        in: query
+        required: false
+        schema:
+          type: boolean
+          description: Keep its cells while newer dwells arrive.
+          default: false
+          title: Hold
+        description: Keep its cells while newer dwells arrive.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DwellView'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/console/dwells/{id}/cells/{row}/{beam}:
+    get:
+      tags:
+      - Console
+      summary: Kept Cell
+      description: One cell's spectrum, probabilities and domain weights.
+      operationId: kept_cell
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      - name: row
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          title: Row
+      - name: beam
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          title: Beam
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CellView'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/console/trials:
+    post:
+      tags:
+      - Console
+      summary: Try Dwell
+      description: Map a dwell, and register it if it has geometry, leaving no trace in anything live.
+      operationId: try_dwell
+      requestBody:
+        description: One dwell as .npz, MATLAB, NetCDF or JSON, told apart by its first bytes.
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+        required: true
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DwellView'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '408':
+          description: Request Timeout
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '413':
+          description: Request Entity Too Large
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/console/trials/simulated:
+    post:
+      tags:
+      - Console
+      summary: Try Simulated Dwell
+      description: The same for a simulated dwell, under a new ionosphere each time.
+      operationId: try_simulated_dwell
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DwellView'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
   /v1/classify:
     post:
       tags:
@@ -154,6 +493,473 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v2:
+    get:
+      tags:
+      - Open Inference Protocol
+      summary: Server Metadata
+      operationId: server_metadata
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ServerMetadata'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v2/models/coastlock:
+    get:
+      tags:
+      - Open Inference Protocol
+      summary: Model Metadata
+      description: The active version. `inputs` lists the least that it needs; any dwell variable is taken.
+      operationId: model_metadata
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelMetadata'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v2/models/coastlock/versions/{version}:
+    get:
+      tags:
+      - Open Inference Protocol
+      summary: Version Metadata
+      operationId: version_metadata
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Version
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelMetadata'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v2/models/coastlock/ready:
+    get:
+      tags:
+      - Open Inference Protocol
+      summary: Model Ready
+      operationId: model_ready
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelReady'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v2/models/coastlock/versions/{version}/ready:
+    get:
+      tags:
+      - Open Inference Protocol
+      summary: Version Ready
+      description: Loads the version, so that a damaged one is not called ready.
+      operationId: version_ready
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Version
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelReady'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v2/repository/index:
+    post:
+      tags:
+      - Open Inference Protocol
+      summary: Repository Index
+      description: 'Every version of the store; with the body `{"ready": true}`, only those that are whole.'
+      operationId: repository_index
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                items:
+                  $ref: '#/components/schemas/IndexEntry'
+                type: array
+                title: Response Repository Index
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '408':
+          description: Request Timeout
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '413':
+          description: Request Entity Too Large
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v2/models/coastlock/infer:
+    post:
+      tags:
+      - Open Inference Protocol
+      summary: Infer
+      description: 'Classify with the active version: `labels`, `probabilities` and `domain_weights`.'
+      operationId: infer
+      parameters:
+      - name: Inference-Header-Content-Length
+        in: header
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: The JSON's bytes, when tensors follow it.
+          title: Inference-Header-Content-Length
+        description: The JSON's bytes, when tensors follow it.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema: {}
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '408':
+          description: Request Timeout
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '413':
+          description: Request Entity Too Large
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      requestBody:
+        required: true
+        description: An inference request whose inputs are a dwell's variables.
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          application/json:
+            schema:
+              type: object
+              required:
+              - inputs
+      security:
+      - apiKey: []
+  /v2/models/coastlock/versions/{version}/infer:
+    post:
+      tags:
+      - Open Inference Protocol
+      summary: Infer With Version
+      operationId: infer_with_version
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Version
+      - name: Inference-Header-Content-Length
+        in: header
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: The JSON's bytes, when tensors follow it.
+          title: Inference-Header-Content-Length
+        description: The JSON's bytes, when tensors follow it.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema: {}
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '408':
+          description: Request Timeout
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '413':
+          description: Request Entity Too Large
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      requestBody:
+        required: true
+        description: An inference request whose inputs are a dwell's variables.
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          application/json:
+            schema:
+              type: object
+              required:
+              - inputs
       security:
       - apiKey: []
   /v1/models:
@@ -817,6 +1623,100 @@ components:
       required:
       - id
       title: Accepted
+    Backdrop:
+      properties:
+        half_km:
+          type: number
+          title: Half Km
+        land:
+          items:
+            items:
+              prefixItems:
+              - type: number
+              - type: number
+              type: array
+              maxItems: 2
+              minItems: 2
+            type: array
+          type: array
+          title: Land
+          description: Closed rings, to fill by the even-odd rule.
+        graticule:
+          items:
+            $ref: '#/components/schemas/GraticuleLine'
+          type: array
+          title: Graticule
+      type: object
+      required:
+      - half_km
+      - land
+      - graticule
+      title: Backdrop
+    CellView:
+      properties:
+        label:
+          type: integer
+          title: Label
+        probabilities:
+          items:
+            $ref: '#/components/schemas/Share'
+          type: array
+          title: Probabilities
+        domain_weights:
+          items:
+            $ref: '#/components/schemas/Share'
+          type: array
+          title: Domain Weights
+        bins:
+          items:
+            type: number
+          type: array
+          title: Bins
+          description: Doppler in Hz around the clutter, or feature indices.
+        values:
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          title: Values
+          description: dB from the cell's peak, or bare features.
+        bragg_hz:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Bragg Hz
+        shift_hz:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Shift Hz
+          description: Where the land line lies.
+        lat:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Lat
+          description: Corrected.
+        lon:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Lon
+        error95_km:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Error95 Km
+      additionalProperties: false
+      type: object
+      required:
+      - label
+      - probabilities
+      - domain_weights
+      - bins
+      - values
+      title: CellView
     Change:
       properties:
         time:
@@ -1022,6 +1922,53 @@ components:
       - left_out
       title: CombinedFix
       description: The fixes of one sector as one. It has no per-cell fields.
+    ConsoleState:
+      properties:
+        now_s:
+          type: number
+          title: Now S
+          description: The service's clock, in Unix time.
+        stale_fix_s:
+          type: number
+          title: Stale Fix S
+        sites:
+          items:
+            $ref: '#/components/schemas/SiteState'
+          type: array
+          title: Sites
+          description: In the order of their first fix.
+        dwells:
+          items:
+            $ref: '#/components/schemas/Note'
+          type: array
+          title: Dwells
+          description: Newest first.
+        kept:
+          items:
+            type: string
+          type: array
+          title: Kept
+          description: The ids of those whose cells can still be opened.
+        latency:
+          anyOf:
+          - $ref: '#/components/schemas/Latency'
+          - type: 'null'
+        queue_trouble:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Queue Trouble
+          description: Why scans cannot be taken, if they cannot.
+      type: object
+      required:
+      - now_s
+      - stale_fix_s
+      - sites
+      - dwells
+      - kept
+      - latency
+      - queue_trouble
+      title: ConsoleState
     DwellResult:
       properties:
         dwell_id:
@@ -1088,6 +2035,35 @@ components:
       - warnings
       - ignored_variables
       title: DwellResult
+    DwellView:
+      properties:
+        note:
+          $ref: '#/components/schemas/Note'
+        classes:
+          items:
+            type: string
+          type: array
+          title: Classes
+        labels:
+          items:
+            items:
+              type: integer
+            type: array
+          type: array
+          title: Labels
+        ground:
+          anyOf:
+          - $ref: '#/components/schemas/Ground'
+          - type: 'null'
+          description: Null for a dwell without geometry.
+      additionalProperties: false
+      type: object
+      required:
+      - note
+      - classes
+      - labels
+      - ground
+      title: DwellView
     Error:
       properties:
         error:
@@ -1097,7 +2073,114 @@ components:
       required:
       - error
       title: Error
+    GraticuleLine:
+      properties:
+        name:
+          type: string
+          title: Name
+        line:
+          items:
+            prefixItems:
+            - type: number
+            - type: number
+            type: array
+            maxItems: 2
+            minItems: 2
+          type: array
+          title: Line
+      type: object
+      required:
+      - name
+      - line
+      title: GraticuleLine
+    Ground:
+      properties:
+        nominal:
+          items:
+            items:
+              prefixItems:
+              - type: number
+              - type: number
+              type: array
+              maxItems: 2
+              minItems: 2
+            type: array
+          type: array
+          title: Nominal
+          description: '[range + 1][azimuth + 1] corners of cells.'
+        corrected:
+          anyOf:
+          - items:
+              items:
+                prefixItems:
+                - type: number
+                - type: number
+                type: array
+                maxItems: 2
+                minItems: 2
+              type: array
+            type: array
+          - type: 'null'
+          title: Corrected
+        anchor:
+          anyOf:
+          - prefixItems:
+            - type: number
+            - type: number
+            type: array
+            maxItems: 2
+            minItems: 2
+          - type: 'null'
+          title: Anchor
+          description: The nominal place at which the offsets hold.
+        backdrop:
+          $ref: '#/components/schemas/Backdrop'
+      additionalProperties: false
+      type: object
+      required:
+      - nominal
+      - backdrop
+      title: Ground
+      description: Points are km east and north of a centre near the dwell's.
+    IndexEntry:
+      properties:
+        name:
+          type: string
+          title: Name
+        version:
+          type: string
+          title: Version
+        state:
+          type: string
+          enum:
+          - READY
+          - UNAVAILABLE
+          title: State
+        reason:
+          type: string
+          title: Reason
+      type: object
+      required:
+      - name
+      - version
+      - state
+      - reason
+      title: IndexEntry
     JsonValue: {}
+    Latency:
+      properties:
+        median_ms:
+          type: number
+          title: Median Ms
+        slowest_ms:
+          type: number
+          title: Slowest Ms
+      type: object
+      required:
+      - median_ms
+      - slowest_ms
+      title: Latency
+      description: Of the recent dwells' `work_ms`.
     Live:
       properties:
         live:
@@ -1136,6 +2219,115 @@ components:
       - limit_bytes
       - workers
       title: Load
+    ModelMetadata:
+      properties:
+        name:
+          type: string
+          title: Name
+        versions:
+          items:
+            type: string
+          type: array
+          title: Versions
+        platform:
+          type: string
+          title: Platform
+        inputs:
+          items:
+            $ref: '#/components/schemas/Tensor'
+          type: array
+          title: Inputs
+        outputs:
+          items:
+            $ref: '#/components/schemas/Tensor'
+          type: array
+          title: Outputs
+        parameters:
+          additionalProperties:
+            type: string
+          type: object
+          title: Parameters
+      type: object
+      required:
+      - name
+      - versions
+      - platform
+      - inputs
+      - outputs
+      - parameters
+      title: ModelMetadata
+    ModelReady:
+      properties:
+        name:
+          type: string
+          title: Name
+        ready:
+          type: boolean
+          const: true
+          title: Ready
+          default: true
+      type: object
+      required:
+      - name
+      title: ModelReady
+    Note:
+      properties:
+        id:
+          type: string
+          title: Id
+        at_s:
+          type: number
+          title: At S
+          description: When it was answered; Unix time.
+        dwell_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Dwell Id
+        time:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Time
+        model_version:
+          type: string
+          title: Model Version
+        work_ms:
+          type: number
+          title: Work Ms
+          description: The sum of its stages.
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+        place:
+          anyOf:
+          - $ref: '#/components/schemas/Place'
+          - type: 'null'
+        fix:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          title: Fix
+          description: '`registration` without its per-cell fields.'
+        site:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Site
+          description: The site under which a live fix is filed.
+      type: object
+      required:
+      - dwell_id
+      - time
+      - model_version
+      - work_ms
+      - warnings
+      - place
+      - fix
+      title: Note
     Overview:
       properties:
         active:
@@ -1171,6 +2363,24 @@ components:
       - versions
       - changes
       title: Overview
+    Place:
+      properties:
+        lat:
+          type: number
+          title: Lat
+        lon:
+          type: number
+          title: Lon
+        is_receiver:
+          type: boolean
+          title: Is Receiver
+      type: object
+      required:
+      - lat
+      - lon
+      - is_receiver
+      title: Place
+      description: The receiver; or, for a dwell that came with `lat` and `lon`, its middle cell.
     Ready:
       properties:
         ready:
@@ -1485,6 +2695,25 @@ components:
       - files
       - summaries
       title: ScanSummary
+    ServerMetadata:
+      properties:
+        name:
+          type: string
+          title: Name
+        version:
+          type: string
+          title: Version
+        extensions:
+          items:
+            type: string
+          type: array
+          title: Extensions
+      type: object
+      required:
+      - name
+      - version
+      - extensions
+      title: ServerMetadata
     Serving:
       properties:
         active:
@@ -1558,6 +2787,104 @@ components:
       - disagreement
       title: ShadowReport
       description: What this process has seen since either version last changed.
+    Share:
+      properties:
+        name:
+          type: string
+          title: Name
+        share:
+          type: number
+          title: Share
+      type: object
+      required:
+      - name
+      - share
+      title: Share
+    SiteState:
+      properties:
+        name:
+          type: string
+          title: Name
+        lock:
+          type: string
+          enum:
+          - locked
+          - holding
+          - stale
+          - unlocked
+          title: Lock
+          description: '`locked`: the latest fix is ok. `holding`: it is not, but a recent one was. `stale`:
+            the last ok fix is too old. `unlocked`: there has been none.'
+        last_ok_at_s:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Last Ok At S
+        latest:
+          $ref: '#/components/schemas/Note'
+      type: object
+      required:
+      - name
+      - lock
+      - last_ok_at_s
+      - latest
+      title: SiteState
+    Tensor:
+      properties:
+        name:
+          type: string
+          title: Name
+        datatype:
+          type: string
+          title: Datatype
+        shape:
+          items:
+            type: integer
+          type: array
+          title: Shape
+      type: object
+      required:
+      - name
+      - datatype
+      - shape
+      title: Tensor
+    TrendPoint:
+      properties:
+        at_s:
+          type: number
+          title: At S
+        status:
+          type: string
+          enum:
+          - ok
+          - partial
+          - refused
+          title: Status
+        offset_km:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          title: Offset Km
+        sigma_km:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          title: Sigma Km
+        virtual_height_km:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Virtual Height Km
+      type: object
+      required:
+      - at_s
+      - status
+      title: TrendPoint
+      description: Pairs are range and cross-range at a receiver's site, and otherwise east and north.
     VersionEntry:
       properties:
         version:

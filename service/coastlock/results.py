@@ -1,5 +1,6 @@
 """A result as JSON, `.npz` or NetCDF."""
 
+import io
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,17 @@ import orjson
 
 from coastlock.dwell.write import npz_bytes
 from coastlock.pipeline import Result
+
+_FORMAT = 1  # of the .npz and NetCDF forms
+_GRID = ("range", "azimuth")
+_DIMENSIONS = {
+    "classes": ("class",),
+    "domains": ("domain",),
+    "probabilities": (*_GRID, "class"),
+    "domain_weights": (*_GRID, "domain"),
+    "covariance_km2": ("offset_row", "offset_column"),
+}
+_UNITS = {"lat": "degrees_north", "lon": "degrees_east", "km": "km", "km2": "km2", "deg": "degree"}
 
 
 def result_fields(result: Result) -> dict[str, Any]:
@@ -54,6 +66,7 @@ def result_arrays(result: Result) -> dict[str, Any]:
         "probabilities": result.map.probabilities,
         "domain_weights": result.map.domain_weights,
         "domains": list(result.map.domains),
+        "result_format": _FORMAT,
     }
     for name in ("warnings", "ignored_variables"):
         fields[name] = np.array(fields[name], dtype=str)  # an empty list has no type
@@ -62,3 +75,26 @@ def result_arrays(result: Result) -> dict[str, Any]:
 
 def result_npz(result: Result) -> bytes:
     return npz_bytes(result_arrays(result))
+
+
+def result_netcdf(result: Result) -> bytes:
+    """NetCDF 4. Remarks and other text are attributes of the file, with a line for each item."""
+    import h5netcdf
+    import h5py
+
+    content = io.BytesIO()
+    with h5netcdf.File(content, "w") as file:
+        for name, values in result_arrays(result).items():
+            is_text = values.dtype.kind == "U"
+            if is_text and name not in _DIMENSIONS:
+                file.attrs[name] = "\n".join(values.ravel().tolist()).replace("\0", "")
+                continue
+            dimensions = _DIMENSIONS.get(name, _GRID[: values.ndim])
+            for dimension, length in zip(dimensions, values.shape, strict=True):
+                if dimension not in file.dimensions:
+                    file.dimensions[dimension] = length
+            stored = values.astype(h5py.string_dtype()) if is_text else values
+            variable = file.create_variable(name, dimensions, stored.dtype, stored)
+            if units := _UNITS.get(name.rpartition("_")[2]):
+                variable.attrs["units"] = units
+    return content.getvalue()

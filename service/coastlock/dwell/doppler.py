@@ -28,7 +28,8 @@ def read_axis(contents: Contents, shape: tuple[int, ...]) -> tuple[DopplerAxis, 
         raise InputError(f"`prf_hz` is {prf_hz:g}; expected the pulse repetition frequency in Hz")
     _check_enough_bins(name, bins)
     order = np.fft.fftshift(np.arange(bins)) if name == "iq" else None
-    return DopplerAxis((np.arange(bins) - bins // 2) * (prf_hz / bins), carrier_hz), order
+    doppler_hz = np.fft.fftshift(np.fft.fftfreq(bins, 1 / prf_hz)).astype(np.float64)
+    return DopplerAxis(doppler_hz, carrier_hz), order
 
 
 def _carrier_hz(contents: Contents) -> float:

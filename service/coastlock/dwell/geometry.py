@@ -1,5 +1,7 @@
 """The variables that place a dwell's cells on the Earth."""
 
+from typing import Any
+
 import numpy as np
 
 from coastlock.dwell import names
@@ -51,7 +53,8 @@ def read_geometry(
     if any(name not in contents for name in names.RADAR_GEOMETRY):
         return None
     transmitter = (scalars.pop("tx_lat"), scalars.pop("tx_lon")) if "tx_lat" in scalars else None
-    return RadarGeometry(**scalars, **axes, transmitter=transmitter)
+    fields: dict[str, Any] = {**scalars, **axes, "transmitter": transmitter}
+    return RadarGeometry(**fields)
 
 
 def missing_geometry(contents: Contents) -> tuple[str, ...]:

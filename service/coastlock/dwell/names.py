@@ -21,6 +21,11 @@ def canonical(name: str) -> str:
     return name.strip().lower()
 
 
-def shown(text: object) -> str:
-    """A name or value from a file, short and safe to print on one line."""
-    return "".join(letter if letter.isprintable() else "?" for letter in str(text)[:120])
+def printable(text: str) -> str:
+    """Safe to print on one line, and to encode."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def shown(value: object) -> str:
+    """A name or value from a file, fit to quote in a message."""
+    return printable(str(value)[:120])

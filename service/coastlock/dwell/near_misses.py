@@ -33,9 +33,8 @@ def check_scale(name: str, data: Variable) -> None:
             (_check_not_db if name == "power" else _check_not_linear)(values)
 
 
-def check_shifted(name: str, power: Floats, axis: DopplerAxis, remedy: str) -> None:
+def check_shifted(name: str, lines_db: Doubles, axis: DopplerAxis, remedy: str) -> None:
     """Refuse a spectrum whose lines fit a centre at the axis ends, and none in the middle."""
-    lines_db = _lines_db(power)
     if not lines_db.any():
         return
     bins = len(lines_db)
@@ -52,7 +51,7 @@ def check_shifted(name: str, power: Floats, axis: DopplerAxis, remedy: str) -> N
     )
     ends = fit[offset_hz >= ends_hz].max()
     middle = fit[offset_hz <= min(nyquist_hz / 2, _LARGEST_SHIFT_HZ)].max()
-    if ends > 0.9 * fit.max() and ends > 1.4 * middle + 2:
+    if ends > 0.9 * fit.max() and ends > 1.2 * middle + 2:
         raise InputError(
             f"`{name}` has its clutter at the ends of the Doppler axis, so it is probably "
             f"unshifted; expected zero Doppler in the middle. {remedy}"
@@ -60,14 +59,17 @@ def check_shifted(name: str, power: Floats, axis: DopplerAxis, remedy: str) -> N
 
 
 def check_doppler_last(
-    name: str, data: Variable, power: Floats, axis: DopplerAxis, candidates: list[int]
+    name: str, data: Variable, lines_db: Doubles, axis: DopplerAxis, candidates: list[int]
 ) -> None:
-    """Refuse data with no lines along its last axis, but Bragg lines along a candidate axis."""
-    if not candidates or _lines_db(power).max() > 3:
+    """Refuse data with Bragg lines along a candidate axis, and no clutter amid its last."""
+    strongest_hz = abs(axis.doppler_hz[lines_db.argmax()])
+    span_hz = len(lines_db) * axis.bin_hz
+    if lines_db.max() > 3 and strongest_hz < min(span_hz / 4, _LARGEST_SHIFT_HZ):
         return
-    span_hz = len(axis.doppler_hz) * axis.bin_hz
+    if _has_bragg_pair(lines_db, axis.bragg_hz / axis.bin_hz):
+        return
     for candidate in candidates:
-        bins = power.shape[candidate]
+        bins = data.values.shape[candidate]
         bragg_bins = axis.bragg_hz * bins / span_hz
         if not 2 <= bragg_bins < bins / 2:
             continue
@@ -76,9 +78,9 @@ def check_doppler_last(
             return _some_cells(np.moveaxis(part, candidate, -1))
 
         spectra = linear_power(name, data.viewed(turned), None, Budget())
-        if _has_bragg_pair(_lines_db(spectra), bragg_bins):
+        if _has_bragg_pair(mean_lines_db(spectra), bragg_bins):
             raise InputError(
-                f"`{name}` of shape {list(power.shape)} has its Bragg lines along axis "
+                f"`{name}` of shape {list(data.values.shape)} has its Bragg lines along axis "
                 f"{candidate}, so its axes seem swapped; expected [range, azimuth, doppler]"
             )
 
@@ -90,7 +92,7 @@ def _some_cells(values: Array) -> Array:
     return values[row_step // 2 :: row_step, :: math.ceil(columns / columns_kept)]
 
 
-def _lines_db(power: Floats) -> Doubles:
+def mean_lines_db(power: Floats) -> Doubles:
     """[bin]: how far the cells stand over their own noise on average; 0 where chance could."""
     bins = power.shape[-1]
     cells = np.fmax(_some_cells(power).reshape(-1, bins), 0)

@@ -18,6 +18,7 @@ from coastlock.dwell.variable import Entry
 from coastlock.errors import CoastlockError, InputError
 
 SUFFIXES = (".npz", ".mat", ".nc", ".nc3", ".nc4", ".cdf", ".h5", ".hdf5", ".json")
+RESULT_MARK = ".result"  # ends the stem of a result's file, which a folder of dwells may hold
 
 _Opener = Callable[[memoryview, Budget], AbstractContextManager[list[Entry]]]
 
@@ -104,7 +105,8 @@ def refusing_damage(what: str) -> Iterator[None]:
 
 
 def _is_dwell_file(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+    aside = path.name.startswith(".") or path.stem.endswith(RESULT_MARK)
+    return path.suffix.lower() in SUFFIXES and not aside and not path.is_dir()
 
 
 def _container(head: bytes) -> tuple[str, _Opener]:

@@ -60,13 +60,16 @@ def _power(
         for place, partner in enumerate(("range_km", "azimuth_deg"))
         if shape[place] == shape[2] or not (axis_given or partner in contents)
     ]
-    near_misses.check_doppler_last(name, data, power, axis, loose)
+    remedy = None
     if not axis_given and name != "iq":
         remedy = "`prf_hz` implies that: apply fftshift, or give `doppler_hz` instead"
-        near_misses.check_shifted(name, power, axis, remedy)
     elif axis.doppler_hz[0] == 0:
         remedy = "`doppler_hz` starts at 0: subtract the repetition frequency from its upper half"
-        near_misses.check_shifted(name, power, axis, remedy)
+    if loose or remedy:
+        lines_db = near_misses.mean_lines_db(power)
+        near_misses.check_doppler_last(name, data, lines_db, axis, loose)
+        if remedy:
+            near_misses.check_shifted(name, lines_db, axis, remedy)
     return power
 
 

@@ -1,7 +1,7 @@
 """What every container is read into: named entries, and the variables that they load."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from typing import Any, Self
@@ -82,7 +82,7 @@ class Entry:
 
     name: str
     load: Callable[[], Variable]
-    members: Callable[[], list["Entry"]] | None = field(default=None)  # of a struct or group
+    members: Callable[[], list["Entry"]] | None = None  # of a struct or group
 
 
 def complex_fields(dtype: np.dtype[Any]) -> tuple[str, str] | None:
@@ -100,7 +100,7 @@ def entries_of(variables: Mapping[str, Any]) -> list[Entry]:
     return [
         Entry(
             name,
-            partial(_from_python, names.canonical(name), value),
+            partial(from_python, names.canonical(name), value),
             partial(entries_of, value) if isinstance(value, dict) else None,
         )
         for name, value in variables.items()
@@ -114,7 +114,7 @@ def with_attributes(entries: list[Entry], attributes: Mapping[str, Any]) -> list
     return entries + [e for e in entries_of(attributes) if names.canonical(e.name) in wanted]
 
 
-def _from_python(name: str, value: Any) -> Variable:
+def from_python(name: str, value: Any) -> Variable:
     if name in names.TEXT and isinstance(value, list) and len(value) == 1:
         value = value[0]
     if name in names.TEXT and isinstance(value, str | int | date):
@@ -122,7 +122,7 @@ def _from_python(name: str, value: Any) -> Variable:
         check_limit(f"`{name}`", len(text), MAX_TEXT_LETTERS, "characters")
         return Variable(np.array(text))
     if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(np.promote_types(value.dtype, np.float32)).filled(np.nan)
+        value = np.ma.filled(value.astype(np.promote_types(value.dtype, np.float32)), np.nan)
     if hasattr(value, "__array__"):
         labelled = tuple(map(str, getattr(value, "dims", ())))  # as xarray names them
         return replace(Variable.of(np.asarray(value)), dimensions=labelled)
@@ -130,7 +130,8 @@ def _from_python(name: str, value: Any) -> Variable:
         parts = {names.canonical(key): part for key, part in value.items()}
         for fields in _COMPLEX_FIELDS:
             if set(parts) == set(fields):
-                return Variable(*(_numbers(name, parts[key]) for key in fields))  # type: ignore[arg-type]
+                real, imaginary = (_numbers(name, parts[key]) for key in fields)
+                return Variable(real, imaginary)
     return Variable(_numbers(name, value))
 
 

@@ -56,7 +56,7 @@ class _File:
     def __init__(self, helper: "_Helper", body: memoryview, budget: Budget) -> None:
         self._ask = partial(helper.ask, body)
         self._budget = budget
-        self._from_matlab = body[:6] == b"MATLAB"
+        self._from_matlab = bytes(body[:6]) == b"MATLAB"
         self._ask("open", len(body))
 
     def entries(self, group: str = "") -> list[Entry]:

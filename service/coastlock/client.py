@@ -1,0 +1,154 @@
+"""A client for a running service."""
+
+import os
+import random
+import time
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, cast
+from urllib.parse import quote
+
+import httpx
+import numpy as np
+
+from coastlock.answers import Answer, Scan
+from coastlock.dwell.validate import dwell_from_variables
+from coastlock.dwell.write import dwell_variables, npz_bytes
+from coastlock.errors import CoastlockError
+
+Source = Mapping[str, Any] | str | PathLike[str] | bytes
+
+_WORTH_RETRYING = (408, 429, 502, 503, 504)
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 30.0
+_LONGEST_POLL_S = 30.0
+_CELL_TYPES = {"labels": np.uint8, "confidence": np.float32}
+_FIX_CELL_FIELDS = ("lat", "lon", "error95_km")
+
+
+class ServiceError(CoastlockError):
+    """The service refused a request, or, with no `status`, could not be reached."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Client:
+    """A dwell is its variables by name, or a file's path or bytes.
+
+    Requests are retried when the service is busy or out of reach. That is always safe: a direct
+    request changes nothing, and a scan carries an idempotency key.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        api_key: str | None = None,
+        *,
+        timeout_s: float = 120,
+        retries: int = 5,
+    ) -> None:
+        """The key is `COASTLOCK_API_KEY` unless one is given."""
+        key = (os.environ.get("COASTLOCK_API_KEY", "") if api_key is None else api_key).strip()
+        url = url if "://" in url else f"http://{url}"
+        self._retries, self._timeout_s = retries, timeout_s
+        self._http = httpx.Client(
+            base_url=url,
+            headers={b"Authorization": f"Bearer {key}".encode()} if key else {},
+            timeout=timeout_s,
+            # A dwell meant for this machine must not travel through a proxy.
+            trust_env=httpx.URL(url).host not in ("localhost", "127.0.0.1", "::1"),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def classify(self, dwell: Source) -> Answer:
+        return _with_arrays(self._request("POST", "/v1/classify", content=_file(dwell)))
+
+    def register(self, dwell: Source) -> Answer:
+        """A refused fix is an answer too: look at `["registration"]["status"]`."""
+        return _with_arrays(self._request("POST", "/v1/register", content=_file(dwell)))
+
+    def submit(self, *dwells: Source, idempotency_key: str | None = None) -> str:
+        """Queue a scan and give its id. Your own key makes it safe to repeat after a restart."""
+        files = [("files", (_name(dwell, n), _file(dwell))) for n, dwell in enumerate(dwells)]
+        headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
+        return str(self._request("POST", "/v1/scans", files=files, headers=headers)["id"])
+
+    def scan(self, scan_id: str, wait_s: float = 0) -> Scan:
+        """The scan as it stands, after waiting up to `wait_s` for its end."""
+        path = f"/v1/scans/{quote(scan_id, safe='')}"
+        scan = self._request("GET", path, params={"wait": wait_s}, timeout=self._timeout_s + wait_s)
+        scan["results"] = [result and _with_arrays(result) for result in scan["results"]]
+        return cast(Scan, scan)
+
+    def wait(self, scan_id: str, timeout_s: float = 600) -> Scan:
+        """The scan once it is `done` or `failed`; TimeoutError if it is not by then."""
+        deadline = time.monotonic() + timeout_s
+        while True:
+            left_s = max(0, deadline - time.monotonic())
+            scan = self.scan(scan_id, round(min(left_s, _LONGEST_POLL_S), 3))
+            if scan["status"] in ("done", "failed"):
+                return scan
+            if time.monotonic() >= deadline:
+                raise TimeoutError(
+                    f"scan {scan_id} is still {scan['status']} after {timeout_s:g} s"
+                )
+
+    def _request(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+        attempt = 0
+        while True:
+            pause_s = _FIRST_PAUSE_S * 2**attempt
+            try:
+                response = self._http.request(method, path, **options)
+            except httpx.TransportError as error:
+                place = self._http.base_url.netloc.decode()
+                failure = ServiceError(f"no answer from {place}: {error}")
+            else:
+                if response.is_success:
+                    return cast(dict[str, Any], response.json())
+                failure = _refusal(response)
+                with suppress(KeyError, ValueError):
+                    pause_s = max(pause_s, float(response.headers["Retry-After"]))
+            if attempt >= self._retries or failure.status not in (None, *_WORTH_RETRYING):
+                raise failure
+            # Clients that were turned away together should not come back together.
+            time.sleep(min(pause_s, _LONGEST_PAUSE_S) * random.uniform(1, 1.5))
+            attempt += 1
+
+
+def _file(dwell: Source) -> bytes:
+    if isinstance(dwell, Mapping):
+        if all(type(v) is np.ndarray or np.isscalar(v) for v in dwell.values()):
+            return npz_bytes(dwell)
+        # An .npz would lose a mask or named dimensions, so those are resolved here.
+        return npz_bytes(dwell_variables(dwell_from_variables(dwell)))
+    return dwell if isinstance(dwell, bytes) else Path(dwell).read_bytes()
+
+
+def _name(dwell: Source, number: int) -> str:
+    return f"dwell-{number}" if isinstance(dwell, Mapping | bytes) else Path(dwell).name
+
+
+def _refusal(response: httpx.Response) -> ServiceError:
+    message = response.reason_phrase  # all that a proxy's own error page offers
+    with suppress(ValueError, KeyError, TypeError):
+        message = response.json()["error"]
+    return ServiceError(message, response.status_code)
+
+
+def _with_arrays(answer: dict[str, Any]) -> Answer:
+    answer |= {name: np.array(answer[name], t) for name, t in _CELL_TYPES.items() if name in answer}
+    fix = answer.get("registration", {})
+    fix |= {name: np.array(fix[name], float) for name in _FIX_CELL_FIELDS if name in fix}
+    return cast(Answer, answer)

@@ -1,0 +1,63 @@
+"""The pipeline as a plain call, with no server."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, cast
+
+from coastlock.answers import Answer
+from coastlock.clutter.runtime import Device
+from coastlock.dwell.read import read_dwell, read_dwell_file
+from coastlock.dwell.types import Dwell
+from coastlock.dwell.validate import dwell_from_variables
+from coastlock.errors import ModelError
+from coastlock.models.model import Model, shipped_store
+from coastlock.models.store import ModelStore
+from coastlock.pipeline import process
+from coastlock.registration.land_mask import LandMask
+from coastlock.results import result_fields
+from coastlock.settings import Settings
+
+Source = Mapping[str, Any] | str | PathLike[str] | bytes | Dwell
+
+
+def classify(dwell: Source, model: Model | None = None) -> Answer:
+    """Label each cell of a dwell: its variables by name, or a file's path or bytes.
+
+    For many dwells, pass the `model` from `load_model`, which saves loading it each time.
+    """
+    return _answer(dwell, model, None)
+
+
+def register(
+    dwell: Source, model: Model | None = None, land_mask: LandMask | None = None
+) -> Answer:
+    """Classify a dwell and match its map to the coastline, by default the world's."""
+    return _answer(dwell, model, land_mask or LandMask.world())
+
+
+def load_model(folder: str | PathLike[str] | None = None, device: Device | None = None) -> Model:
+    """A model version; by default the one that `coastlock serve` would answer with."""
+    settings = Settings.load(device=device)
+    if folder is not None:
+        return Model.load(Path(folder), settings.device)
+    store = ModelStore(settings.store_path)
+    active = store.state().active
+    if active is None and settings.model_store is None:
+        store = ModelStore(shipped_store())
+    if active is None and not store.versions():
+        raise ModelError(f"the model store {store.path} holds no version")
+    return store.load(active or store.versions()[-1], settings.device)
+
+
+def _answer(source: Source, model: Model | None, land_mask: LandMask | None) -> Answer:
+    result = process(_dwell(source), model or load_model(), land_mask)
+    return cast(Answer, result_fields(result) | {"probabilities": result.map.probabilities})
+
+
+def _dwell(source: Source) -> Dwell:
+    if isinstance(source, Dwell):
+        return source
+    if isinstance(source, Mapping):
+        return dwell_from_variables(source)
+    return read_dwell(source) if isinstance(source, bytes) else read_dwell_file(Path(source))
