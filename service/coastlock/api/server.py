@@ -14,6 +14,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from coastlock.api.app import create_app
+from coastlock.api.console.parts import open_console
 from coastlock.api.context import Service
 from coastlock.api.guard import Guard, is_loopback
 from coastlock.api.protocol import Protocol
@@ -43,12 +44,14 @@ def serve(settings: Settings) -> None:
         folder.owned(),
         _bound(settings) as listener,
         Engine(settings) as engine,
+        open_console(settings, engine) as console,
         ScanService(settings, engine) as scans,
     ):
         guard = Guard(settings.api_key, settings.admin_key or folder.ensure_admin_key())
         app = create_app()
         app.state.service = Service(settings, engine, guard)
         app.state.scans = scans
+        app.state.console = console
         url = _url(listener)
         folder.announce(RunningService(url=url, model_store=settings.store_path.resolve()))
         log.info("serving", extra={"url": url, "data_dir": settings.data_dir})

@@ -1,19 +1,40 @@
 """`coastlock simulate`."""
 
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
 from coastlock.cli.app import app
 from coastlock.errors import InputError
 
+if TYPE_CHECKING:
+    from coastlock.simulation.orders import Order
+    from coastlock.simulation.playback import Playback
+
 Kind = Literal["calm", "rough", "open-sea", "unusual", "surface-wave", "cells"]
 
 
 @app.command()
 def simulate(
-    out: Annotated[Path, Option(help="The folder to write labelled .npz dwells to.")],
+    out: Annotated[Path | None, Option(help="The folder to write labelled .npz dwells to.")] = None,
+    post: Annotated[
+        str | None,
+        Option(
+            metavar="URL",
+            help="Play one radar under a drifting ionosphere to this service, with the key in "
+            "COASTLOCK_API_KEY.",
+        ),
+    ] = None,
+    queue: Annotated[bool, Option("--queue", help="With --post: send each as a scan.")] = False,
+    interval_s: Annotated[
+        float, Option(min=0, max=86400, help="With --post: from one dwell to the next.")
+    ] = 2.0,
     kind: Annotated[
         Kind,
         Option(
@@ -21,10 +42,15 @@ def simulate(
             "any HF radar, over an invented coast. cells: the paper's unrelated single cells."
         ),
     ] = "calm",
-    count: Annotated[int, Option(min=1, help="Dwells to make.")] = 1,
+    count: Annotated[
+        int | None, Option(min=1, help="Dwells to make. [default: 1; with --post, until Ctrl-C]")
+    ] = None,
     site: Annotated[
         tuple[float, float, float] | None,
-        Option(metavar="LAT LON BORESIGHT", help="For scenes. [default: a random one each]"),
+        Option(
+            metavar="LAT LON BORESIGHT",
+            help="For scenes. [default: a random one each; with --post, one that sees Greece]",
+        ),
     ] = None,
     ranges: Annotated[
         int | None, Option(min=1, help="For scenes; for cells, of each class. [default: 80; 1000]")
@@ -39,12 +65,14 @@ def simulate(
     crop_hz: Annotated[tuple[float, float] | None, Option(metavar="LOW HIGH")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
-    """Write simulated dwells with their truth. Radar settings left out are drawn at random."""
-    import numpy as np
-    from rich.progress import track
+    """Write simulated dwells with their truth, or play them to a service.
 
-    from coastlock.dwell.write import write_dwell
+    In files, the radar settings left out are drawn at random.
+    """
+    if (out is None) == (post is None):
+        raise InputError("give either --out DIR, to write dwells, or --post URL, to play them")
     from coastlock.simulation.orders import Order
+    from coastlock.simulation.playback import Playback
 
     radar = {
         "carrier_hz": carrier_hz,
@@ -56,8 +84,19 @@ def simulate(
         "crop_hz": crop_hz,
     }
     fixed = {name: value for name, value in radar.items() if value is not None}
-    order = Order(kind, site, ranges, beams, fixed)
-    paths = [out / f"{kind}-{seed}-{number:03}.npz" for number in range(1, count + 1)]
+    if out is not None:
+        _write(Order(kind, site, ranges, beams, fixed), out, count or 1, seed)
+    elif post is not None:
+        _play(Playback(kind, site, ranges, beams, fixed), post, count, seed, interval_s, queue)
+
+
+def _write(order: "Order", out: Path, count: int, seed: int) -> None:
+    import numpy as np
+    from rich.progress import track
+
+    from coastlock.dwell.write import write_dwell
+
+    paths = [out / f"{order.kind}-{seed}-{number:03}.npz" for number in range(1, count + 1)]
     if taken := next((path for path in paths if path.exists()), None):
         raise InputError(f"{taken} exists; choose another --out or --seed")
     out.mkdir(parents=True, exist_ok=True)
@@ -65,3 +104,34 @@ def simulate(
         dwell, truth = order.simulate(np.random.default_rng([seed, number]))
         write_dwell(dwell, path, **truth)
         print(path)
+
+
+def _play(
+    playback: "Playback", url: str, count: int | None, seed: int, interval_s: float, queue: bool
+) -> None:
+    import numpy as np
+
+    from coastlock.client import Client
+    from coastlock.dwell.write import dwell_variables
+
+    due = time.monotonic()
+    with Client(url) as client, suppress(KeyboardInterrupt):
+        for scene in islice(playback.play(np.random.default_rng(seed)), count):
+            time.sleep(max(0, due - time.monotonic()))
+            due = time.monotonic() + interval_s
+            dwell = dwell_variables(scene.dwell)
+            dwell["time"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+            if queue:
+                outcome = f"queued as {client.submit(dwell)}"
+            else:
+                outcome = _in_words(client.register(dwell)["registration"])
+            print(f"{scene.dwell.dwell_id}  {outcome}", flush=True)
+
+
+def _in_words(fix: Mapping[str, Any]) -> str:
+    if fix["status"] == "refused":
+        return f"refused: {fix['reason']}"
+    return (
+        "{status:<8} range {range_offset_km:+6.1f} km  cross-range {cross_range_offset_km:+6.1f} km"
+        "  height {virtual_height_km:3.0f} km"
+    ).format(**fix)

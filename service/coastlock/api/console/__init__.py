@@ -1,0 +1,1 @@
+"""The operator's console: its page in `static`, and the data that the page draws."""

@@ -1,0 +1,131 @@
+"""The console's page, which is open, and its data, which needs the API key."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
+
+from coastlock.api.answer import answer_dwell
+from coastlock.api.body import read_body
+from coastlock.api.console.page import asset, page
+from coastlock.api.console.parts import console_of
+from coastlock.api.console.schemas import CellView, ConsoleState, DwellView
+from coastlock.api.console.views import cell_view, dwell_view
+from coastlock.api.context import service_of
+from coastlock.api.errors import error_docs
+from coastlock.api.routes.scans import scans_of
+from coastlock.api.schemas import DWELL_BODY, DWELL_ERRORS
+from coastlock.dwell.limits import Reserve
+from coastlock.dwell.read import read_dwell
+from coastlock.dwell.types import Dwell
+from coastlock.live.shelf import KeptDwell
+from coastlock.live.sites import TrendPoint
+from coastlock.pipeline import Result
+from coastlock.results import json_bytes
+from coastlock.settings import MIB
+
+router = APIRouter(tags=["Console"])
+
+Index = Annotated[int, Path(ge=0)]
+
+_SIMULATION_BYTES = 30 * MIB
+
+
+@router.get("/", include_in_schema=False)
+async def console_page(request: Request) -> Response:
+    return page(needs_key=service_of(request).settings.api_key is not None)
+
+
+@router.get("/static/{name}", include_in_schema=False)
+async def console_asset(name: str) -> Response:
+    return asset(name)
+
+
+@router.get("/v1/console")
+async def console_state(request: Request) -> ConsoleState:
+    """Each site's lock, and the latest live dwells."""
+    snapshot = console_of(request).history.snapshot()
+    return ConsoleState(**dict(snapshot), queue_trouble=scans_of(request).trouble)
+
+
+@router.get("/v1/console/trend", responses=error_docs(422))
+async def site_trend(
+    request: Request, site: Annotated[str, Query(description="A `name` from `/v1/console`.")]
+) -> list[TrendPoint]:
+    """A site's last 720 fixes, oldest first."""
+    return console_of(request).history.trend(site)
+
+
+@router.get("/v1/console/dwells/{id}", response_model=DwellView, responses=error_docs(404, 422))
+def kept_dwell(
+    request: Request,
+    id: str,
+    hold: Annotated[bool, Query(description="Keep its cells while newer dwells arrive.")] = False,
+) -> Response:
+    """The map of a recent dwell or trial, with the coast around it."""
+    console, kept = console_of(request), _kept(request, id)
+    if hold:
+        console.history.hold(kept)
+    return _json(dwell_view(kept, console.backdrops))
+
+
+@router.get(
+    "/v1/console/dwells/{id}/cells/{row}/{beam}",
+    response_model=CellView,
+    responses=error_docs(404, 422),
+)
+async def kept_cell(request: Request, id: str, row: Index, beam: Index) -> Response:
+    """One cell's spectrum, probabilities and domain weights."""
+    kept = _kept(request, id)
+    rows, beams = kept.arrays["labels"].shape
+    if row >= rows or beam >= beams:
+        raise HTTPException(404, f"there is no such cell; the dwell has {rows} × {beams}")
+    return _json(cell_view(kept, row, beam))
+
+
+@router.post(
+    "/v1/console/trials", response_model=DwellView, responses=DWELL_ERRORS, openapi_extra=DWELL_BODY
+)
+async def try_dwell(request: Request) -> Response:
+    """Map a dwell, and register it if it has geometry, leaving no trace in anything live."""
+    return await _trial(request, partial(read_dwell, await read_body(request)))
+
+
+@router.post(
+    "/v1/console/trials/simulated", response_model=DwellView, responses=error_docs(422, 429, 503)
+)
+async def try_simulated_dwell(request: Request) -> Response:
+    """The same for a simulated dwell, under a new ionosphere each time."""
+
+    def simulate(reserve: Reserve) -> Dwell:
+        from coastlock.simulation.playback import sample_dwell  # it imports scipy
+
+        reserve(_SIMULATION_BYTES)
+        return sample_dwell(np.random.default_rng(), service_of(request).engine.land_mask)
+
+    return await _trial(request, simulate)
+
+
+async def _trial(request: Request, read: Callable[[Reserve], Dwell]) -> Response:
+    console = console_of(request)
+
+    def render(result: Result) -> Response:
+        console.history.hold(kept := KeptDwell.of(result))
+        return _json(dwell_view(kept, console.backdrops))
+
+    return await answer_dwell(
+        request, read, render, register=lambda dwell: dwell.geometry is not None, live=False
+    )
+
+
+def _kept(request: Request, note_id: str) -> KeptDwell:
+    if (kept := console_of(request).history.kept(note_id)) is None:
+        raise HTTPException(404, "this dwell's cells are not kept; only the latest dwells' are")
+    return kept
+
+
+def _json(content: object) -> Response:
+    headers = {"Cache-Control": "no-store"}  # it shows where the radar looks
+    return Response(json_bytes(content), media_type="application/json", headers=headers)

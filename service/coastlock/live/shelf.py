@@ -1,0 +1,99 @@
+"""The cells of the latest dwells, within a fixed amount of memory."""
+
+import math
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property
+from threading import Lock
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coastlock.dwell.types import NominalPositions, RadarGeometry
+from coastlock.live.notes import Note
+from coastlock.pipeline import Result
+from coastlock.settings import MIB
+
+_KEPT_BRAGG = 3.0  # on each side of the land line
+_SPECTRA_BYTES = 16 * MIB
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class KeptDwell:
+    """It shares no memory with the request, whose body is many times its size.
+
+    `arrays` has the map's `classes`, `domains`, `labels`, `probabilities` and `domain_weights`,
+    and `spectra` over `bins`. Where they apply, it has `bragg_hz` and `shift_hz`, and
+    [lat or lon, ...] of `nominal`, `corrected` and `anchor`, with `error95_km`.
+    """
+
+    note: Note
+    arrays: Arrays = field(default_factory=dict)
+    geometry: RadarGeometry | NominalPositions | None = None  # of a dwell that was not registered
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        names = "classes", "domains", "labels", "probabilities", "domain_weights"
+        arrays = {name: np.asarray(getattr(result.map, name)) for name in names} | _spectra(result)
+        if (fix := result.fix) is None:
+            return cls(Note.of(result), arrays, deepcopy(result.dwell.geometry))
+        arrays["nominal"] = np.array([fix.nominal.lat, fix.nominal.lon])
+        if found := fix.correction:
+            arrays["corrected"] = np.array([found.lat, found.lon])
+            arrays["anchor"] = np.array([found.coast_lat, found.coast_lon])
+            arrays["error95_km"] = found.error95_km
+        return cls(Note.of(result), arrays)
+
+    @cached_property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.arrays.values())
+
+
+def _spectra(result: Result) -> Arrays:
+    """The bins around the clutter: Doppler in Hz, or the indices of bare features."""
+    axis, values, echoes = result.dwell.axis, result.dwell.values, result.map.echoes
+    bins = axis.doppler_hz if axis else np.arange(values.shape[-1], dtype=float)
+    lines = {"bragg_hz": np.array(axis.bragg_hz)} if axis else {}
+    if axis and echoes:
+        lines["shift_hz"], reach_hz = echoes.shift_hz, _KEPT_BRAGG * axis.bragg_hz
+        ends_hz = echoes.shift_hz.min() - reach_hz, echoes.shift_hz.max() + reach_hz
+        near = slice(*np.searchsorted(bins, ends_hz))
+        values, bins = values[..., near], bins[near]
+    if (group := math.ceil(values.nbytes / _SPECTRA_BYTES)) > 1:
+        # The strongest of each group of bins, so that no line is lost.
+        starts = np.arange(0, len(bins), group)
+        values = np.fmax.reduceat(values, starts, axis=-1)
+        bins = np.add.reduceat(bins, starts) / np.diff(starts, append=len(bins))
+    return {"spectra": values.copy(), "bins": bins.copy(), **lines}
+
+
+class Shelf:
+    """The oldest dwells make room, and the latest of each site go last. One always stays."""
+
+    def __init__(self, max_bytes: int, max_dwells: int) -> None:
+        self._max_bytes, self._max_dwells = max_bytes, max_dwells
+        self._dwells: dict[str, KeptDwell] = {}  # oldest first
+        self._lock = Lock()
+
+    def get(self, note_id: str) -> KeptDwell | None:
+        return self._dwells.get(note_id)
+
+    def ids(self) -> list[str]:
+        with self._lock:
+            return list(self._dwells)
+
+    def put(self, kept: KeptDwell) -> None:
+        with self._lock:
+            self._dwells.pop(kept.note.id, None)
+            self._dwells[kept.note.id] = kept
+            while len(self._dwells) > 1 and self._is_overfull():
+                latest = {other.note.site: key for key, other in self._dwells.items()}
+                spared = set(latest.values())
+                del self._dwells[min(self._dwells, key=spared.__contains__)]
+
+    def _is_overfull(self) -> bool:
+        held_bytes = sum(kept.nbytes for kept in self._dwells.values())
+        return len(self._dwells) > self._max_dwells or held_bytes > self._max_bytes
