@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from threading import RLock
+from threading import RLock, Semaphore
 from time import perf_counter
 from typing import Any
 
@@ -28,8 +28,9 @@ def graph_checksum(model: Model) -> str:
 
 
 class Answerer:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, dwells_at_once: int) -> None:
         self._engine = engine
+        self._cores = Semaphore(dwells_at_once)
         self._one_large_dwell = RLock()
 
     def handler_for(self, job: Job) -> Handler:
@@ -42,7 +43,7 @@ class Answerer:
         return partial(self._answer, model)
 
     def _answer(self, model: Model, content: bytes) -> Outcome:
-        with ExitStack() as held:
+        with self._cores, ExitStack() as held:
             claimed_bytes = 0
 
             def reserve(more_bytes: int) -> None:

@@ -65,9 +65,10 @@ class ScanService:
             self._waiters = Waiters(queue)
             self._on_stop.append(self._waiters.release)
             threading.Thread(target=self._watch, name="queue-watch", daemon=True).start()
-            threads = cpu_quota() if self._settings.workers is None else self._settings.workers
-            if threads:
-                handler_for = Answerer(self._engine).handler_for
+            cores = cpu_quota() if self._settings.workers is None else self._settings.workers
+            if cores:
+                handler_for = Answerer(self._engine, cores).handler_for
+                threads = 2 * cores  # one computes while the other waits for Redis and its disk
                 worker = Worker(queue, handler_for, threads, self._engine.health, self._settings)
                 self._on_stop.append(parts.enter_context(worker).stop_taking)
             self._parts = parts.pop_all()
