@@ -1,0 +1,67 @@
+"""General model servers from PyPI, each in its own virtual environment, on loopback."""
+
+import os
+import socket
+import subprocess
+import sysconfig
+import venv
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import psutil
+
+from tests.servers import wait_until
+
+ROOT = Path(__file__).parents[2]
+PEERS = {"PyTriton": "nvidia-pytriton==0.7.0", "MLServer": "mlserver==1.7.1"}
+# What the pipeline imports, at our own versions. PyTriton asks for numpy 1, but runs on 2.
+_PIPELINE = (
+    "numpy onnxruntime-gpu pydantic pydantic-settings platformdirs pyproj scipy threadpoolctl"
+)
+
+
+def install(name: str) -> Path:
+    folder = ROOT / ".tools" / "peers" / name.lower()
+    python, done = folder / "bin" / "python", folder / "installed"
+    if not done.exists():
+        venv.create(folder, with_pip=True)
+        pip = [python, "-m", "pip", "install", "--quiet", "--no-compile"]
+        subprocess.run([*pip, PEERS[name]], check=True)
+        subprocess.run([*pip, "-c", ROOT / "constraints.txt", *_PIPELINE.split()], check=True)
+        done.touch()
+    return python
+
+
+@contextmanager
+def peer(name: str, reference_graph: Path):
+    """The running peer's port and process."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = os.environ | {
+        "PYTHONPATH": f"{ROOT}:{ROOT / 'service'}",
+        "LD_LIBRARY_PATH": sysconfig.get_config_var("LIBDIR"),  # Triton embeds Python
+        "REFERENCE_GRAPH": str(reference_graph),
+    }
+    command = [install(name), "-m", f"benchmarks.peers.on_{name.lower()}", str(port)]
+    log = reference_graph.with_name(f"{name}.log")
+
+    def ready() -> bool:
+        assert process.poll() is None, log.read_text()
+        try:
+            url = f"http://127.0.0.1:{port}/v2/models/reference/ready"
+            return httpx.get(url, trust_env=False, verify=False).is_success
+        except httpx.TransportError:
+            return False
+
+    with log.open("wb") as sink:
+        process = psutil.Popen(command, env=environment, cwd=log.parent, stdout=sink, stderr=sink)
+    try:
+        wait_until(ready, timeout_s=180)
+        yield port, process
+    finally:
+        family = [process, *(process.children(recursive=True) if process.poll() is None else [])]
+        for member in family:
+            member.terminate()
+        for member in psutil.wait_procs(family, timeout=10)[1]:
+            member.kill()

@@ -1,0 +1,86 @@
+"""Every interface that users call, on dwells from one cell to 40,000 and 128 to 2,048 bins.
+
+python -m benchmarks.width
+"""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks import calls
+from benchmarks.reference import scene_dwell
+from benchmarks.speed import seconds
+from coastlock.client import Client
+from coastlock.dwell.write import dwell_variables, npz_bytes
+from coastlock.simulation.fields import phasor
+from tests.servers import Server, clean_environment
+
+SIZES = [
+    (1, 1, 512),
+    (25, 20, 128),
+    (25, 20, 2048),
+    (128, 32, 128),
+    (128, 32, 512),
+    (128, 32, 2048),
+    (400, 100, 128),
+    (400, 100, 512),
+]
+
+
+def as_iq(dwell):
+    """Samples with the dwell's spectra, under random phases."""
+    phases = np.random.default_rng(0).random(dwell.values.shape, np.float32) * 2 * np.pi
+    iq = np.fft.ifft(np.fft.ifftshift(np.sqrt(dwell.values) * phasor(phases), axes=-1))
+    prf_hz = dwell.axis.bin_hz * iq.shape[-1]
+    return npz_bytes({"iq": iq, "prf_hz": prf_hz, "carrier_hz": dwell.axis.carrier_hz})
+
+
+def interfaces(server, client, dwell, folder):
+    """Each interface's call, and how many times to make it."""
+    file, path = npz_bytes(dwell_variables(dwell)), folder / "dwell.npz"
+    labels = (np.arange(dwell.values[..., 0].size) % 3).astype(np.uint8).reshape(dwell.grid)
+    path.write_bytes(npz_bytes(dwell_variables(replace(dwell, labels=labels))))
+    (config := folder / "train.toml").write_text("schedule.steps = 200")
+
+    def command(*words):
+        line = [sys.executable, "-m", "coastlock", *map(str, words)]
+        environment = clean_environment(data_dir=folder / "data")
+        return lambda: subprocess.run(line, env=environment, capture_output=True, check=True)
+
+    def scan():
+        assert client.wait(client.submit(file))["status"] == "done"
+
+    train = command(
+        "train", config, "--labelled", path, "--unlabelled", path, "--out", folder / "m"
+    )
+    return {
+        "Triton client": (calls.inferring(server.port, "coastlock", dwell), 7),
+        "classify": (calls.posting(server.port, "/v1/classify", file), 7),
+        "classify, I/Q": (calls.posting(server.port, "/v1/classify", as_iq(dwell)), 5),
+        "register": (calls.posting(server.port, "/v1/register", file), 5),
+        "scan": (scan, 3),
+        "`classify` command": (command("classify", path), 1),
+        "`train`, 200 steps": (train, int(labels.size > 1)),  # one cell has one class
+    }
+
+
+def main(folder):
+    with Server(folder) as server, Client(server.url, api_key="") as client:
+        for row, size in enumerate(SIZES):
+            (scratch := folder / str(row)).mkdir()
+            ways = interfaces(server, client, scene_dwell(*size), scratch)
+            if not row:
+                print("| Cells × bins |", " | ".join(ways), "|\n|---|" + "---:|" * len(ways))
+            times = [[seconds(call) for _ in range(count)] for call, count in ways.values()]
+            cells = (f"{1e3 * np.median(taken):,.1f}" if taken else "" for taken in times)
+            print(f"| {size[0] * size[1]:,} × {size[2]} |", " | ".join(cells), "|", flush=True)
+    print("\nMedian ms.")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        main(Path(scratch))
