@@ -1,0 +1,101 @@
+"""The site's dwells, and what is known of their cells so far."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from coastlock.dwell.read import dwell_files, read_dwell_file
+from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Dwell, Labels
+from coastlock.errors import InputError
+from coastlock.labelling import coastline_labels, offshore_and_inland_labels
+from coastlock.models.manifest import checksum
+from coastlock.models.model import Model
+from coastlock.pipeline import Result, process
+from coastlock.registration.land_mask import LandMask
+
+_LIST_PARTS = 8
+_MOST_CONTRADICTED = 0.25  # of a dwell's provisional labels
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`labels` are to learn and score by. `provisional` ones only help a first fix to be found."""
+
+    before: Result  # by the model that adaptation starts from
+    labels: Labels
+    provisional: Labels
+    after: Result | None = None  # by an adapted model that never saw this dwell
+
+    @classmethod
+    def of(cls, dwell: Dwell, model: Model, land_mask: LandMask | None) -> Self:
+        """Labelled by the coastline or, without a `land_mask`, by the dwell's own labels."""
+        nothing = np.full(dwell.grid, UNKNOWN, np.uint8)
+        if land_mask is None or dwell.geometry is None or model.manifest.classes != CLUTTER_CLASSES:
+            before = process(dwell, model)
+            own = nothing if dwell.labels is None else dwell.labels
+            return cls(before, np.where(before.map.usable, own, nothing), nothing)
+        before = process(dwell, model, land_mask)
+        provisional = offshore_and_inland_labels(before, land_mask)
+        return cls(before, coastline_labels(before, land_mask), provisional)
+
+    @property
+    def dwell(self) -> Dwell:
+        return self.before.dwell
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool((self.labels != UNKNOWN).any())
+
+    @property
+    def can_be_scored(self) -> bool:
+        return self.is_labelled or self.before.fix is not None
+
+    @property
+    def lessons(self) -> Labels:
+        return self.labels if self.is_labelled else self.provisional
+
+    def seen_by(self, model: Model, land_mask: LandMask | None) -> Self:
+        """Registered anew. Neither model's fix is preferred: where they differ, the label goes."""
+        if land_mask is None or self.before.fix is None:
+            return replace(self, after=process(self.dwell, model))
+        after = process(self.dwell, model, land_mask)
+        old, new = self.labels, coastline_labels(after, land_mask)
+        differ = (old != new) & (np.maximum(old, new) != UNKNOWN)
+        labels = np.where(differ, np.uint8(UNKNOWN), np.minimum(old, new))
+        # Even an adapted model cannot read it so: its geometry is wrong, or its clutter is lost.
+        known = self.provisional != UNKNOWN
+        doubted = (after.map.labels != self.provisional)[known].sum() > (
+            _MOST_CONTRADICTED * known.sum()
+        )
+        provisional = np.full_like(labels, UNKNOWN) if doubted else self.provisional
+        return replace(self, after=after, labels=labels, provisional=provisional)
+
+
+def read_dwells(paths: Sequence[Path], labels: bool) -> tuple[dict[str, Dwell], list[str]]:
+    """The dwells by name, and notes on the repeats, which would make a held-out dwell seen."""
+    dwells, notes, first = {}, [], dict[str, Path]()
+    for path in dwell_files(paths):
+        try:
+            dwell = read_dwell_file(path, labels=labels)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        if (digest := checksum(dwell.values.tobytes())) in first:
+            notes.append(f"Left out {path}: it repeats {first[digest]}")
+            continue
+        first[digest] = path
+        dwells.update(_parts(str(path), dwell))
+    return dwells, notes
+
+
+def _parts(name: str, dwell: Dwell) -> Iterator[tuple[str, Dwell]]:
+    """Labelled `features` [n, bins] are unrelated samples, so a share of them can be held out."""
+    if dwell.axis is not None or dwell.grid[1] > 1 or dwell.labels is None:
+        yield name, dwell
+        return
+    by_class = np.argsort(dwell.labels[:, 0], kind="stable")
+    for part in range(min(_LIST_PARTS, len(by_class))):
+        rows = by_class[part::_LIST_PARTS]
+        yield f"{name}, part {part + 1}", Dwell(dwell.values[rows], None, labels=dwell.labels[rows])

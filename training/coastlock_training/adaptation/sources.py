@@ -1,0 +1,56 @@
+"""What a model should still know after adapting: to replay, and to check for forgetting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from coastlock.clutter.front_ends import FrontEnd
+from coastlock_training.adaptation.lessons import SITE
+from coastlock_training.domains import Domain, Stream
+from coastlock_training.shipped import DWELLS, simulated_domain
+
+_CHECKED_DWELLS = 0.25  # for each replayed one
+_CHECKED_CELLS = 0.1  # of a labelled source
+_FIRST_SEED = 1000  # the shipped model was trained and scored on lower ones
+
+
+@dataclass(frozen=True)
+class Sources:
+    replay: Sequence[Domain] = ()
+    checks: Sequence[Domain] = ()  # never trained on; the guard looks at each by itself
+
+
+def simulated_sources(front_end: FrontEnd, dwells: int, seed: int) -> Sources:
+    """The simulator's kinds of dwell, in the shipped model's proportions."""
+
+    def domains(total: float, seed: int) -> list[Domain]:
+        share = total / sum(DWELLS.values())
+        return [
+            simulated_domain(kind, max(2, round(share * count)), seed, front_end)
+            for kind, count in DWELLS.items()
+        ]
+
+    seed = _FIRST_SEED + 2 * seed
+    checks = domains(_CHECKED_DWELLS * dwells, seed + 1)
+    return Sources(domains(dwells, seed), [pooled("simulated", checks)])
+
+
+def labelled_sources(domains: Sequence[Domain], seed: int) -> Sources:
+    rng, replay, checks = np.random.default_rng(seed), [], []
+    for domain in domains:
+        named = replace(domain, name=f"earlier {SITE}") if domain.name == SITE else domain
+        kept, held = Stream.of(named).split(_CHECKED_CELLS, rng)
+        replay.append(_copied(kept))
+        checks += [_copied(held)] if len(held.rows) else []
+    return Sources(replay, [pooled("labelled", checks)] if checks else [])
+
+
+def pooled(name: str, domains: Sequence[Domain]) -> Domain:
+    labels = np.concatenate([np.asarray(domain.labels) for domain in domains])
+    return Domain(name, np.concatenate([domain.inputs for domain in domains]), labels)
+
+
+def _copied(stream: Stream) -> Domain:
+    domain, rows = stream.domain, stream.rows
+    return Domain(domain.name, domain.inputs[rows], np.asarray(domain.labels)[rows])
