@@ -13,9 +13,9 @@ from coastlock.dwell.types import BOUNDARY, CLUTTER_CLASSES, LAND, SEA, UNKNOWN,
 from coastlock.errors import InputError
 from coastlock.evaluation import Scores, score
 
-# Land over sea. Land echoes more weakly, so the boundary's band is not centred on 0 dB.
-_SEA_BELOW_DB = -15.0
-_LAND_ABOVE_DB = 10.0
+# Land over sea: the pair that makes the fewest errors on simulated single cells.
+_SEA_BELOW_DB = -20.0
+_LAND_ABOVE_DB = 16.0
 _DETECTION = 2  # a line counts for what it holds over twice its noise
 
 

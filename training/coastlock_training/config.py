@@ -55,7 +55,7 @@ class Schedule(Section, frozen=True):
     steps: PositiveInt = 3000
     epochs: PositiveInt | None = None  # passes over the largest labelled domain; wins over steps
     batch: int = Field(32, ge=2)  # from each domain
-    learning_rate: float = Field(1e-3, gt=0)
+    learning_rate: float = Field(3e-3, gt=0)
     decay: Literal["halving", "cosine"] = "halving"  # after each fifth, or one warmed-up cycle
     weight_decay: NonNegativeFloat = 0
     held_out: float = Field(0.1, ge=0, le=0.5)  # of each labelled domain, for the temperature
@@ -66,7 +66,7 @@ class Augmentation(Section, frozen=True):
 
     shift: Share = 0  # of the axis
     stretch: Share = 0
-    blur: Share = 0  # the width of a smoothing window, as a share of the axis
+    blur_bins: float = Field(0, ge=0, le=64)  # the standard deviation of a line's broadening
     ripple: NonNegativeFloat = 0  # a smooth gain curve
     contrast: Share = 0
     noise: NonNegativeFloat = 0

@@ -21,7 +21,7 @@ class FeaturesFrontEnd(BaseModel, frozen=True, extra="forbid"):
 
     name: Literal["features"] = "features"
     bins: int = Field(gt=0)
-    log_floor: float | None = Field(None, gt=0)
+    log_floor: float | None = Field(None, gt=0)  # a share of each row's peak
     level: float | None = None
     spread: float = Field(1.0, gt=0)
 
@@ -34,7 +34,10 @@ class FeaturesFrontEnd(BaseModel, frozen=True, extra="forbid"):
         if logarithm is None:
             skewed = rows.mean(axis=1) > _LINEAR_SKEW * np.median(rows, axis=1)
             logarithm = bool(rows.min() >= 0 and skewed.mean() > 0.5)
-        floor = float(np.quantile(rows[rows > 0], 0.001)) / 10 if logarithm else None
+        if logarithm and rows.min() < 0:
+            raise InputError("`features` holds negative values, which have no logarithm")
+        shares = rows / np.abs(rows).max(axis=1, keepdims=True)
+        floor = float(np.quantile(shares[shares > 0], 0.001)) / 10 if logarithm else None
         values = _compress(rows, floor).astype(np.float64)
         level = float(values.mean()) if keep_level else None
         spread = float((values if keep_level else values - values.mean(1, keepdims=True)).std())
@@ -71,4 +74,6 @@ def _compress(values: Floats, floor: float | None) -> Floats:
             f"`features` holds {values.min():g}; expected linear values of 0 or more, "
             "as in training, not decibels"
         )
-    return np.log(np.maximum(values, np.float32(floor)))
+    lowest = floor * values.max(axis=-1, keepdims=True) + np.finfo(np.float32).smallest_subnormal
+    logarithms: Floats = np.log(np.maximum(values, lowest))
+    return logarithms

@@ -12,10 +12,8 @@ import torch
 from coastlock_training.benchmark.data import Data
 from coastlock_training.benchmark.runs import Outcome, Run
 from coastlock_training.benchmark.studies import Row, Study
-from coastlock_training.config import configure
+from coastlock_training.config import Schedule, configure
 from coastlock_training.loop import OnStep
-
-_SHORT_LEARNING_RATE = 1e-3  # the paper's 1e-4 needs its 50 epochs
 
 
 @dataclass(frozen=True)
@@ -30,9 +28,9 @@ class Benchmark:
 
     def runs(self, study: Study, row: Row, seed: int) -> list[Run]:
         """One for each of the study's scenarios."""
-        schedule: dict[str, float] = {"steps": self.steps} if study.short else {}
-        if study.short and row.settings.get("recipe") == "paper":
-            schedule["learning_rate"] = _SHORT_LEARNING_RATE
+        # Every row gets the same rate on the short schedule: the paper's needs its 50 epochs.
+        short = {"steps": self.steps, "learning_rate": Schedule().learning_rate}
+        schedule = short if study.short else {}
         config = configure(row.settings, {"schedule": schedule, "seed": seed, "device": "cpu"})
         return [Run(config, row.protocol, scenario) for scenario in study.scenarios]
 

@@ -54,7 +54,7 @@ class Run:
             scores = score_three_lines(data.dwells[target], front_end)
             return Outcome(scores=scores, classes=CLUTTER_CLASSES, cpu_s=process_time() - began)
         domains = data.domains(front_end)
-        given, scored = self._arrange(domains)
+        given, scored = self.arrange(domains)
         trained = train(given, front_end, self.config)
         probabilities, weights = trained.network.predict(torch.from_numpy(scored.inputs))
         confidence, answers = probabilities.max(-1)
@@ -68,7 +68,7 @@ class Run:
         shown = self.scenario == SHOWN and self.config.seed == 0
         return _with_features(outcome, trained, domains) if shown else outcome
 
-    def _arrange(self, domains: list[Domain]) -> tuple[list[Domain], Domain]:
+    def arrange(self, domains: list[Domain]) -> tuple[list[Domain], Domain]:
         """What the method is given, and what it is scored on."""
         source, target = domains[self.scenario.labelled], domains[self.scenario.target]
         others = [domain for domain in domains if domain is not target]

@@ -1,0 +1,103 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import coastlock.cli.evaluate
+import coastlock.cli.train  # noqa: F401
+from coastlock.cli.app import app
+from coastlock.dwell.write import write_dwell
+from coastlock.errors import InputError
+from coastlock.models.manifest import Manifest
+from coastlock.simulation.cells import paper_domain
+from coastlock_training.config import configure
+from coastlock_training.files import domain_names, fit_front_end
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+@pytest.fixture
+def files(bumps, tmp_path):
+    """Linear magnitudes, each file at its own gain."""
+    for gain, name in enumerate("abc"):
+        domain = bumps(name, slope=gain / 2)
+        features = np.exp(domain.inputs[:, 0]) * 100**gain
+        np.savez(tmp_path / name, features=features, labels=domain.labels)
+    return [tmp_path / f"{name}.npz" for name in "abc"]
+
+
+def test_train_then_evaluate_without_torch(files, tmp_path):
+    (tmp_path / "run.toml").write_text('labelled = ["a.npz"]\nclasses = ["low", "mid", "high"]')
+    out = tmp_path / "model"
+    said = run(
+        "train", tmp_path / "run.toml", "--unlabelled", files[1], "--steps", 60, "--out", out
+    )
+    assert "Domains: a, b" in said
+    assert [path.name for path in tmp_path.glob("model*")] == ["model"]
+
+    program = "import sys; sys.modules['torch'] = None; from coastlock.cli.main import main; main()"
+    command = [sys.executable, "-c", program, "evaluate", out, files[2], "--json"]
+    scores = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert scores["accuracy"] > 0.95
+    assert list(scores["recall"]) == ["low", "mid", "high"]
+    assert f"{100 * scores['balanced_accuracy']:.2f} %" in run("evaluate", out, files[2])
+
+
+def test_labels_in_an_unlabelled_file_never_matter(files, tmp_path):
+    features = np.load(files[1])["features"]
+    graphs = set()
+    for index, labels in enumerate([{}, {"labels": np.full(150, 7)}, {"labels": [-1.5]}]):
+        np.savez(files[1], features=features, **labels)
+        out = tmp_path / str(index)
+        run("train", "--labelled", files[0], "--unlabelled", files[1], "--steps", 4, "--out", out)
+        graphs.add((out / "model.onnx").read_bytes())
+    assert len(graphs) == 1
+
+
+def test_a_folder_of_dwells_is_one_domain(coast_dwell, tmp_path):
+    (tmp_path / "site").mkdir()
+    for name in ("1.npz", "2.npz"):
+        write_dwell(coast_dwell, tmp_path / "site" / name)
+    domains = ["--labelled", tmp_path / "site", "--unlabelled", tmp_path / "site" / "1.npz"]
+    run("train", *domains, "--steps", 2, "--out", tmp_path / "model")
+    manifest = Manifest.read(tmp_path / "model")
+    assert manifest.domains == ("site", "1")
+    assert manifest.front_end.neighbours
+    assert manifest.training["cells"]["site"] > 1.7 * manifest.training["cells"]["1"]
+
+
+def test_bad_requests_are_refused_before_any_training(files, tmp_path):
+    np.savez(tmp_path / "bare", features=np.load(files[0])["features"])
+    np.savez(tmp_path / "narrow", features=np.random.default_rng(0).random((9, 5)))
+    cases = {
+        "give --labelled": [],
+        "two or more domains": ["--labelled", files[0]],
+        "no usable cell of it has `labels`": ["--labelled", tmp_path / "bare.npz"],
+        "narrow.*5 bins": ["--labelled", files[0], "--unlabelled", tmp_path / "narrow.npz"],
+    }
+    for message, arguments in cases.items():
+        with pytest.raises(InputError, match=message):
+            run("train", *arguments, "--out", tmp_path / "model")
+    with pytest.raises(InputError, match="never overwritten"):
+        run("train", "--labelled", files[0], "--out", tmp_path)
+
+
+def test_a_list_of_unrelated_cells_is_not_taken_for_a_scene(coast_dwell):
+    shuffled = paper_domain(np.random.default_rng(0), 256, 40)
+    order = np.argsort(shuffled.labels[:, 0])
+    by_class = replace(shuffled, values=shuffled.values[order], labels=shuffled.labels[order])
+    beam = replace(coast_dwell, values=coast_dwell.values[:, :1], labels=coast_dwell.labels[:, :1])
+    chosen = [fit_front_end([dwell], configure()) for dwell in (shuffled, by_class, beam)]
+    assert [front_end.neighbours for front_end in chosen] == [False, False, True]
+    assert fit_front_end([shuffled], configure({"front_end": {"neighbours": True}})).neighbours
+
+
+def test_domains_with_one_name_are_told_apart(tmp_path):
+    paths = [tmp_path / "x" / "a.npz", tmp_path / "b.npz", tmp_path / "y" / "a.mat"]
+    assert domain_names(paths) == ["a (1)", "b", "a (3)"]

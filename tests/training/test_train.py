@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from coastlock.clutter.bragg import BraggFrontEnd
+from coastlock.errors import DeviceError, InputError
+from coastlock_training import loop
+from coastlock_training.calibration import fit_temperature
+from coastlock_training.config import configure
+from coastlock_training.domains import Sampler, Stream
+from coastlock_training.export import to_onnx
+from coastlock_training.files import prepare_domain
+from coastlock_training.train import train
+
+
+def short(steps=12, **settings):
+    return configure({"schedule": {"steps": steps}}, settings)
+
+
+@pytest.fixture
+def domains(bumps):
+    return [bumps("a"), bumps("b", 1).without_labels()]
+
+
+def test_the_seed_decides_the_model_and_hidden_labels_do_not(domains, front_end):
+    blind = [domains[0], replace(domains[1], truth=None)]
+    first, again = train(domains, front_end, short()), train(blind, front_end, short())
+    other = train(domains, front_end, short(seed=1))
+    assert to_onnx(first.network) == to_onnx(again.network) != to_onnx(other.network)
+    assert "pseudo_label_precision" in first.history[-1]
+    assert "pseudo_label_precision" not in again.history[-1]
+
+
+def test_an_interrupted_run_resumes_to_the_same_model(domains, front_end, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "monotonic", iter(range(0, 10**6, 10)).__next__)
+    checkpoint, seen = tmp_path / "state", []
+
+    def interrupt(done, total):
+        if done == 7:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(domains, front_end, short(), checkpoint=checkpoint, on_step=interrupt)
+    with pytest.raises(InputError, match="other data or settings"):
+        train(domains, front_end, short(seed=1), checkpoint=checkpoint)
+    resumed = train(
+        domains, front_end, short(), checkpoint=checkpoint, on_step=lambda at, _: seen.append(at)
+    )
+    whole = train(domains, front_end, short())
+    assert seen == [8, 9, 10, 11, 12]
+    assert to_onnx(resumed.network) == to_onnx(whole.network)
+    assert resumed.history == whole.history
+
+
+@pytest.mark.parametrize(("count", "labelled"), [(2, 2), (5, 1), (4, 2)])
+def test_any_number_of_domains_may_be_labelled(count, labelled, bumps, front_end):
+    domains = [bumps(str(k)) for k in range(count)]
+    domains[: count - labelled] = [each.without_labels() for each in domains[: count - labelled]]
+    trained = train(domains, front_end, short(3))
+    assert sorted(trained.domains) == [str(k) for k in range(count)]
+    assert trained.training["labelled"] == list(trained.domains[:labelled])
+
+
+def test_further_training_starts_from_the_parents_answers(domains, bumps, front_end):
+    parent = train(domains, front_end, short(30))
+    still = configure({"schedule": {"steps": 1, "learning_rate": 1e-12}})
+    child = train([*domains, bumps("site")], front_end, still, start=parent)
+    inputs = torch.tensor(domains[0].inputs)
+    assert child.domains == ("a", "site", "b")
+    torch.testing.assert_close(child.network(inputs)[0], parent.network(inputs)[0])
+
+
+def test_half_precision_inputs_train(domains, front_end):
+    halves = [replace(each, inputs=each.inputs.astype(np.float16)) for each in domains]
+    assert train(halves, front_end, short(40)).scores["held_out"]["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("labels", "settings", "message"),
+    [
+        (lambda y: y + 1, {}, "counted from 0"),
+        (lambda y: y * 0, {}, "at least two"),
+        (lambda y: y, {"classes": ["x", "y"]}, r"holds \[0, 1, 2\]"),
+        (lambda y: y, {"classes": ["x", "y", "x"]}, "a different name"),
+        (lambda y: y * 0 + 255, {}, "needs a labelled domain"),
+        (lambda y: y, {"schedule": {"learning_rate": 1e20}}, "diverged"),
+        (lambda y: y, {"network": {"shared": [{"channels": 2, "kernel": 25}]}}, "does not fit"),
+    ],
+)
+def test_what_cannot_be_learned_is_refused(labels, settings, message, domains, front_end):
+    domains[0] = replace(domains[0], labels=labels(domains[0].labels))
+    with pytest.raises(InputError, match=message):
+        train(domains, front_end, short(**settings))
+
+
+def test_the_default_recipe_learns_from_a_scene(coast_dwell):
+    domain = prepare_domain("coast", coast_dwell, BraggFrontEnd())
+    trained = train([domain, replace(domain, name="b")], BraggFrontEnd(), short(40))
+    assert trained.classes == ("sea", "land", "boundary")
+    assert trained.scores["held_out"]["accuracy"] > 0.8
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_cuda_is_not_quietly_replaced(domains, front_end):
+    with pytest.raises(DeviceError):
+        train(domains, front_end, short(device="cuda"))
+
+
+def test_an_epoch_visits_every_labelled_row_and_no_other(bumps):
+    labels = np.where(np.arange(150) < 100, np.arange(150), 255).astype(np.uint8)
+    sampler = Sampler([Stream.of(replace(bumps("a"), labels=labels))], 32, seed=0)
+    epochs = [torch.cat([sampler.draw(4 * n + i)[1][0] for i in range(4)]) for n in (0, 1)]
+    assert set(epochs[0].tolist()) == set(epochs[1].tolist()) == set(range(100))
+    assert not torch.equal(*epochs)
+
+
+def test_the_temperature_undoes_overconfidence():
+    generator = torch.Generator().manual_seed(0)
+    logits = 2 * torch.randn(5000, 3, generator=generator)
+    labels = torch.multinomial(logits.softmax(1), 1, generator=generator)[:, 0]
+    assert fit_temperature((2.5 * logits).softmax(1), labels) == pytest.approx(2.5, rel=0.06)
+
+
+def test_a_few_right_answers_do_not_make_a_model_certain():
+    probabilities = torch.tensor([[0.99, 0.01]] * 18)
+    temperature = fit_temperature(probabilities, torch.zeros(18, dtype=torch.long))
+    assert (probabilities.log() / temperature).softmax(1)[0, 0] == pytest.approx(0.975, abs=0.005)
