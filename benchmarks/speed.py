@@ -177,7 +177,7 @@ def main(folder, with_peers):
 
     command = [Path(sys.executable).with_name("coastlock"), "--help"]
     help_s = np.median([seconds(lambda: subprocess.check_output(command)) for _ in range(7)])
-    print(f"\nReady in {ready_s:.2f} s; peak {memory_mb:.0f} MB with Redis; --help {help_s:.2f} s.")
+    print(f"\nReady in {ready_s:.2f} s; {memory_mb:.0f} MB at most; --help in {help_s:.2f} s.")
 
 
 if __name__ == "__main__":

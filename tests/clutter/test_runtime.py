@@ -6,7 +6,7 @@ from coastlock.errors import DeviceError, ModelError
 from coastlock.models.model import shipped_store
 
 GRAPH = (shipped_store() / "1" / "model.onnx").read_bytes()
-without_gpu = pytest.mark.skipif(runtime._has_nvidia_driver(), reason="this machine has a GPU")
+without_gpu = pytest.mark.skipif(runtime.has_nvidia_driver(), reason="this machine has a GPU")
 
 
 def test_chunks_give_what_single_cells_give(shipped_model):
@@ -20,6 +20,17 @@ def test_chunks_give_what_single_cells_give(shipped_model):
         assert weights[cell] == pytest.approx(alone[1][0], abs=1e-4)
 
 
+def test_bound_buffers_give_what_a_plain_run_gives(shipped_model):
+    session = runtime.ort.InferenceSession(GRAPH, providers=["CPUExecutionProvider"])
+    run = runtime.bind(session, "cpu", cells=64)
+    inputs = np.random.default_rng(0).normal(size=(69, 3, 56)).astype(np.float32)
+    found = [
+        np.concatenate(parts) for parts in zip(run(inputs[:64]), run(inputs[64:]), strict=True)
+    ]
+    for bound, plain in zip(found, shipped_model.network.run(inputs), strict=True):
+        assert bound == pytest.approx(plain, abs=1e-4)
+
+
 @without_gpu
 def test_cuda_is_refused_without_a_gpu_and_auto_takes_the_cpu():
     with pytest.raises(DeviceError, match="CUDA cannot be used"):
@@ -30,7 +41,7 @@ def test_cuda_is_refused_without_a_gpu_and_auto_takes_the_cpu():
 
 @without_gpu
 def test_a_driver_whose_libraries_fail_is_not_mistaken_for_cuda(monkeypatch):
-    monkeypatch.setattr(runtime, "_has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(runtime, "has_nvidia_driver", lambda: True)
     with pytest.raises(DeviceError):
         runtime.Network(GRAPH, "cuda")
     network = runtime.Network(GRAPH, "auto")
