@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs each named program that is missing: redis, prometheus, compose, chromium.
-# A system package is used where that needs no password. Otherwise the program comes from
-# conda-forge and is linked into .tools/bin, which the Makefile puts on PATH.
+# A system package is used where that needs no password. Otherwise Redis and Compose come from
+# conda-forge and are linked into .tools/bin, which the Makefile puts on PATH.
 set -eu
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -35,24 +35,20 @@ from_system() {
     fi
 }
 
-# from_conda PACKAGE PROGRAM...
+# from_conda PROGRAM, which is also its package's name
 from_conda() {
     conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
-    package=$1
-    shift
-    "$conda" create -qy -p "$tools/$package" --override-channels -c conda-forge "$package" || return 1
+    "$conda" create -qy -p "$tools/$1" --override-channels -c conda-forge "$1" || return 1
     mkdir -p "$tools/bin"
-    for program; do ln -sf "../$package/bin/$program" "$tools/bin/$program"; done
+    ln -sf "../$1/bin/$1" "$tools/bin/$1"
 }
 
 install_redis() {
-    { from_system redis-server redis && has_redis; } || from_conda redis-server redis-server
+    { from_system redis-server redis && has_redis; } || from_conda redis-server
 }
-install_prometheus() {
-    from_system prometheus prometheus || from_conda prometheus prometheus promtool
-}
+install_prometheus() { from_system prometheus prometheus; } # conda-forge's has no promtool
 install_compose() { # Debian 12 has only the retired Compose 1
-    from_conda docker-compose docker-compose || from_system docker-compose docker-compose
+    from_conda docker-compose || from_system docker-compose docker-compose
 }
 install_chromium() { from_system chromium chromium; }
 

@@ -1,3 +1,4 @@
+import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -49,6 +50,16 @@ def test_the_first_answer_stands_and_is_counted_once(redis_server):
     assert queue.answers(queue.scan(scan_id)) == [b"first"]
     assert queue.load().held_bytes == held
     assert len(queue.finished_since("0", 0.01)) == 1
+
+
+@pytest.mark.parametrize("size", [0, 4 * MIB - 1, 4 * MIB, 9 * MIB])
+def test_a_file_comes_back_whole_until_its_dwell_ends(redis_server, size):
+    queue, file = ScanQueue(redis_server.url, Settings()), random.Random(0).randbytes(size)
+    submit(queue, file)
+    job = queue.take_new("worker", 1)
+    assert queue.content(job) == file
+    queue.finish(job, Outcome.failure("any"))
+    assert queue.content(job) is None
 
 
 def test_a_repeated_call_counts_one_attempt(redis_server):

@@ -27,7 +27,7 @@ def submit(queue, *contents):
 
 
 def echo(content):
-    return Outcome(content, {"fine": True})
+    return Outcome(bytes(content), {"fine": True})
 
 
 def worker(queue, handler, health=None, threads=1, settings=SETTINGS):

@@ -42,7 +42,7 @@ class Answerer:
             raise ModelError(f"version {model.version} is not the one that the scan was sent to")
         return partial(self._answer, model)
 
-    def _answer(self, model: Model, content: bytes) -> Outcome:
+    def _answer(self, model: Model, content: bytearray) -> Outcome:
         with self._cores, ExitStack() as held:
             claimed_bytes = 0
 
@@ -55,7 +55,7 @@ class Answerer:
 
             reserve(len(content))
             start = perf_counter()
-            dwell = read_dwell(content, reserve)
+            dwell = read_dwell(memoryview(content), reserve)
             read_s = perf_counter() - start
             any_geometry = dwell.geometry is not None or bool(dwell.missing_geometry)
             result = self._engine.process(dwell, model, register=any_geometry)

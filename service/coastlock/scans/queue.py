@@ -21,6 +21,7 @@ PREFIX = "coastlock:1:"  # the number is the format of all that is stored
 _DWELLS, _GROUP = f"{PREFIX}dwells", "workers"
 _SCAN_ID = re.compile(r"[0-9a-f]{32}")
 _RECORD_BYTES = 1024  # a scan's keys and bookkeeping
+_PIECE_BYTES = 4 * MIB
 
 
 class ScanQueue:
@@ -136,10 +137,18 @@ class ScanQueue:
         """Count an attempt, once for each token. Returns its number; 0 if the dwell has ended."""
         return int(self._call("begin", job.entry, job.scan_id, job.index, token))
 
-    def content(self, job: Job) -> bytes | None:
+    def content(self, job: Job) -> bytearray | None:
+        """The uploaded file, or None if it is gone. In one piece, it would be held three times."""
+        name = f"{PREFIX}input:{job.scan_id}:{job.index}"
+        content = bytearray()
         with self._redis.use() as client:
-            content: bytes | None = client.get(f"{PREFIX}input:{job.scan_id}:{job.index}")
-        return content
+            while True:
+                batch = client.pipeline(transaction=False)
+                batch.getrange(name, len(content), len(content) + _PIECE_BYTES - 1).exists(name)
+                piece, exists = batch.execute()
+                content += piece
+                if len(piece) < _PIECE_BYTES:
+                    return content if exists else None
 
     def finish(self, job: Job, outcome: Outcome) -> float | None:
         """Store, acknowledge and delete the input. Returns the scan's age, if this was first."""

@@ -10,6 +10,7 @@ from coastlock.errors import CoastlockError, InputError
 from coastlock.live.engine import Engine
 from coastlock.live.tuning import tune_process
 from coastlock.logs import configure_logs
+from coastlock.scans.relay import Sender
 from coastlock.scans.service import ScanService
 from coastlock.settings import Settings
 
@@ -31,6 +32,7 @@ def work(settings: Settings) -> None:
     # One environment may serve both commands, and COASTLOCK_WORKERS=0 is meant for `serve`.
     settings = settings.model_copy(update={"workers": settings.workers or None})
     with Engine(settings) as engine:
+        engine.feed.subscribe_in_background("console", Sender(settings))
         port = None if settings.metrics_port is None else _serve_metrics(settings)
         with ScanService(settings, engine):
             log.info("working", extra={"metrics_port": port})

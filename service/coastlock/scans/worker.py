@@ -24,7 +24,7 @@ MAX_ATTEMPTS = 3
 _POLL_S = 0.2
 
 T = TypeVar("T")
-Handler = Callable[[bytes], Outcome]
+Handler = Callable[[bytearray], Outcome]
 
 
 class Worker:
@@ -135,7 +135,7 @@ class Worker:
             if outcome := self._compute(handler, content):
                 self._finish(job, outcome)
 
-    def _compute(self, handler: Handler, content: bytes | None) -> Outcome | None:
+    def _compute(self, handler: Handler, content: bytearray | None) -> Outcome | None:
         """None if the machine failed, which leaves the dwell for another attempt."""
         if content is None:  # or another worker has just finished it, and its answer stands
             return Outcome.failure("Redis has lost this dwell's file")
