@@ -10,6 +10,7 @@ from coastlock.live.feed import Feed
 from coastlock.live.health import Health
 from coastlock.live.recorder import Recorder
 from coastlock.live.shadow import ShadowScorer
+from coastlock.live.tuning import release_free_memory
 from coastlock.models.model import Model, shipped_store
 from coastlock.models.serving import ServingModels
 from coastlock.models.store import ModelStore
@@ -82,5 +83,9 @@ class Engine:
             warm_up()
 
     def _follow_store(self) -> None:
+        seen = self.models.active
         while not self._closing.wait(_FOLLOW_INTERVAL_S):
             self.models.follow_store()
+            if self.models.active is not seen:
+                seen = self.models.active
+                release_free_memory()

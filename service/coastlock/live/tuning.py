@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from coastlock.settings import MIB
 
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
@@ -15,10 +16,15 @@ def tune_process() -> None:
     # Dwells run side by side, so a BLAS pool under each would only spin and contend.
     threadpool_limits(1)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for scipy's own copy, which loads later
-    if platform.libc_ver()[0] == "glibc":
+    if _GLIBC is not None:
         # Left alone, malloc hands each dwell's buffers back to the kernel, and the next dwell
         # pays a page fault for every 4 KiB of them. One arena lets all threads reuse them.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 * MIB)
-        libc.mallopt(_M_TRIM_THRESHOLD, 64 * MIB)
-        libc.mallopt(_M_ARENA_MAX, 1)
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 * MIB)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 64 * MIB)
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)
+
+
+def release_free_memory() -> None:
+    """For after a swap, whose small allocations split the holes that dwells were reusing."""
+    if _GLIBC is not None:
+        _GLIBC.malloc_trim(0)
