@@ -23,7 +23,8 @@ def coastline_labels(result: Result, land_mask: LandMask) -> Labels:
 
     A refused fix labels nothing.
     """
-    dwell, usable, found = result.dwell, result.map.usable, result.fix and result.fix.correction
+    dwell, usable = result.dwell, result.map.usable
+    found = result.fix.correction if result.fix else None
     if dwell.geometry is None or found is None:
         return np.full(dwell.grid, UNKNOWN, np.uint8)
     cells = cells_of(dwell.geometry)

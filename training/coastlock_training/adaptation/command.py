@@ -56,10 +56,13 @@ def adapt_version(job: Job, out: Path) -> Iterator[str]:
     new = plan.learn(recordings, "Training on all dwells")
     evidence = guard.gather(recordings, sources.checks, start, new)
     verdict = guard.judge(evidence, _why_unscored(recordings))
-    how = {"method": job.method, "rounds": rounds, "from": old.manifest.checksums[GRAPH_FILE]}
-    training = {**new.training, "adaptation": how}
-    scores = {"adaptation": verdict.model_dump(mode="json")}
-    write_version(replace(new, training=training, scores=scores), out)
+    parent = old.manifest.checksums[GRAPH_FILE]
+    judged = replace(
+        new,
+        training={**new.training, "adaptation": {"method": job.method, "parent": parent}},
+        scores={"adaptation": verdict.model_dump(mode="json")},
+    )
+    write_version(judged, out)
     picture = report.picture(verdict, recordings, Model.load(out, "cpu"))
     write_atomically(out / PICTURE_FILE, picture)
 

@@ -88,10 +88,9 @@ def gather(
 
 def judge(evidence: Evidence, why_unscored: str) -> Verdict:
     """`why_unscored` is the reason to give if no held-out dwell had labels."""
-    error, scored = evidence.error, len(evidence.wrong_cells)
-    if error is None:
+    if (error := evidence.error) is None:
         return Verdict(better=False, reason=why_unscored, evidence=evidence)
-    went = f"the error on {scored} held-out dwells went {_from_to(error)}"
+    went = f"the error on held-out dwells went {_from_to(error)}"
     objection = _objection(evidence, error)
     reason = f"{went}, but {objection}" if objection else went
     return Verdict(better=objection is None, reason=reason, evidence=evidence)
@@ -107,8 +106,10 @@ def scored_cells(recording: Recording) -> np.ndarray:
 def _objection(evidence: Evidence, error: Change) -> str | None:
     balanced, fixes = evidence.balanced_error, evidence.trusted_fixes
     sources = evidence.source_error
-    if len(evidence.wrong_cells) < _FEWEST_DWELLS:
-        return f"it takes {_FEWEST_DWELLS} or more dwells with labels to tell a gain from chance"
+    if (scored := len(evidence.wrong_cells)) < _FEWEST_DWELLS:
+        return (
+            f"it takes {_FEWEST_DWELLS} dwells with labels to tell a gain from chance, not {scored}"
+        )
     if error.after >= (1 - _LEAST_GAIN) * error.before:
         return f"a gain must be over {_LEAST_GAIN:.0%} of the error"
     if (chance := evidence.chance) > _MOST_CHANCE:
@@ -130,7 +131,7 @@ def _error(trained: Trained, domain: Domain) -> float:
 
 
 def _radius_km(result: Result) -> float:
-    found = result.fix and result.fix.correction
+    found = result.fix.correction if result.fix else None
     return float(np.median(found.error95_km)) if found else np.inf
 
 

@@ -76,7 +76,7 @@ class Recording:
 
 def read_dwells(paths: Sequence[Path], labels: bool) -> tuple[dict[str, Dwell], list[str]]:
     """The dwells by name, and notes on the repeats, which would make a held-out dwell seen."""
-    dwells, notes, first = {}, [], dict[str, Path]()
+    dwells, first, notes = dict[str, Dwell](), dict[str, Path](), []
     for path in dwell_files(paths):
         try:
             dwell = read_dwell_file(path, labels=labels)

@@ -84,7 +84,7 @@ def fine_tune(
         network=method.network,
         domains=method.domains,
         training={
-            "config": config.model_dump(mode="json", include={"seed", "schedule"}),
+            "config": {"method": "coastline", **config.model_dump(include={"seed", "schedule"})},
             "labelled": [replay.name, site.name],
             "cells": {domain.name: len(domain.inputs) for domain in (replay, site)},
             "last_step": dict(history[-1]),

@@ -1,0 +1,55 @@
+"""The operator's loop of docs/adapting.md, against a real service."""
+
+import json
+
+import numpy as np
+from typer.testing import CliRunner
+
+from coastlock.cli import adapt, models  # noqa: F401
+from coastlock.cli.app import app
+from coastlock.dwell.types import UNKNOWN
+from coastlock.dwell.write import dwell_variables, npz_bytes
+from tests.servers import Server, wait_until
+
+
+def test_record_adapt_add_shadow_activate_and_roll_back(tmp_path, site_dwells):
+    *recorded, later = site_dwells
+    kept, out = tmp_path / "recorded", tmp_path / "adapted"
+    with Server(tmp_path, "--record-dir", kept) as server:
+
+        def coastlock(*arguments):
+            words = map(str, (*arguments, "--data-dir", server.data_dir))
+            return CliRunner().invoke(app, list(words), catch_exceptions=False).stdout
+
+        def send(dwell):
+            """The version that answered, its share of wrong cells, and its fix's status."""
+            body = npz_bytes(dwell_variables(dwell))
+            answer = server.http.post("/v1/register", content=body).raise_for_status().json()
+            wrong = (answer["labels"] != dwell.labels)[dwell.labels != UNKNOWN]
+            return answer["model_version"], np.mean(wrong), answer["registration"]["status"]
+
+        for count, dwell in enumerate(recorded, 1):
+            send(dwell)
+            wait_until(lambda count=count: len(list(kept.glob("*.npz"))) == count)
+
+        report = coastlock("adapt", kept, "--out", out, "--steps", 100, "--replay", 100)
+        assert "Better: the error on held-out dwells went from" in report
+        assert coastlock("models", "add", out) == "Added version 2.\n"
+
+        coastlock("models", "shadow", 2)
+        before = send(later)
+        assert (before[0], before[2]) == ("1", "refused")
+
+        def shadow():
+            return json.loads(coastlock("models", "list", "--json"))["shadow"]
+
+        wait_until(lambda: shadow()["dwells"])
+        assert shadow()["disagreement"] > 0.1
+
+        coastlock("models", "activate", 2)
+        version, error, status = send(later)
+        assert (version, status) == ("2", "ok")
+        assert error < before[1] / 2
+
+        coastlock("models", "rollback")
+        assert send(later) == before

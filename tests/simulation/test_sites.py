@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+from coastlock.simulation.sites import SITES
+from coastlock.simulation.variety import draw_setting
+
+STRANGENESS = {
+    "sidebands": lambda conditions: len(conditions.land.sidebands),
+    "multipath": lambda conditions: len(conditions.ionosphere.modes),
+    "interference": lambda conditions: conditions.noise.interference_db,
+}
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_a_site_sees_a_coast_under_conditions_that_training_never_draws(name):
+    rng, site, measure = np.random.default_rng(0), SITES[name], STRANGENESS[name]
+    kinds = ("calm", "rough", "unusual", "surface-wave") * 25
+    usual = [draw_setting(rng, kind).conditions for kind in kinds]
+    assert min(measure(site.peculiarity(rng, each)) for each in usual) > max(map(measure, usual))
+    assert 0.02 < site.simulate(rng, grid=(80, 8)).truth.land_share.mean() < 0.98
