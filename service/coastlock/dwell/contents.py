@@ -7,11 +7,18 @@ from dataclasses import replace
 import numpy as np
 
 from coastlock.dwell import names
-from coastlock.dwell.limits import MAX_TEXT_LETTERS, MAX_VARIABLES, check_limit, check_shape
+from coastlock.dwell.limits import (
+    MAX_CELLS,
+    MAX_TEXT_LETTERS,
+    MAX_VARIABLES,
+    check_limit,
+    check_shape,
+)
 from coastlock.dwell.types import Doubles
 from coastlock.dwell.variable import Entry, Variable
 from coastlock.errors import InputError
 
+_MAX_SMALL_BYTES = 16 * MAX_CELLS  # of any variable but the data
 _AXES = ("range", "azimuth", "doppler")
 # A wrong unit that the values alone would not always give away.
 _WRONG_UNITS = {
@@ -37,12 +44,14 @@ class Contents:
                 raise InputError(f"found both {twins}; expected one, as letter case is ignored")
         self.ignored = tuple(ignored)
         self.data_name = self._one_data_name(known)
-        # The data comes last, since aligning it in place may overwrite its neighbour.
-        for name in sorted(known.keys() - skip, key=lambda name: (name in names.DATA, name)):
+        # Aligning the data in place may overwrite its neighbour, so the rest is copied out first.
+        for name in sorted(known.keys() - {self.data_name, *skip}):
             variable = known[name].load()
             check_shape(name, variable.values.shape)
-            if variable.values.size or name in names.DATA:  # MATLAB's [] means "not set"
-                self._variables[name] = variable
+            check_limit(f"`{name}`", variable.values.nbytes, _MAX_SMALL_BYTES, "bytes")
+            if variable.values.size:  # MATLAB's [] means "not set"
+                self._variables[name] = variable.viewed(np.copy)
+        self._variables[self.data_name] = known[self.data_name].load()
 
     def __contains__(self, name: str) -> bool:
         return name in self._variables

@@ -35,14 +35,14 @@ def check_scale(name: str, data: Variable) -> None:
 
 def check_shifted(name: str, lines_db: Doubles, axis: DopplerAxis, remedy: str) -> None:
     """Refuse a spectrum whose lines fit a centre at the axis ends, and none in the middle."""
-    if not lines_db.any():
-        return
     bins = len(lines_db)
+    nyquist_hz = bins // 2 * axis.bin_hz
+    if not lines_db.any() or nyquist_hz < axis.bragg_hz:  # aliased lines can be anywhere
+        return
     gap = round(0.95 * axis.bragg_hz / axis.bin_hz)  # the grazing angle draws the lines in a little
     near = np.arange(bins)[:, None] + np.linspace(-1, 1, 9) * (1 + gap / 8)
     lines_db = lines_db[np.rint(near).astype(int) % bins].max(axis=1)
     fit = lines_db + np.roll(lines_db, gap) + np.roll(lines_db, -gap)
-    nyquist_hz = bins // 2 * axis.bin_hz
     offset_hz = np.abs(np.arange(bins) - bins // 2) * axis.bin_hz
     # Short of the ends, an ionospheric shift is the likelier cause, while one can be so large.
     ends_hz = min(

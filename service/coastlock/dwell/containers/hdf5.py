@@ -45,11 +45,18 @@ def opened(body: memoryview, budget: Budget) -> Iterator[list[Entry]]:
         try:
             yield _File(helper, body, budget).entries()
         finally:
+            reusable = helper.in_step and _closes(helper, body)
             deadline.cancel()
-            if helper.sound:
+            if reusable:
                 _idle.append(helper)
             else:
                 helper.stop()
+
+
+def _closes(helper: "_Helper", body: memoryview) -> bool:
+    with suppress(DamagedError):
+        return bool(helper.ask(body, "close"))
+    return False
 
 
 class _File:
@@ -111,7 +118,7 @@ class _Helper:
             pipesize=2**18,
         )
         self.parent_id = os.getpid()
-        self.sound = True
+        self.in_step = True
         self._requests = cast(IO[bytes], self.process.stdin)
         self._replies = cast(Any, self.process.stdout)
         if not self._replies.readline():
@@ -119,7 +126,7 @@ class _Helper:
             raise OSError("the process that reads HDF5 did not start; is h5py installed?")
 
     def ask(self, body: memoryview, *request: object, into: memoryview | None = None) -> Any:
-        self.sound = False
+        self.in_step = False
         with suppress(BrokenPipeError):
             self._write(json.dumps(request).encode() + b"\n")
             while line := self._replies.readline():
@@ -129,10 +136,13 @@ class _Helper:
                     case ["values", size] if into is not None:
                         into = into[self._replies.readinto(into[:size]) :]
                     case ["done", answer] if not into:
-                        self.sound = True
+                        self.in_step = True
                         return answer
-                    case failure:
-                        raise DamagedError(failure[-1])
+                    case ["failed", reason]:
+                        self.in_step = True
+                        raise DamagedError(reason)
+                    case _:
+                        break
         raise DamagedError("the HDF5 library hung or crashed on it")
 
     def stop(self) -> None:

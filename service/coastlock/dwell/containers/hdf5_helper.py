@@ -1,6 +1,6 @@
 """The process that runs the HDF5 library, under limits on processor time and memory.
 
-It reads requests as JSON lines, `[method, argument]`, and answers `["done", answer]` or
+It reads requests as JSON lines, `[method, *arguments]`, and answers `["done", answer]` or
 `["failed", reason]`. It never holds the whole file: `["fetch", start, size]` asks the parent for
 those bytes. `["values", size]` is followed by that many bytes of an array.
 """
@@ -55,9 +55,14 @@ class _Reader:
     _file: Any = None
 
     def open(self, size: int) -> None:
-        if self._file is not None:
-            self._file.close()
         self._file = h5py.File(io.BufferedReader(_RemoteFile(size), 2**16), "r")
+
+    def close(self) -> bool:
+        """Whether the library has let go of everything, and so is fit for another file."""
+        file, self._file = self._file, None
+        if file is not None:
+            file.close()
+        return not h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_FILE)
 
     def members(self, path: str) -> dict[str, Any]:
         """Each member's name, and whether it is a group."""
@@ -186,10 +191,10 @@ def main() -> None:
     reader = _Reader()
     _say("ready")
     while line := sys.stdin.buffer.readline():
-        method, argument = json.loads(line)
+        method, *arguments = json.loads(line)
         _set_limits()
         try:
-            _say("done", getattr(reader, method)(argument))
+            _say("done", getattr(reader, method)(*arguments))
         except Exception as error:  # h5py raises nearly every built-in type
             _say("failed", str(error))
 

@@ -1,0 +1,61 @@
+"""Hostile and very large files, against a service whose address space is capped at 1 GB (Linux).
+
+python -m benchmarks.format_limits
+"""
+
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+
+from benchmarks.formats import dwell_variables, memory_mib
+from benchmarks.overload import CAP_BYTES
+from coastlock.dwell.limits import MAX_FILE_BYTES, MIB
+from tests import forms
+from tests.servers import Server
+
+LARGE_CONTAINERS = ("npz", "MATLAB v6", "MATLAB v7.3", "NetCDF 3", "NetCDF 4")
+BURST_CLIENTS = 8
+
+
+def main(folder: Path) -> None:
+    ordinary = forms.npz(dwell_variables(128, 32))
+    with Server(folder) as server, ThreadPoolExecutor(BURST_CLIENTS) as pool:
+        service = psutil.Process(server.process.pid)
+        service.rlimit(psutil.RLIMIT_AS, (CAP_BYTES, CAP_BYTES))
+
+        def post(body: bytes) -> tuple[int, float]:
+            start = time.perf_counter()
+            status = server.http.post("/v1/classify", content=body).status_code
+            return status, time.perf_counter() - start
+
+        def report(name: str, body: bytes, clients: int = 1) -> None:
+            statuses, seconds = zip(*pool.map(post, [body] * clients), strict=True)
+            counts = ", ".join(f"{n} × {status}" for status, n in sorted(Counter(statuses).items()))
+            after = post(ordinary)[0]
+            print(f"| {name} | {len(body) / MIB:.2f} | {counts} | {max(seconds):.2f} | {after} |")
+
+        post(ordinary)
+        print("| Request | MiB | Statuses | Slowest s | Next dwell |\n|---|---:|---|---:|---|")
+        report("Upload past the limit", bytes(MAX_FILE_BYTES + 1))
+        for container, write in forms.HUGE_DECLARATIONS.items():
+            report(f"{container} that declares 40 GB or more", write())
+        report("JSON nested a million deep", b"[" * 10**6)
+        report("JSON of 20 million empty lists", b'{"power":[' + b"[]," * 20_000_000)
+
+        large = dwell_variables(1024, 128)
+        for container in LARGE_CONTAINERS:
+            report(f"131,072 cells as {container}", forms.CONTAINERS[container](large))
+        packed = forms.npz(large | {"power": np.ones_like(large["power"])}, compressed=True)
+        report("A burst of small files that unpack to 256 MiB", packed, BURST_CLIENTS)
+        peak_mib = sum(memory_mib("VmHWM", each.pid) for each in (service, *service.children()))
+    print(f"\nPeak memory of the service and its child processes: {peak_mib:.0f} MiB")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        main(Path(scratch))
