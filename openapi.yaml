@@ -2349,6 +2349,12 @@ components:
             $ref: '#/components/schemas/VersionEntry'
           type: array
           title: Versions
+        rollback_to:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Rollback To
+          description: The version that a rollback would bring back.
         changes:
           items:
             $ref: '#/components/schemas/Change'
@@ -2361,6 +2367,7 @@ components:
       - device
       - shadow
       - versions
+      - rollback_to
       - changes
       title: Overview
     Place:

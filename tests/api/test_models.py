@@ -72,6 +72,7 @@ def test_the_choice_and_the_way_back_survive_a_crash(server, dwell_file):
     server.start()
     assert server.admin == key
     assert server.http.post("/v1/classify", content=dwell_file).json()["model_version"] == "2"
+    assert server.http.get("/v1/models").json()["rollback_to"] == "1"
     assert [change(server, "rollback").json()["active"] for _ in range(2)] == ["1", "3"]
     assert change(server, "rollback").status_code == 409
     assert server.metric('coastlock_active_model{device="cpu",version="3"}') == 1

@@ -17,12 +17,15 @@ class Serving(BaseModel):
 
 class Overview(Serving):
     versions: list[VersionEntry]
+    rollback_to: str | None = Field(description="The version that a rollback would bring back.")
     changes: list[Change] = Field(description="The last 100, oldest first.")
 
 
 def overview_of(store: ModelStore, serving: Serving) -> Overview:
+    state = store.state()
     return Overview(
         **dict(serving),
         versions=list_versions(store, serving.active),
-        changes=list(store.state().changes[-_RECENT_CHANGES:]),
+        rollback_to=state.previous,
+        changes=list(state.changes[-_RECENT_CHANGES:]),
     )

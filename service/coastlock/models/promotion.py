@@ -47,10 +47,9 @@ def activate(store: ModelStore, version: str, device: Device, actor: str, force:
 
 def roll_back(store: ModelStore, device: Device, actor: str) -> Model:
     with store.lock:
-        activations = store.state().activations
-        if len(activations) < 2:
+        if (previous := store.state().previous) is None:
             raise RefusedChangeError("there is no earlier activation to roll back to")
-        model = store.load(activations[-2], device)
+        model = store.load(previous, device)
         store.record("rollback", model.version, actor)
     return model
 

@@ -57,6 +57,11 @@ class StoreState(BaseModel, frozen=True):
     def active(self) -> str | None:
         return next(reversed(self.activations), None)
 
+    @property
+    def previous(self) -> str | None:
+        """What a rollback brings back."""
+        return self.activations[-2] if len(self.activations) > 1 else None
+
     @cached_property
     def shadow(self) -> str | None:
         """A shadow ends when it is promoted."""
