@@ -78,7 +78,6 @@ class PseudoLabelling(Section, frozen=True):
     prototypes: Literal["global", "local"] = "global"
     selection: Literal["dynamic", "fixed", "share"] = "dynamic"
     shares: tuple[Share, Share] = (0.3, 0.95)  # of each class, at the start and at the end
-    centred: bool = False  # take each domain's mean feature away before the cosine
     balance: Share = 0  # how far to pull a domain's class shares to the labelled ones
 
 

@@ -6,6 +6,7 @@ from itertools import permutations
 from typing import Any, Literal, NamedTuple
 
 from coastlock_training.benchmark.data import DOMAINS
+from coastlock_training.config import Augmentation
 
 Settings = Mapping[str, Any]
 
@@ -49,6 +50,7 @@ _ERM = Row("ERM", {"method": "erm"})
 _PAPER = Row("MSADGN, paper", {"recipe": "paper"})
 _DEFAULT = Row("MSADGN, default", {"recipe": "default"})
 _RIVALS = ("ddc", "dan", "dann", "dsdgn", "dfgn", "bpl", "adgn")
+_PRINTED_CHOICE = {"alpha": 0.2, "selection": "dynamic"}
 _FIFTY_EPOCHS = {"schedule": {"epochs": 50}}
 
 
@@ -119,6 +121,21 @@ STUDIES = {
         "The classifier's part of the pseudo-label score",
         ABLATED,
         [_paper(f"α = {n / 10}", pseudo_labels={"alpha": n / 10}) for n in range(11)],
+    ),
+    "improvements": Study(
+        "The default recipe, less one improvement at a time",
+        ABLATED,
+        [
+            _DEFAULT,
+            _default("No augmentation", augmentation=Augmentation().model_dump()),
+            _default("The paper's score and threshold", pseudo_labels=_PRINTED_CHOICE),
+            _default("No balancing", pseudo_labels={"balance": 0}),
+            _default("Full reversal", msadgn={"reversal": 1}),
+            _default("No loss on the mixture", msadgn={"mixture": 0}),
+            _default("Halving rate", schedule={"decay": "halving"}),
+            Row("ERM with the improvements", {"method": "erm", "recipe": "default"}),
+            _ERM,
+        ],
     ),
     "adaptation": Study(
         "Adapting one source to the target",

@@ -12,6 +12,7 @@ from coastlock_training.methods.base import Task, class_means
 
 FIXED_THRESHOLD = 0.4  # the dynamic one at p = 0
 CONFIDENT = 0.9  # the rivals' threshold, which the paper leaves open
+_OFFSET_RATE, _OFFSET_MEMORY = 0.02, 0.99
 
 
 def dynamic_threshold(progress: float) -> float:
@@ -70,7 +71,6 @@ class PseudoLabeller(nn.Module):
 
     prior: Tensor
     offsets: Tensor
-    centres: Tensor
 
     def __init__(self, settings: PseudoLabelling, task: Task, width: int) -> None:
         super().__init__()
@@ -79,15 +79,12 @@ class PseudoLabeller(nn.Module):
         unlabelled = len(task.streams) - task.labelled
         self.register_buffer("prior", task.class_shares().mean(0))
         self.register_buffer("offsets", torch.zeros(unlabelled, 1, task.classes))
-        self.register_buffer("centres", torch.zeros(len(task.streams), 1, width))
 
     def forward(
         self, features: Tensor, labels: Tensor, probabilities: Tensor, progress: float
     ) -> Tensor:
         """Labels for the unlabelled streams, from every stream's features and their own φ."""
         settings, known = self.settings, self.labelled
-        if settings.centred:
-            features = features - self.centres.lerp_(features.mean(1, keepdim=True), 0.3)
         self.prototypes.update(features[:known], labels[:known], settings.prototypes == "global")
         scores = self.prototypes.similarity(features[known:]).lerp(probabilities, settings.alpha)
         if settings.balance:
@@ -103,6 +100,7 @@ class PseudoLabeller(nn.Module):
         scores = scores + self.offsets
         shares = F.one_hot(scores.argmax(-1), len(self.prior)).float().mean(1, keepdim=True)
         limit = self.settings.balance
-        self.offsets.mul_(0.99).add_(self.prior - shares, alpha=0.02 * len(self.prior))
+        self.offsets.mul_(_OFFSET_MEMORY)
+        self.offsets.add_(self.prior - shares, alpha=_OFFSET_RATE * len(self.prior))
         self.offsets.clamp_(-limit, limit)
         return scores
