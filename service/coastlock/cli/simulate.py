@@ -1,5 +1,6 @@
 """`coastlock simulate`."""
 
+import math
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -71,6 +72,8 @@ def simulate(
     """
     if (out is None) == (post is None):
         raise InputError("give either --out DIR, to write dwells, or --post URL, to play them")
+    if math.isnan(interval_s):
+        raise InputError("--interval-s is nan; expected a number of seconds")
     from coastlock.simulation.orders import Order
     from coastlock.simulation.playback import Playback
 

@@ -12,12 +12,11 @@ from coastlock.errors import InputError
 from coastlock.registration.land_mask import LandMask
 from coastlock.simulation import scenes
 from coastlock.simulation.conditions import Weather
+from coastlock.simulation.example import AEGEAN
 from coastlock.simulation.layer import Layer, draw_layer
 from coastlock.simulation.orders import Order
 from coastlock.simulation.radar import Radar
 
-# An invented site in the Sahara. It sees Greece, whose coast fixes both directions.
-_SITE = 22.6, 17.5, 15.5
 _RADAR = Radar(carrier_hz=15e6, prf_hz=8.0, pulses=256)
 
 # The layer rises and tilts in slow swells: their heights, and their periods in dwells.
@@ -28,8 +27,7 @@ _WAVE_RADIANS_PER_DWELL = 0.25
 
 def sample_dwell(rng: Generator, land_mask: LandMask) -> Dwell:
     """A calm dwell over a good coast, to try the product on."""
-    geometry = scenes.site_geometry(*_SITE)
-    scene = scenes.simulate_scene(rng, geometry, radar=_RADAR, land_mask=land_mask)
+    scene = scenes.simulate_scene(rng, AEGEAN, radar=_RADAR, land_mask=land_mask)
     return replace(scene.dwell, dwell_id="simulated")
 
 
@@ -63,5 +61,11 @@ class Playback(Order):
             yield replace(scene, dwell=dwell)
 
     def _sector(self, rng: Generator) -> RadarGeometry:
-        has_place = self.site or self.kind == "open-sea"
-        return (self if has_place else replace(self, site=_SITE))._geometry(rng)
+        if self.site or self.kind == "open-sea":
+            return self._geometry(rng)
+        range_km, azimuth_deg = AEGEAN.range_km, AEGEAN.azimuth_deg
+        return replace(
+            AEGEAN,
+            range_km=np.linspace(range_km[0], range_km[-1], self.ranges or scenes.GRID[0]),
+            azimuth_deg=np.linspace(azimuth_deg[0], azimuth_deg[-1], self.beams),
+        )

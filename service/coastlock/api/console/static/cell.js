@@ -20,7 +20,7 @@ export async function showCell(dwell, [row, beam] = []) {
 
   const { classes } = dwell;
   const facts = [`range cell ${row}, beam ${beam}`, labelName(cell.label, classes)];
-  if ("lat" in cell) facts.push(`${position(cell.lat, cell.lon)} ± ${fixed(cell.error95_km)} km`);
+  if ("lat" in cell) facts.push(`${position(cell.lat, cell.lon)}`, `95 % within ${fixed(cell.error95_km)} km`);
   fill($("#cell-facts"), facts.join(" · "));
   fill(
     $("#shares"),

@@ -26,7 +26,7 @@ export function chart({ width, height, title, x, y }, marks) {
     "svg",
     { class: "chart", width, height, role: "img", "aria-label": title },
     svg("text", { class: "title", y: 11 }, title),
-    ticks(y, (box.bottom - box.top) / 26).map(([value, name]) => [
+    ticks(y, (box.bottom - box.top) / 20).map(([value, name]) => [
       svg("path", { class: "grid", d: `M${box.left} ${toY(value)}H${box.right}` }),
       svg("text", { x: box.left - 6, y: toY(value) + 4, "text-anchor": "end" }, name),
     ]),

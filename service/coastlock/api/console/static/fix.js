@@ -69,7 +69,7 @@ function error(fix) {
       {},
       html("dl", { class: "figures" }, figure("95 % error ellipse", `±${fixed(majorKm)} × ±${fixed(minorKm)}`, "km")),
       html("p", { class: "quiet" }, `Long axis at ${fixed((bearingDeg + 720) % 180, 0)}°.`),
-      rangeDeg !== null && html("p", { class: "quiet" }, "Dashed: away from the radar."),
+      rangeDeg !== null && html("p", { class: "quiet" }, "Dashed: down range."),
     ),
   );
 }

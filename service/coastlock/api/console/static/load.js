@@ -28,7 +28,7 @@ export async function showLoad({ latency, queue_trouble }) {
 }
 
 function row({ id, status, files, summaries, submitted_at, finished_at }) {
-  const first = files[0] ?? summaries[0]?.dwell_id ?? id;
+  const first = [summaries[0]?.dwell_id, files[0]].filter(Boolean).join(" · ") || id;
   const name = files.length > 1 ? `${first} and ${files.length - 1} more` : first;
   const errors = summaries.map((summary) => summary?.error).filter(Boolean);
   const tookS = (Date.parse(finished_at) - Date.parse(submitted_at)) / 1000;

@@ -36,9 +36,10 @@ export class Maps {
       [this.#grid, this.cell] = [grid, grid.map((size) => size >> 1)];
       this.#camera = { zoom: 1, focus: null };
     }
-    const title = ground ? "Nominal positions" : "No geometry: range upwards, beams across";
+    const title = ground ? "Before correction" : "Range upwards, beams across";
+    $("#uncorrected").hidden = !ground || "corrected" in ground;
     for (const [name, caption, mesh] of [
-      ["nominal", ground?.corrected ? "Before correction" : title, ground?.nominal ?? gridMesh(labels)],
+      ["nominal", title, ground?.nominal ?? gridMesh(labels)],
       ["corrected", "After correction", ground?.corrected],
     ]) {
       $(`#${name}`).hidden = !mesh;
@@ -96,7 +97,9 @@ export class Maps {
     element.addEventListener("click", (event) => {
       const cell = !press?.isDrag && cellAt(view.mesh, pointOf(event));
       press = null;
-      if (cell) this.#select(cell);
+      if (!cell) return;
+      this.#select(cell);
+      $("#cell").scrollIntoView({ block: "nearest", behavior: "smooth" });
     });
     element.addEventListener("keydown", (event) => {
       const [step, factor] = [STEPS[event.key], { "+": 2, "=": 2, "-": 0.5 }[event.key]];

@@ -27,7 +27,7 @@ const CHANGES = {
   },
   rollback: () => ({
     title: "Roll back?",
-    effect: `Version ${overview.active} stops serving, and the version that served before it takes over.`,
+    effect: `Version ${overview.active} stops serving, and version ${overview.rollback_to} takes over.`,
     verb: "Roll back",
     path: "rollback",
   }),
@@ -56,7 +56,8 @@ export async function showModels() {
   const when = last?.time.slice(0, 16).replace("T", " ");
   fill($("#serving"), `model ${overview.active} on ${overview.device.toUpperCase()}`);
   fill($("#model-news"), last && `Last change: ${last.action} ${last.version} by ${last.actor}, ${when} UTC`);
-  fill($("#models > div"), [...overview.versions].reverse().map(entry));
+  fill($("#models > div"), overview.versions.toReversed().sort((a, b) => b.active - a.active).map(entry));
+  $("#models > header button").disabled = overview.rollback_to === null;
 }
 
 function entry({ version, active, manifest, error, objection }) {
@@ -67,6 +68,8 @@ function entry({ version, active, manifest, error, objection }) {
       { class: "small", "data-change": change, "data-version": version, "aria-label": `${text} version ${version}` },
       text,
     );
+  const shadowButton = shadow ? button("unshadow", "Stop shadow") : button("shadow", "Shadow");
+  const adaptation = manifest?.scores.adaptation;
   const method = manifest?.training.config?.method;
   const about = manifest && [method, `${manifest.front_end.name} front end`, manifest.domains.join(", ")];
   return html(
@@ -80,9 +83,10 @@ function entry({ version, active, manifest, error, objection }) {
       shadow && verdict("idle", "shadow"),
       error && verdict("bad", "damaged"),
       html("span", { class: "quiet" }, about?.filter(Boolean).join(" · ")),
-      !active && !error && [shadow ? button("unshadow", "Stop shadow") : button("shadow", "Shadow"), button("activate", "Activate")],
+      !active && !error && html("span", { class: "actions" }, shadowButton, button("activate", "Activate")),
     ),
     (error || objection) && html("p", { class: "warning" }, error ?? sentence(objection)),
+    adaptation?.better && html("p", { class: "quiet" }, `Better than the model it was adapted from: ${adaptation.reason}`),
     manifest && html("dl", { class: "figures" }, scores(manifest.scores), shadow && comparison(shadow)),
   );
 }

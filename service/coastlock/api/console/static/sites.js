@@ -2,7 +2,7 @@
 
 import { verdict } from "./colours.js";
 import { $, fill, html } from "./dom.js";
-import { duration } from "./format.js";
+import { clock, duration } from "./format.js";
 
 // The worst comes first.
 const LOCKS = {
@@ -20,8 +20,8 @@ export function showSites(state, followedSite, isReachable) {
       "button",
       { class: `site ${tone}`, "data-site": site.name, "aria-pressed": `${site.name === followedSite}` },
       verdict(tone, word),
-      html("span", {}, html("strong", {}, site.name), html("span", { class: "quiet" }, detail(site, state))),
-      age(site, state),
+      html("span", {}, html("strong", {}, site.name), isReachable && html("span", { class: "quiet" }, detail(site, state))),
+      age(site, isReachable && state.now_s),
     );
   });
   fill($("#sites"), cards.length ? cards : waiting(state));
@@ -30,8 +30,8 @@ export function showSites(state, followedSite, isReachable) {
   document.title = headline ? `${headline} · Coastlock` : "Coastlock";
 }
 
-function age({ last_ok_at_s }, state) {
-  const text = last_ok_at_s === null ? "never" : `${duration(state.now_s - last_ok_at_s)} ago`;
+function age({ last_ok_at_s: atS }, nowS) {
+  const text = atS === null ? "never" : nowS ? `${duration(nowS - atS)} ago` : `${clock(atS)} UTC`;
   return html("span", { class: "age" }, html("span", { class: "quiet" }, "last ok fix"), html("b", {}, text));
 }
 
@@ -39,7 +39,7 @@ function detail({ lock, latest }, state) {
   if (latest.fix.status !== "ok") return `Latest fix ${latest.fix.status}: ${latest.fix.reason}`;
   if (lock === "stale") return `No ok fix for more than ${duration(state.stale_fix_s)}`;
   const km = Math.hypot(latest.fix.east_offset_km, latest.fix.north_offset_km);
-  return `Correcting by ${km.toFixed(1)} km`;
+  return `Cells corrected by ${km.toFixed(1)} km`;
 }
 
 function waiting(state) {

@@ -5,10 +5,10 @@ import { chart, span } from "./chart.js";
 import { $, empty, fill, onResize, svg } from "./dom.js";
 import { clock, count } from "./format.js";
 
-const HEIGHT = 150;
+const HEIGHT = 170;
 const NARROWEST = 280;
 const GAP = 16;
-const TIME_STEPS_S = [5, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200];
+const TIME_STEPS_S = [5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200];
 
 const plots = $("#trend .plots");
 let wanted;
@@ -38,7 +38,9 @@ function charts(site, points) {
   }
   const columns = plots.clientWidth >= series.length * NARROWEST ? series.length : 1;
   const width = Math.floor((plots.clientWidth - GAP * (columns - 1)) / columns);
-  const x = { range: span(points.map((point) => point.at_s), 30), step: timeStep, name: timeName };
+  const [firstS, lastS] = [points[0].at_s, points.at(-1).at_s];
+  const spanS = Math.max(30, lastS - firstS);
+  const x = { range: [lastS - 1.02 * spanS, lastS + 0.02 * spanS], step: timeStep, name: timeName };
   return series.map((one) => plot(one, points, { width, height: HEIGHT, title: one.title, x }));
 }
 

@@ -8,6 +8,7 @@ import { clock } from "./format.js";
 import { Maps } from "./maps.js";
 
 const TAGS = { live: "Latest", held: "Held", trial: "Trial · not live" };
+const AS_NEW_S = 10; // a busy worker sends the cells of only some dwells
 
 export class Viewer {
   #maps = new Maps(() => showCell(this.dwell, this.#maps.cell));
@@ -22,11 +23,13 @@ export class Viewer {
 
   /** Move on to the newest dwell, unless something else is being studied. */
   async follow(state) {
+    if (!state.sites.some((site) => site.name === this.site)) this.site = null;
     if (this.mode !== "live") return;
-    const newest = [...state.dwells, ...state.sites.map((site) => site.latest)].find(
-      (note) => state.kept.includes(note.id) && (!this.site || note.site === this.site),
+    const notes = [...state.dwells, ...state.sites.map((site) => site.latest)].filter(
+      (note) => !this.site || note.site === this.site,
     );
-    if (!newest) this.#show(null);
+    const newest = notes.find(({ id, at_s }) => state.kept.includes(id) && at_s > notes[0].at_s - AS_NEW_S);
+    if (!newest) this.#show(null, notes[0]);
     else if (newest.id !== this.dwell?.note.id) await this.#load(newest.id);
     else this.#head();
   }
@@ -59,17 +62,17 @@ export class Viewer {
     }
   }
 
-  #show(dwell) {
+  #show(dwell, note = dwell?.note) {
     this.dwell = dwell;
-    $("#dwell").classList.toggle("is-empty", !dwell);
-    if (dwell) this.#head();
+    $("#dwell").dataset.shows = dwell ? "map" : note ? "note" : "welcome";
+    this.#head();
     if (dwell) this.#maps.show(dwell);
-    else document.body.dataset.mode = "live";
-    showFix(dwell?.note);
+    showFix(note);
     showCell(dwell, this.#maps.cell);
   }
 
   #head() {
+    document.body.dataset.mode = this.mode;
     if (!this.dwell) return;
     const { note, labels, fileName } = this.dwell;
     const facts = [
@@ -78,7 +81,6 @@ export class Viewer {
       `model ${note.model_version}`,
       note.time ?? `${clock(note.at_s)} UTC`,
     ];
-    document.body.dataset.mode = this.mode;
     fill($("#mode"), TAGS[this.mode]);
     fill($("#dwell-title"), note.dwell_id ?? fileName ?? "Unnamed dwell");
     fill($("#dwell-facts"), facts.filter(Boolean).join(" · "));
