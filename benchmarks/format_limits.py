@@ -3,6 +3,7 @@
 python -m benchmarks.format_limits
 """
 
+import io
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -30,7 +31,7 @@ def main(folder: Path) -> None:
 
         def post(body: bytes) -> tuple[int, float]:
             start = time.perf_counter()
-            status = server.http.post("/v1/classify", content=body).status_code
+            status = server.http.post("/v1/classify", content=io.BytesIO(body)).status_code
             return status, time.perf_counter() - start
 
         def report(name: str, body: bytes, clients: int = 1) -> None:

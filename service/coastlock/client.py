@@ -1,5 +1,6 @@
 """A client for a running service."""
 
+import io
 import os
 import random
 import time
@@ -73,15 +74,15 @@ class Client:
         self._http.close()
 
     def classify(self, dwell: Source) -> Answer:
-        return _with_arrays(self._request("POST", "/v1/classify", content=_file(dwell)))
+        return _with_arrays(self._request("POST", "/v1/classify", _file(dwell)))
 
     def register(self, dwell: Source) -> Answer:
         """A refused fix is an answer too: look at `["registration"]["status"]`."""
-        return _with_arrays(self._request("POST", "/v1/register", content=_file(dwell)))
+        return _with_arrays(self._request("POST", "/v1/register", _file(dwell)))
 
     def submit(self, *dwells: Source, idempotency_key: str | None = None) -> str:
         """Queue a scan and give its id. Your own key makes it safe to repeat after a restart."""
-        files = [("files", (_name(dwell, n), _file(dwell))) for n, dwell in enumerate(dwells)]
+        files = [("files", (_name(d, n), io.BytesIO(_file(d)))) for n, d in enumerate(dwells)]
         headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
         return str(self._request("POST", "/v1/scans", files=files, headers=headers)["id"])
 
@@ -105,12 +106,16 @@ class Client:
                     f"scan {scan_id} is still {scan['status']} after {timeout_s:g} s"
                 )
 
-    def _request(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+    def _request(
+        self, method: str, path: str, body: bytes | None = None, **options: Any
+    ) -> dict[str, Any]:
         attempt = 0
         while True:
             pause_s = _FIRST_PAUSE_S * 2**attempt
+            # As a file, it is sent in pieces. In one piece, the time grows with its size squared.
+            content = None if body is None else io.BytesIO(body)
             try:
-                response = self._http.request(method, path, **options)
+                response = self._http.request(method, path, content=content, **options)
             except httpx.TransportError as error:
                 place = self._http.base_url.netloc.decode()
                 failure = ServiceError(f"no answer from {place}: {error}")

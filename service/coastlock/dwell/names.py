@@ -23,6 +23,8 @@ def canonical(name: str) -> str:
 
 def printable(text: str) -> str:
     """Safe to print on one line, and to encode."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 

@@ -127,7 +127,7 @@ def _check_not_db(cells: Doubles) -> None:
         return
     roughness = np.median(np.abs(np.diff(cells, axis=-1)))  # 4.8 for one periodogram in dB
     lines = np.quantile(cells.max(axis=-1) - floors, 0.75)
-    if roughness < min(0.3 * floor, 7) and lines > 12 + 3 * roughness:
+    if roughness < min(0.2 * floor, 7) and lines > 12 + 3 * roughness:
         raise InputError(
             f"`power` has a floor of {floor:.3g} and peaks of only {peak:.3g}, which look like "
             "dB; expected linear power. Values in dB go in `power_db`"

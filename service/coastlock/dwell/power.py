@@ -58,7 +58,11 @@ def _is_ready(data: Variable) -> bool:
 
 
 def _is_safe(data: Variable) -> bool:
-    lowest, peak = (float(f.reduce(data.values, axis=None)) for f in (np.fmin, np.fmax))
+    # One pass is mostly enough: read as integers, the bits of positive floats keep their order,
+    # and those of NaN and of every negative number lie above them.
+    lowest, peak = 0.0, float(data.values.view(np.uint32).max().view(np.float32))
+    if not peak > 0:
+        lowest, peak = (float(f.reduce(data.values, axis=None)) for f in (np.fmin, np.fmax))
     filled = any(lowest <= fill <= peak for fill in data.fill_values)
     return lowest >= 0 and _SAFE_PEAK[0] <= peak <= _SAFE_PEAK[1] and not filled
 

@@ -60,6 +60,7 @@ def read_dwell(
     budget = Budget(reserve)
     with refusing_damage(f"the {container} file"), opener(view, budget) as entries:
         contents = Contents(entries, skip=() if labels else ("labels",))
+    del body, view, entries  # an unpacked file can be freed before its data is converted
     return dwell_from_contents(contents, budget)
 
 

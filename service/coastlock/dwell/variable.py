@@ -67,7 +67,7 @@ class Variable:
 
     def decoded(self, stored: Array) -> Doubles:
         """A copy of some stored values as the numbers that they stand for; NaN where missing."""
-        numbers = stored.astype(np.float64, order="C")
+        numbers = stored.astype(np.float64)
         for fill in self.fill_values:
             numbers[numbers == fill] = np.nan
         if (self.scale, self.offset) != (1, 0):

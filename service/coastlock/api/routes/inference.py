@@ -143,7 +143,8 @@ async def infer_with_version(
 
 
 async def _infer(request: Request, header_bytes: int | None, version: str | None) -> Response:
-    body = await read_body(request, align_at=(header_bytes or 0) % 64)
+    # Handed over, so that it is freed before the pipeline runs if the dwell is not a view of it.
+    bodies = [await read_body(request, align_at=(header_bytes or 0) % 64)]
     encoding = request.headers.get("content-encoding", "identity").lower()
     asked: tensors.InferenceRequest
 
@@ -151,7 +152,7 @@ async def _infer(request: Request, header_bytes: int | None, version: str | None
         nonlocal asked
         budget = Budget(reserve)
         asked, dwell = tensors.read_request(
-            tensors.unpacked(body, encoding, budget), header_bytes, budget
+            tensors.unpacked(bodies.pop(), encoding, budget), header_bytes, budget
         )
         return dwell
 

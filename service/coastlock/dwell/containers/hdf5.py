@@ -27,6 +27,7 @@ from coastlock.errors import InputError
 
 _MAX_HELPERS = 2
 _MAX_CHUNKS = 2 * MAX_CELLS
+_MAX_REPLY_BYTES = 2**22
 _WALL_SECONDS = 60  # the helper's own limit on processor time normally comes far sooner
 _HELPER_ENVIRONMENT = {"HDF5_PLUGIN_PRELOAD": "::", "OPENBLAS_NUM_THREADS": "1"}  # no plug-ins
 
@@ -129,7 +130,7 @@ class _Helper:
         self.in_step = False
         with suppress(BrokenPipeError):
             self._write(json.dumps(request).encode() + b"\n")
-            while line := self._replies.readline():
+            while line := self._replies.readline(_MAX_REPLY_BYTES):
                 match json.loads(line):
                     case ["fetch", start, size]:
                         self._write(body[start : start + size])
