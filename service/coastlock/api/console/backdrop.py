@@ -84,4 +84,5 @@ def _ticks(span_deg: Doubles, reach_deg: float) -> Doubles:
 
 
 def _degrees(angle_deg: float, sides: str) -> str:
-    return f"{abs(angle_deg):g}°{sides[int(angle_deg < 0)]}"
+    side = "" if abs(angle_deg) == 180 else sides[int(angle_deg < 0)]
+    return f"{abs(angle_deg):g}°{side}"

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { chart, span } from "./chart.js";
 import { labelColour, labelName, UNKNOWN } from "./colours.js";
-import { $, empty, fill, html, onResize, svg } from "./dom.js";
+import { $, empty, facts, fill, html, onResize, svg } from "./dom.js";
 import { fixed, percent, position, sentence } from "./format.js";
 import { line } from "./mesh.js";
 
@@ -19,9 +19,9 @@ export async function showCell(dwell, [row, beam] = []) {
   if (cell instanceof Error) return showNothing(sentence(cell.message));
 
   const { classes } = dwell;
-  const facts = [`range cell ${row}, beam ${beam}`, labelName(cell.label, classes)];
-  if ("lat" in cell) facts.push(`${position(cell.lat, cell.lon)}`, `95 % within ${fixed(cell.error95_km)} km`);
-  fill($("#cell-facts"), facts.join(" · "));
+  const about = [`range cell ${row}, beam ${beam}`, labelName(cell.label, classes)];
+  if ("lat" in cell) about.push(`${position(cell.lat, cell.lon)}`, `95 % within ${fixed(cell.error95_km)} km`);
+  fill($("#cell-facts"), facts(about));
   fill(
     $("#shares"),
     cell.label === UNKNOWN
@@ -64,7 +64,7 @@ function spectrum({ bins, values, bragg_hz, shift_hz }, colour) {
   const y = { range: span(present.map(([, value]) => value), bragg_hz ? 20 : 1e-6) };
   // Without the front end's estimate of the shift, the lines are marked about zero Doppler.
   const lines = bragg_hz ? [[-1, "−Bragg"], [0, "land"], [1, "+Bragg"]] : [];
-  return chart({ width, height, title, x, y }, (toX, toY, box) => {
+  return chart({ width, height, title, x, y, top: 36 }, (toX, toY, box) => {
     const points = present.map(([bin, value]) => [toX(bin), toY(value)]);
     return [
       svg("path", { class: "area", fill: colour, d: `${line(points)}V${box.bottom}H${points[0][0]}Z` }),
@@ -73,8 +73,8 @@ function spectrum({ bins, values, bragg_hz, shift_hz }, colour) {
         if (at < box.left || at > box.right) return null;
         const anchor = ["end", "middle", "start"][side + 1];
         return [
-          svg("path", { class: side ? "line-mark bragg" : "line-mark dotted", d: `M${at} ${box.top + 6}V${box.bottom}` }),
-          svg("text", { x: at - 8 * side, y: box.top + 2, "text-anchor": anchor }, name),
+          svg("path", { class: side ? "line-mark bragg" : "line-mark dotted", d: `M${at} ${box.top}V${box.bottom}` }),
+          svg("text", { x: at - 8 * side, y: box.top - 4, "text-anchor": anchor }, name),
         ];
       }),
       svg("path", { class: "trace", stroke: colour, d: line(points) }),

@@ -19,8 +19,8 @@ export function span(values, least) {
 }
 
 /** `x` and `y` have a `range`, and may have a `step` and `name` for their ticks. */
-export function chart({ width, height, title, x, y }, marks) {
-  const box = { left: MARGIN.left, right: width - MARGIN.right, top: MARGIN.top, bottom: height - MARGIN.bottom };
+export function chart({ width, height, title, x, y, top = MARGIN.top }, marks) {
+  const box = { left: MARGIN.left, right: width - MARGIN.right, top, bottom: height - MARGIN.bottom };
   const [toX, toY] = [scale(x.range, box.left, box.right), scale(y.range, box.bottom, box.top)];
   return svg(
     "svg",

@@ -34,6 +34,10 @@ export const onResize = (element, draw) =>
 
 export const empty = (text) => html("p", { class: "empty" }, text);
 
+/** Short phrases in a row. A line breaks between them rather than within one. */
+export const facts = (...phrases) =>
+  phrases.flat().filter(Boolean).map((text, index) => [index > 0 && " · ", html("span", { class: "fact" }, text)]);
+
 /** One entry of a <dl class="figures">. */
 export const figure = (name, value, unit) =>
   html("div", {}, html("dt", {}, name), html("dd", {}, value, unit && html("small", {}, ` ${unit}`)));

@@ -99,7 +99,7 @@ export class Maps {
       press = null;
       if (!cell) return;
       this.#select(cell);
-      $("#cell").scrollIntoView({ block: "nearest", behavior: "smooth" });
+      $("#cell").scrollIntoView({ block: "nearest" });
     });
     element.addEventListener("keydown", (event) => {
       const [step, factor] = [STEPS[event.key], { "+": 2, "=": 2, "-": 0.5 }[event.key]];

@@ -16,11 +16,12 @@ const LOCKS = {
 export function showSites(state, followedSite, isReachable) {
   const cards = state.sites.map((site) => {
     const [tone, word] = isReachable ? LOCKS[site.lock] : ["idle", "Unknown"];
+    const why = isReachable && detail(site, state);
     return html(
       "button",
       { class: `site ${tone}`, "data-site": site.name, "aria-pressed": `${site.name === followedSite}` },
       verdict(tone, word),
-      html("span", {}, html("strong", {}, site.name), isReachable && html("span", { class: "quiet" }, detail(site, state))),
+      html("span", {}, html("strong", {}, site.name), why && html("span", { class: "quiet", title: why }, why)),
       age(site, isReachable && state.now_s),
     );
   });

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { chart, span } from "./chart.js";
-import { $, empty, fill, onResize, svg } from "./dom.js";
+import { $, empty, facts, fill, onResize, svg } from "./dom.js";
 import { clock, count } from "./format.js";
 
 const HEIGHT = 170;
@@ -22,8 +22,8 @@ export async function showTrend(site) {
   wanted = version;
   draw = () => fill(plots, points?.length ? charts(site, points) : empty("Each live fix adds a point."));
   draw();
-  const key = "● ok, with its 95 % error · ○ partial · × refused · UTC";
-  fill($("#trend header span"), points && `${site.name} · ${count(points.length, "dwell")} · ${key}`);
+  const key = ["● ok, with its 95 % error", "○ partial", "× refused", "UTC"];
+  fill($("#trend header > span"), points && facts(site.name, count(points.length, "dwell"), key));
 }
 
 function charts(site, points) {

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { showCell } from "./cell.js";
-import { $, fill } from "./dom.js";
+import { $, facts, fill } from "./dom.js";
 import { showFix } from "./fix.js";
 import { clock } from "./format.js";
 import { Maps } from "./maps.js";
@@ -75,7 +75,7 @@ export class Viewer {
     document.body.dataset.mode = this.mode;
     if (!this.dwell) return;
     const { note, labels, fileName } = this.dwell;
-    const facts = [
+    const about = [
       note.site,
       `${labels.length} × ${labels[0].length} cells`,
       `model ${note.model_version}`,
@@ -83,7 +83,7 @@ export class Viewer {
     ];
     fill($("#mode"), TAGS[this.mode]);
     fill($("#dwell-title"), note.dwell_id ?? fileName ?? "Unnamed dwell");
-    fill($("#dwell-facts"), facts.filter(Boolean).join(" · "));
+    fill($("#dwell-facts"), facts(about));
     fill($("#follow"), this.mode === "live" ? "Hold" : "Back to live");
   }
 }
