@@ -19,7 +19,7 @@ def test_plain_training_changes_nothing(lines):
 
 
 @pytest.mark.parametrize(
-    ("limits", "places"), [({"shift": 0.03}, set(range(27, 34))), ({"mirror": True}, {30, 69})]
+    ("limits", "places"), [({"shift_bins": 3}, set(range(27, 34))), ({"mirror": True}, {30, 69})]
 )
 def test_a_line_moves_within_the_limits(lines, limits, places):
     assert set(augment(lines, Augmentation(**limits)).argmax(-1).flatten().tolist()) == places
@@ -35,7 +35,7 @@ def test_blur_spreads_a_line_but_keeps_its_power(lines):
 
 def test_channels_that_are_not_spectra_stay_as_they_are(lines):
     inputs = lines.expand(-1, 3, -1)
-    changed = augment(inputs, Augmentation(shift=0.1, blur_bins=2, ripple=1))
+    changed = augment(inputs, Augmentation(shift_bins=9, blur_bins=2, ripple=1))
     assert torch.equal(changed[:, 0], changed[:, 1])
     assert not torch.equal(changed[:, 0], inputs[:, 0])
     assert torch.equal(changed[:, 2], inputs[:, 2])

@@ -29,8 +29,8 @@ def augment(inputs: Tensor, limits: Augmentation) -> Tensor:
 
     if limits.mirror:
         x = torch.where(uniform(1) > 0, x, x.flip(-1))
-    if limits.shift or limits.stretch:
-        x = _warp(x, uniform(limits.shift * bins), 1 + uniform(limits.stretch))
+    if limits.shift_bins or limits.stretch:
+        x = _warp(x, uniform(limits.shift_bins), 1 + uniform(limits.stretch))
     if limits.blur_bins:
         widths = uniform(limits.blur_bins).clamp(min=0.1)  # so half are left sharp
         x = _blur(x * (_NEPERS / level), widths, math.ceil(2.5 * limits.blur_bins)) * (

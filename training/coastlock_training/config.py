@@ -64,8 +64,8 @@ class Schedule(Section, frozen=True):
 class Augmentation(Section, frozen=True):
     """The largest random change of each kind. Levels are in standard deviations of the input."""
 
-    shift: Share = 0  # of the axis
-    stretch: Share = 0
+    shift_bins: NonNegativeFloat = 0
+    stretch: Share = 0  # of the axis, about its middle
     blur_bins: float = Field(0, ge=0, le=64)  # the standard deviation of a line's broadening
     ripple: NonNegativeFloat = 0  # a smooth gain curve
     contrast: Share = 0
