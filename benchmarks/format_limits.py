@@ -42,7 +42,7 @@ def main(folder: Path) -> None:
 
         post(ordinary)
         print("| Request | MiB | Statuses | Slowest s | Next dwell |\n|---|---:|---|---:|---|")
-        report("Upload past the limit", bytes(MAX_FILE_BYTES + 1))
+        report("Upload past the limit, sent to its end", bytes(MAX_FILE_BYTES + 1))
         for container, write in forms.HUGE_DECLARATIONS.items():
             report(f"{container} that declares 40 GB or more", write())
         report("JSON nested a million deep", b"[" * 10**6)

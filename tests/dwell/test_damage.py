@@ -168,6 +168,15 @@ def test_a_helper_that_crashes_or_hangs_costs_one_refusal(monkeypatch, small, fa
     np.testing.assert_array_equal(read_dwell(body).values, small["power"])
 
 
+def test_a_file_that_sends_the_hdf5_library_into_a_loop_is_refused(small):
+    body = bytearray(forms.netcdf4(small))
+    first_object = body.index(b"GCOL") + 16
+    body[first_object : first_object + 16] = bytes(16)  # of no length, so the heap never ends
+    with pytest.raises(InputError, match="truncated or damaged"):
+        read_dwell(body)
+    assert read_dwell(forms.netcdf4(small)).grid == (3, 2)
+
+
 @every_container
 def test_cells_are_counted_without_changing_the_body(write, spectra):
     body = bytearray(write(spectra))
