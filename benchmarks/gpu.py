@@ -14,7 +14,7 @@ from benchmarks.reference import scene_dwell
 from coastlock.errors import DeviceError
 from coastlock.models.model import Model, shipped_store
 from coastlock_training.config import configure
-from coastlock_training.shipped import simulated_domains
+from coastlock_training.shipped import DWELLS, simulated_domain
 from coastlock_training.train import train
 from coastlock_training.versions import read_version
 
@@ -55,7 +55,7 @@ def main():
         )
 
     print("\n| Training | Steps/s | Held-out accuracy |\n|---|---:|---:|")
-    domains, accuracies = simulated_domains(0.01, seed=0), []
+    domains, accuracies = [simulated_domain(kind, 50, seed=0) for kind in DWELLS], []
     for device in devices:
         recipe = model.manifest.training["config"]
         config = configure(recipe, {"device": device, "schedule": {"steps": STEPS}})

@@ -3,9 +3,11 @@
 import os
 import socket
 import subprocess
+import sys
 import sysconfig
 import venv
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 import httpx
@@ -25,10 +27,10 @@ def install(name: str) -> Path:
     folder = ROOT / ".tools" / "peers" / name.lower()
     python, done = folder / "bin" / "python", folder / "installed"
     if not done.exists():
-        venv.create(folder, with_pip=True)
-        pip = [python, "-m", "pip", "install", "--quiet", "--no-compile"]
+        venv.create(folder)
+        pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet"]
         subprocess.run([*pip, PEERS[name]], check=True)
-        subprocess.run([*pip, "-c", ROOT / "constraints.txt", *_PIPELINE.split()], check=True)
+        subprocess.run([*pip, *(f"{n}=={version(n)}" for n in _PIPELINE.split())], check=True)
         done.touch()
     return python
 

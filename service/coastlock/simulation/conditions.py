@@ -129,8 +129,8 @@ def draw_surface_wave_conditions(rng: Generator) -> Conditions:
         noise=Noise(
             lightning_share=rng.uniform(0, 0.1) * (rng.random() < 0.3),
             tones=int(rng.random() < 0.15),
-            bands=int(rng.choice(4, p=[0.5, 0.2, 0.2, 0.1])),
-            interference_db=rng.uniform(3, 22),
+            bands=int(rng.choice(4, p=[0.35, 0.3, 0.25, 0.1])),
+            interference_db=rng.uniform(3, 26),
             colour_db=rng.uniform(0, 25) * (rng.random() < 0.3),
             leak_db=rng.uniform(-50, -24),
         ),

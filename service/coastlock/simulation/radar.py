@@ -1,6 +1,6 @@
 """The simulated radar: its waveform, and how it turns pulses into spectra."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -86,3 +86,12 @@ def draw_any_radar(rng: Generator, looks: int = 1) -> Radar:
     window = str(rng.choice(list(WINDOWS)))
     padding = int(rng.choice([1, 2, 4], p=[0.8, 0.14, 0.06]))
     return Radar(carrier_hz, prf_hz, pulses, window, looks, padding)
+
+
+def draw_surface_wave_radar(rng: Generator) -> Radar:
+    """Such radars mostly dwell for minutes at a low repetition rate, and average."""
+    radar = draw_any_radar(rng, looks=int(log_uniform(rng, 1, 24)))
+    if rng.random() < 0.3:
+        return radar
+    prf_hz = log_uniform(rng, 4, 14) * bragg_hz(radar.carrier_hz)
+    return replace(radar, prf_hz=prf_hz, pulses=int(rng.choice([128, 256, 512])), padding=1)

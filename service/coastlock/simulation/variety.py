@@ -15,7 +15,7 @@ from coastlock.simulation.conditions import (
     draw_surface_wave_conditions,
 )
 from coastlock.simulation.fields import log_uniform, smooth_field
-from coastlock.simulation.radar import Radar, draw_any_radar, draw_radar
+from coastlock.simulation.radar import Radar, draw_any_radar, draw_radar, draw_surface_wave_radar
 
 Kind = Literal["calm", "rough", "unusual", "surface-wave"]
 
@@ -38,7 +38,7 @@ class Setting:
 
 def draw_setting(rng: Generator, kind: Kind) -> Setting:
     if kind == "surface-wave":
-        radar = draw_any_radar(rng, looks=int(log_uniform(rng, 1, 24)))
+        radar = draw_surface_wave_radar(rng)
         conditions = draw_surface_wave_conditions(rng)
         beams = int(rng.choice([1, 1, 8]))
     elif kind == "unusual":
@@ -51,8 +51,10 @@ def draw_setting(rng: Generator, kind: Kind) -> Setting:
     if beams == 1 and rng.random() < 0.4:
         ranges = 1
     land_share = draw_land_share(rng, (ranges, beams))
-    if kind == "surface-wave" and land_share.max() == 0 and rng.random() < 0.5:
-        radar = replace(radar, notch_hz=min(rng.uniform(0.5, 6) * radar.resolution_hz, 0.08))
+    if kind == "surface-wave" and rng.random() < 0.15:
+        # Under a notch only the sea can be told.
+        radar = replace(radar, notch_hz=rng.uniform(0.02, 0.25) * bragg_hz(radar.carrier_hz))
+        land_share = np.zeros_like(land_share)
     if rng.random() < 0.1:
         low_hz, high_hz = rng.uniform(1.6, 5, 2) * bragg_hz(radar.carrier_hz)
         shift_hz = conditions.ionosphere.shift_hz
