@@ -8,6 +8,7 @@ STRANGENESS = {
     "sidebands": lambda conditions: len(conditions.land.sidebands),
     "multipath": lambda conditions: len(conditions.ionosphere.modes),
     "interference": lambda conditions: conditions.noise.interference_db,
+    "leakage": lambda conditions: conditions.noise.leak_db,
 }
 
 

@@ -52,8 +52,14 @@ def _crowded_band(rng: Generator, usual: Conditions) -> Conditions:
     return replace(usual, clutter_to_noise_db=rng.uniform(42, 58), noise=noise)
 
 
+def _leaking_transmitter(rng: Generator, usual: Conditions) -> Conditions:
+    """Its direct signal puts a line at zero Doppler in every cell, sea included."""
+    return replace(usual, noise=replace(usual.noise, leak_db=rng.uniform(-18, -10)))
+
+
 SITES = {
     "sidebands": Site((47.0, 0.0, 115.0), Radar(14e6, 8.0, 256), _wind_farms),
     "multipath": Site((-21.0, 123.0, 350.0), Radar(18e6, 8.0, 256), _layered_ionosphere),
     "interference": Site((45.0, 122.0, 140.0), Radar(10e6, 6.0, 256), _crowded_band),
+    "leakage": Site((33.0, -82.0, 168.0), Radar(21e6, 10.0, 256), _leaking_transmitter),
 }

@@ -27,7 +27,7 @@ from coastlock_training.shipped import DWELLS
 from coastlock_training.train import Trained, train
 from coastlock_training.versions import read_version
 
-_FOR_SPECTRA = {"schedule": {"steps": 500, "batch": 192, "learning_rate": 6e-4, "decay": "cosine"}}
+_FOR_SPECTRA = {"schedule": {"steps": 500, "batch": 192, "learning_rate": 5e-4, "decay": "cosine"}}
 
 
 @dataclass(frozen=True)

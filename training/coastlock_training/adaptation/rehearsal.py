@@ -23,7 +23,7 @@ from coastlock_training.networks import Classifier
 from coastlock_training.train import Trained
 from coastlock_training.warm_start import inherit
 
-_OLD_ANSWERS = 0.7  # of the replay's targets; its labels are the rest
+_OLD_ANSWERS = 0.9  # of the replay's targets; its labels are the rest
 _DOMAIN_WEIGHT = 0.05
 _PSEUDO_WEIGHT = 0.1
 
