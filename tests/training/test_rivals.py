@@ -72,4 +72,4 @@ def test_adgn_sums_its_classifiers_gap_over_the_unlabelled_domains(domains):
             weight[:], bias[:] = 0, T(shares).log()
     inputs, labels = Sampler(method.task.streams, 4, seed=0).draw(0)
     found = method.losses(Batch(inputs, inputs, labels), progress=9)["discrepancy"]
-    assert found.item() == pytest.approx(-2 * (0.25 + 0 + 0.25) / 3)
+    assert found.item() == pytest.approx(-0.1 * 2 * (0.25 + 0 + 0.25) / 3)
