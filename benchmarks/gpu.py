@@ -50,9 +50,8 @@ def main():
         start = time.perf_counter()
         for _ in range(50):
             run(inputs)
-        print(
-            f"| {name} | {50 * len(inputs) / (time.perf_counter() - start):,.0f} | {gaps[name]:.1e} |"
-        )
+        cells_per_s = 50 * len(inputs) / (time.perf_counter() - start)
+        print(f"| {name} | {cells_per_s:,.0f} | {gaps[name]:.1e} |")
 
     print("\n| Training | Steps/s | Held-out accuracy |\n|---|---:|---:|")
     domains, accuracies = [simulated_domain(kind, 50, seed=0) for kind in DWELLS], []

@@ -158,9 +158,8 @@ def main(folder, with_peers):
         rates = {}
         for name, (port, process, binary) in servers.items():
             rates[name] = peak_rate(calls.framed(port, "coastlock", dwell, binary))
-            print(
-                f"| {name} | {rates[name] * dwell.values[..., 0].size:,.0f} | {peak_mb(process):.0f} |"
-            )
+            cells_per_s = rates[name] * dwell.values[..., 0].size
+            print(f"| {name} | {cells_per_s:,.0f} | {peak_mb(process):.0f} |")
         print()
         latencies(contenders)
 

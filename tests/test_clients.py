@@ -13,6 +13,7 @@ import pytest
 
 import coastlock
 from coastlock.dwell.write import dwell_variables
+from coastlock.errors import InputError
 from coastlock.models.store import ModelStore
 from tests import forms
 from tests.servers import Server, clean_environment
@@ -120,6 +121,11 @@ def test_retries_end_and_skip_what_cannot_succeed(scripted, status, attempts):
     with pytest.raises(coastlock.ServiceError) as refusal:
         client.classify(b"dwell")
     assert (refusal.value.status, len(requests)) == (status, attempts)
+
+
+def test_a_mistyped_url_is_named():
+    with pytest.raises(InputError, match="URL is not valid"):
+        coastlock.Client("http://127.0.0.1:abc")
 
 
 def test_waiting_gives_up_at_its_timeout(scripted):

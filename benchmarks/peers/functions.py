@@ -33,6 +33,8 @@ def jobs():
 
 def _timed(job):
     def timed(**tensors):
+        # PyTriton leaves tensors at odd offsets. Our service, too, aligns them on its own time.
+        tensors = {name: np.require(array, requirements="A") for name, array in tensors.items()}
         start = perf_counter()
         labels, probabilities, domain_weights = job(**tensors)
         return {

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,10 +17,9 @@ from tests.servers import wait_until
 
 ROOT = Path(__file__).parents[2]
 PEERS = {"PyTriton": "nvidia-pytriton==0.7.0", "MLServer": "mlserver==1.7.1"}
-# What the pipeline imports, at our own versions. PyTriton asks for numpy 1, but runs on 2.
-_PIPELINE = (
-    "numpy onnxruntime-gpu pydantic pydantic-settings platformdirs pyproj scipy threadpoolctl"
-)
+# What the pipeline imports, at our own versions. PyTriton keeps numpy 1, without which it
+# misreads tensors.
+_PIPELINE = "onnxruntime-gpu pydantic pydantic-settings platformdirs pyproj scipy threadpoolctl"
 
 
 def install(name: str) -> Path:
@@ -29,8 +28,8 @@ def install(name: str) -> Path:
     if not done.exists():
         venv.create(folder)
         pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet"]
-        subprocess.run([*pip, PEERS[name]], check=True)
-        subprocess.run([*pip, *(f"{n}=={version(n)}" for n in _PIPELINE.split())], check=True)
+        pins = (f"{package}=={version(package)}" for package in _PIPELINE.split())
+        subprocess.run([*pip, PEERS[name], *pins], check=True)
         done.touch()
     return python
 
@@ -64,6 +63,7 @@ def peer(name: str, reference_graph: Path):
     finally:
         family = [process, *(process.children(recursive=True) if process.poll() is None else [])]
         for member in family:
-            member.terminate()
+            with suppress(psutil.NoSuchProcess):
+                member.terminate()
         for member in psutil.wait_procs(family, timeout=10)[1]:
             member.kill()

@@ -18,7 +18,7 @@ import numpy as np
 from coastlock.answers import Answer, Scan
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.dwell.write import dwell_variables, npz_bytes
-from coastlock.errors import CoastlockError
+from coastlock.errors import CoastlockError, InputError
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes
 
@@ -54,14 +54,17 @@ class Client:
     ) -> None:
         """The key is `COASTLOCK_API_KEY` unless one is given."""
         key = (os.environ.get("COASTLOCK_API_KEY", "") if api_key is None else api_key).strip()
-        url = url if "://" in url else f"http://{url}"
+        try:
+            address = httpx.URL(url if "://" in url else f"http://{url}")
+        except httpx.InvalidURL as error:
+            raise InputError(f"the service's URL is not valid: {error}") from error
         self._retries, self._timeout_s = retries, timeout_s
         self._http = httpx.Client(
-            base_url=url,
+            base_url=address,
             headers={b"Authorization": f"Bearer {key}".encode()} if key else {},
             timeout=timeout_s,
             # A dwell meant for this machine must not travel through a proxy.
-            trust_env=httpx.URL(url).host not in ("localhost", "127.0.0.1", "::1"),
+            trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),
         )
 
     def __enter__(self) -> Self:

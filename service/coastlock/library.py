@@ -10,9 +10,8 @@ from coastlock.clutter.runtime import Device
 from coastlock.dwell.read import read_dwell, read_dwell_file
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.validate import dwell_from_variables
-from coastlock.errors import ModelError
-from coastlock.models.model import Model, shipped_store
-from coastlock.models.store import ModelStore
+from coastlock.live.active import active_folder
+from coastlock.models.model import Model
 from coastlock.pipeline import process
 from coastlock.registration.land_mask import LandMask
 from coastlock.results import result_fields
@@ -39,15 +38,7 @@ def register(
 def load_model(folder: str | PathLike[str] | None = None, device: Device | None = None) -> Model:
     """A model version; by default the one that `coastlock serve` would answer with."""
     settings = Settings.load(device=device)
-    if folder is not None:
-        return Model.load(Path(folder), settings.device)
-    store = ModelStore(settings.store_path)
-    active = store.state().active
-    if active is None and settings.model_store is None:
-        store = ModelStore(shipped_store())
-    if active is None and not store.versions():
-        raise ModelError(f"the model store {store.path} holds no version")
-    return store.load(active or store.versions()[-1], settings.device)
+    return Model.load(active_folder(settings) if folder is None else Path(folder), settings.device)
 
 
 def _answer(source: Source, model: Model | None, land_mask: LandMask | None) -> Answer:

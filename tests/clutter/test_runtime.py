@@ -14,7 +14,7 @@ def test_chunks_give_what_single_cells_give(shipped_model):
     inputs = np.random.default_rng(0).normal(size=(2500, *network.shape)).astype(np.float32)
     probabilities, weights = network.run(inputs)
     assert probabilities.sum(axis=1) == pytest.approx(1, abs=1e-5)
-    for cell in (0, 511, 512, 1024, 2499):
+    for cell in (0, 2047, 2048, 2499):
         alone = network.run(inputs[[cell]])
         assert probabilities[cell] == pytest.approx(alone[0][0], abs=1e-4)
         assert weights[cell] == pytest.approx(alone[1][0], abs=1e-4)

@@ -1,16 +1,14 @@
 """The application: its routes and its description."""
 
-import importlib
-import pkgutil
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
 
-from coastlock.api import routes
 from coastlock.api.errors import error_docs, handle_errors
 from coastlock.api.guard import changes_models, is_open
 from coastlock.api.middleware import RequestMiddleware
+from coastlock.api.routes import console, docs, dwells, inference, models, probes, scans
 
 _KEYS = {
     "apiKey": "COASTLOCK_API_KEY, where it is set. The admin key is accepted too.",
@@ -50,6 +48,6 @@ def create_app() -> FastAPI:
     )
     app.add_middleware(RequestMiddleware)
     handle_errors(app)
-    for module in pkgutil.iter_modules(routes.__path__):
-        app.include_router(importlib.import_module(f"{routes.__name__}.{module.name}").router)
+    for routes in (inference, dwells, scans, models, probes, console, docs):
+        app.include_router(routes.router)
     return app

@@ -1,17 +1,18 @@
 """The `coastlock` entry point."""
 
-import importlib
-import pkgutil
 import sys
+from importlib import import_module
 
-from coastlock import cli
 from coastlock.cli.app import app
 from coastlock.errors import CoastlockError
 
+# Importing a module adds its commands, in the order that `--help` lists them.
+_MODULES = "demo classify serve worker models simulate train evaluate adapt label benchmark"
+
 
 def main() -> None:
-    for module in pkgutil.iter_modules(cli.__path__):
-        importlib.import_module(f"{cli.__name__}.{module.name}")
+    for name in _MODULES.split():
+        import_module(f"coastlock.cli.{name}")
     try:
         app(prog_name="coastlock")
     except (CoastlockError, OSError) as error:

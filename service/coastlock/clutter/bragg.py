@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 
 from coastlock.clutter import screening
-from coastlock.clutter.neighbours import box_mean, patches
+from coastlock.clutter.neighbours import box_mean, shifted
 from coastlock.clutter.prepared import Echoes, Prepared
 from coastlock.clutter.resample import resample
 from coastlock.clutter.shift import track_shift
@@ -18,7 +18,9 @@ from coastlock.dwell.types import DopplerAxis, Dwell, Floats
 
 BINS = 56
 BINS_PER_BRAGG = 12
-_DYNAMIC_RANGE = np.float32(1e-6)
+_UNIT_DB = 15
+_ZERO_LEVEL = 20 / _UNIT_DB  # below a cell's reference
+_LEVEL_RANGE = (-40 / _UNIT_DB, 50 / _UNIT_DB)
 _TINY = np.float32(1e-36)
 
 # [bin, line]: the mean over the receding Bragg line, the land line and the approaching one.
@@ -64,12 +66,14 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
         )
 
         inputs = np.empty((*dwell.grid, *self.shape), np.float32)
-        inputs[:, :, 0] = spectra
+        zero = _level((box_mean(reference) if self.neighbours else reference) + noise) - _ZERO_LEVEL
         if self.neighbours:
-            inputs[:, :, 1] = box_mean(spectra)
-            _write_surroundings(inputs[:, :, 2], sea, land, noise)
-            reference = box_mean(reference)
-        _to_log_scale(inputs, reference + noise)
+            around = box_mean(spectra)
+            inputs[:, :, 1] = _relative(_level(around, out=around), zero[..., None])
+            # Plane by plane is three times as fast as one transposing copy.
+            for index, plane in enumerate(_relative(_surroundings(sea, land, noise), zero)):
+                inputs[:, :, 2, index] = plane
+        inputs[:, :, 0] = _relative(_level(spectra, out=spectra), zero[..., None])
         return Prepared(
             inputs=inputs.reshape(-1, *self.shape),
             usable=live & has_line,
@@ -89,24 +93,27 @@ def _centred(power: Floats, axis: DopplerAxis, shift_hz: Floats) -> Floats:
     return spectra.reshape(*shift_hz.shape, BINS)
 
 
-def _write_surroundings(channel: Floats, sea: Floats, land: Floats, noise: Floats) -> None:
-    """Fill [range, azimuth, BINS] with both surfaces' power in 5 × 5 cells and further out.
+def _surroundings(sea: Floats, land: Floats, noise: Floats) -> Floats:
+    """[BINS, range, azimuth] levels of both surfaces in 5 × 5 cells and further out.
 
     From these the network sees on which side the coast lies, and how strongly pure sea and pure
     land echo here.
     """
-    grid = sea.shape
-    for start, surface in ((0, sea), (27, land)):
-        channel[..., start : start + 25] = patches(surface, 2).reshape(*grid, 25)
-        channel[..., start + 25] = nine_by_nine = box_mean(box_mean(surface), stride=3)
-        channel[..., start + 26] = box_mean(nine_by_nine, stride=9)
-    channel[..., 54] = noise
-    channel[..., 55] = box_mean(noise)
+    planes = []
+    for surface in (sea, land):
+        nine_by_nine = box_mean(box_mean(surface), stride=3)
+        planes += shifted(_level(surface), reach=2)
+        planes += _level(nine_by_nine), _level(box_mean(nine_by_nine, stride=9))
+    return np.array([*planes, _level(noise), _level(box_mean(noise))])
 
 
-def _to_log_scale(inputs: Floats, reference: Floats) -> None:
-    """In place: 0 at 20 dB below each cell's reference, and 1 more for each 15 dB."""
-    inputs *= (100 / reference)[..., None, None]
-    np.clip(inputs, 100 * _DYNAMIC_RANGE, 1e5, out=inputs)
-    np.log(inputs, out=inputs)
-    inputs *= np.float32(10 / np.log(10) / 15)
+def _level(power: Floats, out: Floats | None = None) -> Floats:
+    level: Floats = np.maximum(power, _TINY, out=out)
+    np.log(level, out=level)
+    level *= np.float32(10 / np.log(10) / _UNIT_DB)
+    return level
+
+
+def _relative(level: Floats, zero: Floats) -> Floats:
+    level -= zero
+    return np.clip(level, *_LEVEL_RANGE, out=level)

@@ -1,7 +1,7 @@
 """The classified dwell."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -27,13 +27,15 @@ class ClutterMap:
 
     @cached_property
     def confidence(self) -> Floats:
-        return np.where(self.usable, self.probabilities.max(axis=-1), np.float32(0))
+        # numpy reduces slowly along so short an axis.
+        highest = reduce(np.maximum, np.moveaxis(self.probabilities, -1, 0))
+        return np.where(self.usable, highest, np.float32(0))
 
-    @property
+    @cached_property
     def mean_domain_weights(self) -> dict[str, float]:
         """Over the usable cells, or over all where none is."""
-        cells = self.usable if self.usable.any() else ~self.usable
-        means = self.domain_weights[cells].mean(axis=0)
+        cells = (self.usable if self.usable.any() else ~self.usable).ravel().astype(np.float32)
+        means = cells @ self.domain_weights.reshape(len(cells), -1) / cells.sum()
         return dict(zip(self.domains, means.tolist(), strict=True))
 
     @property

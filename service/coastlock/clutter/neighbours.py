@@ -1,7 +1,6 @@
 """A cell's surroundings. Beyond the dwell's edge, the edge cells repeat."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from coastlock.dwell.types import Floats
 
@@ -13,9 +12,12 @@ def box_mean(values: Floats, stride: int = 1) -> Floats:
     return total
 
 
-def patches(values: Floats, reach: int) -> Floats:
-    """[range, azimuth] values as [range, azimuth, side, side] views around each cell."""
-    return sliding_window_view(np.pad(values, reach, mode="edge"), (2 * reach + 1,) * 2)
+def shifted(values: Floats, reach: int) -> list[Floats]:
+    """[range, azimuth] values as seen from each offset within `reach`, in row-major order."""
+    (ranges, beams), offsets = values.shape, range(2 * reach + 1)
+    padded = values.take(np.arange(-reach, ranges + reach), axis=0, mode="clip")
+    padded = padded.take(np.arange(-reach, beams + reach), axis=1, mode="clip")
+    return [padded[i : i + ranges, j : j + beams] for i in offsets for j in offsets]
 
 
 def _sum_of_three(values: Floats, stride: int) -> Floats:

@@ -21,7 +21,8 @@ INPUT = "spectra"  # [cell, channel, bin]
 OUTPUTS = ("probabilities", "domain_weights")  # [cell, class] and [cell, domain]
 
 _CUDA = "CUDAExecutionProvider"
-_CHUNK_CELLS = {"cpu": 512, "cuda": 4096}  # on the CPU, a chunk's activations stay in cache
+_CHUNK_CELLS = {"cpu": 2048, "cuda": 4096}  # on the CPU, a chunk's activations stay in cache
+_MOST_THREADS = 4  # a chunk is too little work to share out further
 
 
 def cpu_quota() -> int:
@@ -71,7 +72,9 @@ def bind(session: ort.InferenceSession, device: str, cells: int) -> BoundRun:
 
 def _open(graph: bytes, providers: Sequence[object]) -> ort.InferenceSession:
     options = ort.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = min(cpu_quota(), _MOST_THREADS)
+    # Between runs the cores belong to other dwells' front ends.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 4
     try:
         return ort.InferenceSession(graph, options, providers, enable_fallback=False)

@@ -110,7 +110,9 @@ def _along_chain(score: Floats) -> Floats:
     messages = np.ones_like(both_ways)
     for link in range(1, len(score)):
         belief = messages[link - 1] * both_ways[link - 1]
-        np.matmul(belief / belief.max(axis=-1, keepdims=True), drift, out=messages[link])
+        belief /= belief.max(axis=-1, keepdims=True)
+        belief += 1e-21  # keeps the products out of the slow subnormal range
+        np.matmul(belief, drift, out=messages[link])
     forward, backward = np.split(np.log(messages), 2, axis=1)
     return score + forward + backward[::-1]
 

@@ -43,10 +43,11 @@ async def register(request: Request) -> Response:
 
 
 async def _answer(request: Request, *, register: bool) -> Response:
-    body = await read_body(request)
+    # Handed over rather than shared, so that a converted dwell's file can be freed.
+    bodies = [await read_body(request)]
     render = _as_npz if NPZ in request.headers.get("accept", "").lower() else _as_json
     return await answer_dwell(
-        request, lambda reserve: read_dwell(body, reserve), render, register=register
+        request, lambda reserve: read_dwell(bodies.pop(), reserve), render, register=register
     )
 
 
