@@ -10,7 +10,7 @@ from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import FrontEnd
 from coastlock.dwell.read import dwell_files, read_dwell_file
-from coastlock.dwell.types import UNKNOWN, Dwell
+from coastlock.dwell.types import UNKNOWN, Dwell, Floats, Labels
 from coastlock.errors import InputError
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain
@@ -53,7 +53,8 @@ def _is_a_scene(dwell: Dwell) -> bool:
 
 def prepare_domain(name: str, dwells: Dwell | Iterable[Dwell], front_end: FrontEnd) -> Domain:
     """The usable cells of these dwells, with 255 for the labels that they lack."""
-    inputs, labels = [], []
+    inputs: list[Floats] = []
+    labels: list[Labels] = []
     for dwell in [dwells] if isinstance(dwells, Dwell) else dwells:
         try:
             prepared = front_end.prepare(dwell)

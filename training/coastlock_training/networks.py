@@ -66,7 +66,7 @@ class Extractor(nn.Module):
         x = inputs.flatten(0, -3).mT.contiguous()[:, None].permute(0, 3, 1, 2)
         for layer in self.layers:
             x = layer.forward(x)
-        return _flat(x).unflatten(0, inputs.shape[:-2])  # type: ignore[no-any-return]
+        return _flat(x).reshape(*inputs.shape[:-2], self.width)
 
 
 class Heads(nn.Module):
@@ -144,7 +144,7 @@ class Classifier(nn.Module):
     def predict(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Class probabilities and domain weights, on the CPU, of any number of cells."""
         device = self.temperature.device
-        chunks = [self(chunk.to(device).float()) for chunk in inputs.split(_PREDICT_CELLS)]
+        chunks = [self(chunk.to(device).float()) for chunk in torch.split(inputs, _PREDICT_CELLS)]
         logits, weights = (torch.cat(parts) for parts in zip(*chunks, strict=True))
         return (logits / self.temperature).softmax(-1).cpu(), weights.cpu()
 

@@ -100,10 +100,10 @@ def _classes(
     for stream in streams:
         if not len(stream.rows):
             raise InputError(f"domain {stream.domain.name} has no usable cell")
-    labels = [stream.labels(stream.rows).unique() for stream in streams if stream.labelled]
+    labels = [stream.labels(stream.rows).numpy() for stream in streams if stream.labelled]
     if not labels:
         raise InputError("training needs a labelled domain; found none")
-    found: list[int] = torch.cat(labels).unique().tolist()
+    found: list[int] = np.unique(np.concatenate(labels)).tolist()
     if names is None and not isinstance(front_end, FeaturesFrontEnd):
         names = CLUTTER_CLASSES
     if names is None:

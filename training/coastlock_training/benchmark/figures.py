@@ -64,8 +64,9 @@ def embeddings(outcomes: Mapping[str, Outcome], names: Sequence[str]) -> Figure:
         parts = np.split(tsne.fit_transform(features), ends)
         for domain, (points, labels) in enumerate(zip(parts, outcome.feature_labels, strict=True)):
             marker = "x" if domain == SHOWN.target else "."
-            above.scatter(*points.T, 14, [f"C{label}" for label in labels], marker=marker)
-            below.scatter(*points.T, 14, marker=marker, label=names[domain])
+            x, y = points.T
+            above.scatter(x, y, 14, [f"C{label}" for label in labels], marker=marker)
+            below.scatter(x, y, 14, marker=marker, label=names[domain])
         above.set(xticks=[], yticks=[], ylabel="by class")
         below.set(xticks=[], yticks=[], ylabel="by domain")
     by_domain[0].legend()

@@ -64,7 +64,7 @@ def _default(name: str, **changes: Settings) -> Row:
 
 def _multi_source(title: str, protocol: Protocol) -> Study:
     method = {"method": "camsda-rmm"}
-    rows = {
+    rows: dict[str, Settings] = {
         "Sources only": {"method": "erm"},
         "CAMSDA-RMM": method,
         "Not class-aware": {**method, "camsda_rmm": {"class_aware": False}},

@@ -49,6 +49,8 @@ class Method(nn.Module):
         if self.needs_unlabelled and self.labelled == len(task.streams):
             raise InputError(f"{config.method} needs an unlabelled domain; found none")
         domains = len(task.domains)
+        if heads not in (1, domains):
+            raise InputError(f"{config.method} needs a different name for each domain")
         self.network = Classifier(
             config.network, task.shape, task.classes, domains, heads, weighted
         )

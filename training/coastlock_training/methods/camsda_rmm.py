@@ -52,7 +52,7 @@ class CamsdaRmm(Adaptation):
         if settings.class_aware:
             pairs = self.class_aware.on_all(features).squeeze(0)
             losses["class_aware"] = class_loss(pairs[:-1], domain_labels(labels) * classes + labels)
-            target = pairs[-1:].detach().softmax(-1).unflatten(-1, (-1, classes)).sum(-2)
+            target = pairs[-1:].detach().softmax(-1).view(1, -1, len(labels), classes).sum(-2)
             samples = shared_class_weights(torch.cat([F.one_hot(labels, classes), target]))
 
         # In units of the features' own size, or shrinking them would be the easiest match.

@@ -43,7 +43,8 @@ class Cdn(Adaptation):
             "push": ramp(progress) * settings.push * push,
         }
         if settings.weighting:
-            sources, target = self.origin.on_all(features.detach())[0, ..., 0].split(self.labelled)
+            origins = self.origin.on_all(features.detach())[0, ..., 0]
+            sources, target = origins[:-1], origins[-1]
             losses["domain"] = (F.softplus(-sources).mean() + F.softplus(target).mean()) / 2
             each = each * entropy_weights(sources.detach())
         return {"class": each.mean(), **losses}

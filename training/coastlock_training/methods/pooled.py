@@ -27,10 +27,10 @@ class PooledAlignment(Method):
 
     def losses(self, batch: Batch, progress: float) -> Losses:
         features = self.network.shared(batch.inputs)
-        sources, pool = features.split([self.labelled, 1])
+        sources, pool = features[:-1], features[-1]
         return {
             "class": class_loss(self.classify(sources), batch.labels[:-1]),
-            "invariant": self.discrepancy(sources.flatten(0, 1), pool.squeeze(0), progress),
+            "invariant": self.discrepancy(sources.flatten(0, 1), pool, progress),
         }
 
     def discrepancy(self, source: Tensor, pool: Tensor, progress: float) -> Tensor:
