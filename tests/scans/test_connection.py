@@ -55,3 +55,20 @@ def test_no_message_holds_the_password():
     with pytest.raises(InputError, match="percent-encoded") as malformed:
         Connection("redis://:hunter2/x@localhost", 5)
     assert "hunter2" not in f"{wrong.value} {malformed.value}"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "redis://:/hunter2@localhost",
+        "redis://:1234#hunter2@localhost",
+        "rediss://user:?hunter2@localhost",
+        "unix://:a/hunter2@/run/socket",
+        "redis://:hunter2@localhost?no_such_option=1",
+        "rediss://:hunter2@localhost?ssl_cert_reqs=perhaps",
+    ],
+)
+def test_a_url_that_would_be_misread_is_refused_before_any_connection(url):
+    with pytest.raises(InputError, match="not valid") as refusal:
+        Connection(url, 5)
+    assert "hunter2" not in str(refusal.value)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 import redis
 
@@ -30,25 +31,38 @@ def loss_risks(config: Mapping[str, str]) -> list[str]:
     ]
 
 
+def _client_for(url: str, timeout_s: float) -> redis.Redis:
+    """It has not yet connected."""
+    try:
+        parts = urlsplit(url)
+        # A bare `/`, `?` or `#` in a password cuts the address short, and what is left of it
+        # names another server: often the one on this host.
+        if parts.netloc and "@" in parts.path + parts.query + parts.fragment:
+            raise ValueError
+        client = redis.Redis.from_url(
+            url,
+            protocol=2,
+            socket_timeout=timeout_s,
+            socket_connect_timeout=timeout_s,
+            socket_read_size=1 << 20,
+            max_connections=1024,
+        )
+        client.connection_pool.make_connection()  # only this refuses an unknown option
+    except (ValueError, TypeError, redis.RedisError):
+        # The cause may quote a part of the password.
+        raise InputError(
+            "the Redis URL is not valid; expected redis://[:PASSWORD@]HOST[:PORT][/DB], "
+            "rediss://... or unix:///PATH, with special characters percent-encoded and only "
+            "redis-py's options after `?`"
+        ) from None
+    return client
+
+
 class Connection:
     """Safe to share between threads. No call is retried here, and each has a deadline."""
 
     def __init__(self, url: str, timeout_s: float, *, accept_lossy: bool = False) -> None:
-        try:
-            self._client = redis.Redis.from_url(
-                url,
-                protocol=2,
-                socket_timeout=timeout_s,
-                socket_connect_timeout=timeout_s,
-                socket_read_size=1 << 20,
-                max_connections=1024,
-            )
-        except ValueError:
-            # The parser's own message may quote a part of the password.
-            raise InputError(
-                "the Redis URL is not valid; expected redis://[:PASSWORD@]HOST[:PORT][/DB], "
-                "rediss://... or unix:///PATH, with special characters percent-encoded"
-            ) from None
+        self._client = _client_for(url, timeout_s)
         self._accept_lossy = accept_lossy
         self._checked = False
         self.max_memory_bytes = 0  # no limit
