@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from http.client import HTTPConnection
@@ -71,3 +72,22 @@ def test_sigterm_finishes_the_request_in_hand_and_its_recording(tmp_path, store,
         assert server.process.wait(30) == 0
     (recording,) = (tmp_path / "kept").iterdir()
     np.testing.assert_array_equal(read_dwell_file(recording).values, coast_dwell.values)
+
+
+def test_sigterm_ends_a_service_that_has_a_stuck_dwell(tmp_path, store, coast_dwell):
+    with Server(tmp_path, model_store=store, dwell_deadline_s=1) as server:
+        (store / "2").mkdir()
+        os.mkfifo(store / "2" / "manifest.json")  # as on a network disk that hangs
+        inputs = [
+            {"name": name, "datatype": "FP64", "shape": np.shape(value), "data": value.tolist()}
+            for name, value in (
+                ("power", coast_dwell.values[0].astype(float)),
+                ("doppler_hz", coast_dwell.axis.doppler_hz),
+                ("carrier_hz", np.array([15e6])),
+            )
+        ]
+        stuck = server.http.post("/v2/models/coastlock/versions/2/infer", json={"inputs": inputs})
+        assert stuck.status_code == 503
+        wait_until(lambda: server.http.get("/v2/health/live").status_code == 503)
+        server.process.terminate()
+        assert server.process.wait(15) == 1

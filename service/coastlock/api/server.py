@@ -3,6 +3,7 @@
 import gc
 import logging
 import math
+import os
 import signal
 import socket
 import sys
@@ -57,6 +58,9 @@ def serve(settings: Settings) -> None:
         log.info("serving", extra={"url": url, "data_dir": settings.data_dir})
         gc.freeze()  # a full collection would otherwise walk every imported module, mid-request
         _Server(app, settings, on_stop=scans.stop_waiting).run([listener])
+    if engine.health.is_working:  # Python would wait for that thread for ever
+        log.error("stopped with a dwell unfinished")
+        os._exit(1)
     log.info("stopped")
 
 

@@ -28,6 +28,10 @@ class Health:
         finally:
             del self._started[work]
 
+    @property
+    def is_working(self) -> bool:
+        return bool(self._started)
+
     def device_worked(self) -> None:
         self._device_failure = None
 
