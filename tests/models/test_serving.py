@@ -1,3 +1,4 @@
+import os
 import shutil
 import weakref
 
@@ -8,7 +9,7 @@ from coastlock.errors import ModelError
 from coastlock.models.listing import list_versions
 from coastlock.models.promotion import RefusedChangeError
 from coastlock.models.serving import ServingModels
-from coastlock.models.store import ModelStore
+from coastlock.models.store import ModelStore, NoSuchVersionError, ReadOnlyStoreError
 from tests.tiny_models import DAMAGES, write_tiny_model
 
 NO_BETTER = {"adaptation": {"better": False, "reason": "its error rose"}}
@@ -40,6 +41,24 @@ def test_a_lost_active_version_is_never_silently_replaced(store):
     shutil.rmtree(store.path / "3")
     with pytest.raises(ModelError, match="coastlock models activate"):
         ServingModels(store, "cpu")
+
+
+def test_a_read_only_store_serves_and_refuses_changes(store, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)  # no mode would stop root
+    models = ServingModels(store, "cpu")
+    with pytest.raises(ReadOnlyStoreError):
+        models.activate("1", "me")
+    assert models.active.version == "3"
+    assert sorted(path.name for path in store.path.iterdir()) == ["1", "2", "3"]
+
+
+def test_a_rollback_to_a_deleted_version_says_what_to_do(store):
+    models = ServingModels(store, "cpu")
+    models.activate("1", "me")
+    shutil.rmtree(store.path / "3")
+    with pytest.raises(NoSuchVersionError, match=r"bring back version 3.*activate another"):
+        models.roll_back("me")
+    assert models.active.version == "1"
 
 
 def test_rollback_steps_back_and_never_toggles(store):

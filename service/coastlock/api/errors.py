@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from coastlock.errors import CoastlockError, DeviceError, InputError, ModelError, TooLargeError
 from coastlock.models.promotion import RefusedChangeError
-from coastlock.models.store import NoSuchVersionError
+from coastlock.models.store import NoSuchVersionError, ReadOnlyStoreError
 from coastlock.scans.errors import (
     KeyReusedError,
     NoSuchScanError,
@@ -36,6 +36,7 @@ class Error(BaseModel):
 _STATUSES: dict[type, int] = {
     NoSuchVersionError: 404,
     RefusedChangeError: 409,
+    ReadOnlyStoreError: 409,
     TooLargeError: 413,
     InputError: 422,
     ModelError: 422,

@@ -13,7 +13,7 @@ from coastlock.cli.app import app
 def worker(
     redis_url: Annotated[str | None, Option(help="The service's Redis. [required]")] = None,
     model_store: Annotated[
-        Path | None, Option(help="The service's model store; it is only read. [required]")
+        Path | None, Option(help="The service's model store; it may be read-only. [required]")
     ] = None,
     device: options.Device = None,
     land_mask: options.MaskFile = None,

@@ -1,5 +1,6 @@
 """Everything that `serve` and `worker` need to process dwells, opened once a process."""
 
+from contextlib import suppress
 from threading import Event, Thread
 from typing import Self
 
@@ -13,7 +14,7 @@ from coastlock.live.shadow import ShadowScorer
 from coastlock.live.tuning import release_free_memory
 from coastlock.models.model import Model, shipped_store
 from coastlock.models.serving import ServingModels
-from coastlock.models.store import ModelStore
+from coastlock.models.store import ModelStore, ReadOnlyStoreError
 from coastlock.pipeline import Result, process
 from coastlock.registration.land_mask import LandMask
 from coastlock.registration.register import warm_up
@@ -29,7 +30,8 @@ def open_store(settings: Settings) -> ModelStore:
     if settings.model_store is None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         store.path.mkdir(exist_ok=True)
-        store.add_missing(ModelStore(shipped_store()))
+        with suppress(ReadOnlyStoreError):
+            store.add_missing(ModelStore(shipped_store()))
     elif not store.path.is_dir():
         raise InputError(f"the model store {store.path} is not a folder")
     return store

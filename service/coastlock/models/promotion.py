@@ -11,7 +11,7 @@ from coastlock.clutter.runtime import Device
 from coastlock.errors import CoastlockError, ModelError
 from coastlock.models.manifest import Manifest
 from coastlock.models.model import Model
-from coastlock.models.store import ModelStore, NoSuchVersionError
+from coastlock.models.store import ModelStore, NoSuchVersionError, ReadOnlyStoreError
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,13 @@ def roll_back(store: ModelStore, device: Device, actor: str) -> Model:
     with store.lock:
         if (previous := store.state().previous) is None:
             raise RefusedChangeError("there is no earlier activation to roll back to")
-        model = store.load(previous, device)
+        try:
+            model = store.load(previous, device)
+        except (ModelError, NoSuchVersionError) as error:
+            raise type(error)(
+                f"a rollback would bring back version {previous}, which cannot serve ({error}); "
+                "activate another"
+            ) from error
         store.record("rollback", model.version, actor)
     return model
 
@@ -107,10 +113,14 @@ def _input_kind(manifest: Manifest) -> str:
 
 def _activate_highest(store: ModelStore, device: Device) -> Model:
     model = _highest_valid(store, device)
-    with store.lock:
-        if store.state().active is None:
-            store.record("activate", model.version, actor="coastlock")
-            return model
+    try:
+        with store.lock:
+            if store.state().active is None:
+                store.record("activate", model.version, actor="coastlock")
+                return model
+    except ReadOnlyStoreError as error:
+        log.warning("the active version is not recorded", extra={"error": str(error)})
+        return model
     return load_active(store, device)  # another process chose first
 
 

@@ -1,5 +1,6 @@
 """A folder of numbered model versions, and the record of which one serves."""
 
+import os
 import re
 from collections.abc import Hashable
 from dataclasses import replace
@@ -9,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel, ValidationError
 
 from coastlock.clutter.runtime import Device
@@ -26,6 +27,10 @@ Action = Literal["add", "activate", "rollback", "shadow", "unshadow"]
 
 class NoSuchVersionError(CoastlockError):
     """The store has no version of that number."""
+
+
+class ReadOnlyStoreError(CoastlockError):
+    """This process may serve from the store, but not change it."""
 
 
 class Change(BaseModel, frozen=True):
@@ -90,7 +95,14 @@ class ModelStore:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.lock = FileLock(path / ".lock")  # held around every change; re-entrant
+        self._lock = FileLock(path / ".lock")
+
+    @property
+    def lock(self) -> BaseFileLock:
+        """Held around every change; re-entrant."""
+        if self.path.exists() and not os.access(self.path, os.W_OK):
+            raise ReadOnlyStoreError(f"the model store {self.path} is read-only")
+        return self._lock
 
     def versions(self) -> list[str]:
         """Lowest first, whole or not."""

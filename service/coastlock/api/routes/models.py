@@ -52,7 +52,7 @@ def start_shadow(request: Request, version: str, actor: Actor) -> Serving:
     return _serving(request)
 
 
-@router.delete("/shadow", responses=error_docs(422, 503))
+@router.delete("/shadow", responses=error_docs(409, 422, 503))
 def stop_shadow(request: Request, actor: Actor) -> Serving:
     """Stop shadow scoring."""
     service_of(request).engine.models.stop_shadow(actor)
