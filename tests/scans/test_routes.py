@@ -1,9 +1,10 @@
 import io
+import json
+import shutil
 import signal
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 
 import numpy as np
 import pytest
@@ -114,15 +115,21 @@ def test_scans_wait_for_a_worker_and_keep_their_version(tmp_path, store):
             assert ended(http, old_id)["results"] == [old_answer]
             new = ended(http, http.post("/v1/scans", content=padded.getvalue()).json()["id"])
             assert [old_answer["model_version"], new["results"][0]["model_version"]] == ["1", "2"]
+
+            shutil.rmtree(store / "2")  # the worker has this version loaded
+            write_tiny_model(store / "2", seed=3)
+            http.post("/v1/models/2/activate", headers=server.admin).raise_for_status()
+            replaced = ended(http, post_until_accepted(http, [DWELL], "replaced"))
+            assert replaced["results"] == [http.post("/v1/classify", content=DWELL).json()]
             worker.process.terminate()
             assert worker.process.wait(30) == 0
 
         unanswered = http.post("/v1/scans", content=DWELL).json()["id"]
-        with ThreadPoolExecutor() as pool:  # a shutdown ends a long poll with what there is
-            poll = pool.submit(ended, http, unanswered)
-            time.sleep(0.5)
-            server.process.terminate()
-            assert poll.result(20)["status"] == "queued"
+        poll = HTTPConnection("127.0.0.1", server.port, timeout=30)
+        poll.request("GET", f"/v1/scans/{unanswered}?wait=60")
+        http.get("/v1/scans")  # by its answer, the service has read the poll
+        server.process.terminate()
+        assert json.load(poll.getresponse())["status"] == "queued"
         assert server.process.wait(30) == 0
 
 

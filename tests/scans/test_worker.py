@@ -8,10 +8,11 @@ import pytest
 
 from coastlock.errors import DeviceError, InputError, ModelError
 from coastlock.live.health import Health
-from coastlock.scans.queue import ScanQueue
+from coastlock.scans.queue import PREFIX, ScanQueue
 from coastlock.scans.records import Outcome, Upload
 from coastlock.scans.worker import MAX_ATTEMPTS, Worker
-from coastlock.settings import Settings
+from coastlock.settings import LARGE_BYTES, Settings
+from tests.scans.rig import RedisServer
 from tests.servers import wait_until
 
 SETTINGS = Settings(lease_s=0.4)
@@ -61,6 +62,23 @@ def test_a_bad_dwell_and_a_bug_each_fail_alone(queue):
         bad, bug, good = answers(queue, submit(queue, b"bad", b"0", b"1"))
     assert (bad, good) == (b'{"error":"no `?`"}', b"1")
     assert b"internal error" in bug
+
+
+def test_a_large_file_stays_in_redis_until_the_one_before_is_done():
+    gate, settings = Gate(), Settings(accept_lossy_redis=True)
+
+    def handler(content):
+        return gate(b"large") if len(content) > LARGE_BYTES else echo(content)
+
+    with RedisServer("--appendonly", "no") as server:
+        queue = ScanQueue(server.url, settings)
+        large = submit(queue, *[bytes(LARGE_BYTES + 1)] * 2)
+        with worker(queue, handler, threads=3, settings=settings):
+            wait_until(lambda: gate.calls)
+            assert answers(queue, submit(queue, b"small")) == [b"small"]
+            begun = server.keys("attempts")
+            gate.open.set()
+            assert (len(begun), answers(queue, large)) == (1, [b"large"] * 2)
 
 
 def test_a_renewed_lease_outlasts_its_length(redis_server):
@@ -144,14 +162,13 @@ def lacking_worker(queue):
     return Worker(queue, handler_for, 1, Health(60), SETTINGS)
 
 
-def test_a_worker_without_the_model_leaves_dwells_to_one_that_has_it(queue):
-    gate = Gate()
-    with worker(queue, gate):
-        scan_id = submit(queue, b"1", b"2")
-        wait_until(lambda: gate.calls)
-        with lacking_worker(queue):
-            time.sleep(4 * SETTINGS.lease_s)
-            gate.open.set()
+def test_a_worker_without_the_model_leaves_dwells_to_one_that_has_it(queue, redis_server):
+    # A heartbeat from the future keeps this one alive, however busy the machine is.
+    redis_server.client.zadd(f"{PREFIX}workers", {"busy elsewhere": 1e15})
+    scan_id = submit(queue, b"1", b"2")
+    with lacking_worker(queue):
+        time.sleep(4 * SETTINGS.lease_s)
+        with worker(queue, echo):
             assert answers(queue, scan_id) == [b"1", b"2"]
 
 

@@ -7,11 +7,11 @@ from time import perf_counter
 from fastapi import Request, Response
 from starlette.background import BackgroundTask
 
-from coastlock.api.budget import LARGE_BYTES
 from coastlock.api.context import exchange_of, service_of
 from coastlock.dwell.limits import Reserve
 from coastlock.dwell.types import Dwell
 from coastlock.pipeline import Result
+from coastlock.settings import LARGE_BYTES
 
 _LARGE_CELLS = 16_384
 

@@ -6,11 +6,10 @@ from time import perf_counter
 import numpy as np
 from fastapi import HTTPException, Request
 
-from coastlock.api.budget import LARGE_BYTES
 from coastlock.api.context import exchange_of, service_of
 from coastlock.api.protocol import DIVERT, Diversion
 from coastlock.errors import TooLargeError
-from coastlock.settings import MIB
+from coastlock.settings import LARGE_BYTES, MIB
 
 _ALIGNMENT = 64
 _SLOWEST_BYTES_PER_S = 16 * 1024

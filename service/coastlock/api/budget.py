@@ -4,9 +4,7 @@ from threading import Lock
 
 from coastlock import metrics
 from coastlock.api.errors import BusyError
-from coastlock.settings import MIB
-
-LARGE_BYTES = 32 * MIB
+from coastlock.settings import LARGE_BYTES, MIB
 
 
 class Budget:

@@ -11,6 +11,15 @@ from coastlock.dwell.types import Dwell, RadarGeometry
 from coastlock.pipeline import Result
 
 
+def without_cells(fields: dict[str, Any]) -> dict[str, Any]:
+    """An answer's fields, less those that hold a value for each cell."""
+    return {
+        name: without_cells(value) if isinstance(value, dict) else value
+        for name, value in fields.items()
+        if not isinstance(value, np.ndarray)
+    }
+
+
 class Place(BaseModel, frozen=True):
     """The receiver; or, for a dwell that came with `lat` and `lon`, its middle cell."""
 
@@ -42,11 +51,6 @@ class Note(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        fix = result.fix and {
-            name: value
-            for name, value in result.fix.fields().items()
-            if not isinstance(value, np.ndarray)
-        }
         return cls(
             dwell_id=result.dwell.dwell_id,
             time=result.dwell.time,
@@ -54,5 +58,5 @@ class Note(BaseModel, frozen=True):
             work_ms=round(1e3 * sum(result.stage_seconds.values()), 1),
             warnings=result.map.warnings,
             place=Place.of(result.dwell),
-            fix=fix,
+            fix=result.fix and without_cells(result.fix.fields()),
         )

@@ -39,8 +39,10 @@ class ServingModels:
     def get(self, version: str | None = None) -> Model:
         """Any version of the store; by default the active one."""
         active = self.active
-        if version is None or version == active.version:
-            return active
+        return active if version is None or version == active.version else self.stored(version)
+
+    def stored(self, version: str) -> Model:
+        """What the version's folder holds now."""
         return self._spare(version, self.store.stamp(version))
 
     def activate(self, version: str, actor: str, *, force: bool = False) -> None:

@@ -5,22 +5,18 @@ from dataclasses import replace
 from functools import partial
 from threading import RLock, Semaphore
 from time import perf_counter
-from typing import Any
-
-import numpy as np
 
 from coastlock.dwell.read import read_dwell
 from coastlock.errors import CoastlockError, ModelError
 from coastlock.live.engine import Engine
+from coastlock.live.notes import without_cells
 from coastlock.models.manifest import GRAPH_FILE
 from coastlock.models.model import Model
 from coastlock.results import json_bytes, result_fields
 from coastlock.scans.combine import sector
 from coastlock.scans.records import Job, Outcome
 from coastlock.scans.worker import Handler
-from coastlock.settings import MIB
-
-_LARGE_BYTES = 32 * MIB
+from coastlock.settings import LARGE_BYTES
 
 
 def graph_checksum(model: Model) -> str:
@@ -34,8 +30,11 @@ class Answerer:
         self._one_large_dwell = RLock()
 
     def handler_for(self, job: Job) -> Handler:
+        models = self._engine.models
         try:
-            model = self._engine.models.get(job.model_version)
+            model = models.get(job.model_version)
+            if graph_checksum(model) != job.graph_checksum:  # its folder was replaced meanwhile
+                model = models.stored(job.model_version)
         except (CoastlockError, OSError) as error:
             raise ModelError(str(error)) from error
         if graph_checksum(model) != job.graph_checksum:
@@ -47,10 +46,10 @@ class Answerer:
             claimed_bytes = 0
 
             def reserve(more_bytes: int) -> None:
-                """Large dwells go one at a time, which bounds the process's memory."""
+                """A small file may unpack to a large dwell, which then waits for its turn."""
                 nonlocal claimed_bytes
                 claimed_bytes += more_bytes
-                if claimed_bytes > _LARGE_BYTES:
+                if claimed_bytes > LARGE_BYTES:
                     held.enter_context(self._one_large_dwell)
 
             reserve(len(content))
@@ -60,17 +59,7 @@ class Answerer:
             any_geometry = dwell.geometry is not None or bool(dwell.missing_geometry)
             result = self._engine.process(dwell, model, register=any_geometry)
             fields = result_fields(result)
-            outcome = Outcome(
-                json_bytes(fields), _without_cells(fields) | {"sector": sector(dwell)}
-            )
+            outcome = Outcome(json_bytes(fields), without_cells(fields) | {"sector": sector(dwell)})
         seconds = {"read": read_s, **result.stage_seconds}
         self._engine.feed.publish(replace(result, stage_seconds=seconds))
         return outcome
-
-
-def _without_cells(fields: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _without_cells(value) if isinstance(value, dict) else value
-        for name, value in fields.items()
-        if not isinstance(value, np.ndarray)
-    }

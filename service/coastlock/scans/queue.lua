@@ -76,9 +76,11 @@ function operations.submit(idempotency, digest, bytes, limit, id, version, graph
   redis.call('HSET', scan, 'submitted', now, 'version', version, 'files', files,
     'left', #rooms, 'bytes', bytes, 'idempotency', idempotency)
   for n = 0, #rooms - 1 do
-    redis.call('PERSIST', key('input', id, n))
+    local input = key('input', id, n)
+    redis.call('PERSIST', input)
     redis.call('HSET', scan, 'room:' .. n, rooms[n + 1])
-    redis.call('XADD', DWELLS, '*', 'scan', id, 'index', n, 'version', version, 'graph', graph)
+    redis.call('XADD', DWELLS, '*', 'scan', id, 'index', n, 'version', version, 'graph', graph,
+      'bytes', redis.call('STRLEN', input))
   end
   if idempotency ~= '' then redis.call('HSET', key('key', idempotency), 'id', id, 'digest', digest) end
   redis.call('ZADD', key('recent'), now + clock[2] % 1000 / 1000, id)

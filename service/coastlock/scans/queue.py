@@ -199,4 +199,5 @@ def _identity(key: str, uploads: Sequence[Upload]) -> tuple[str, str]:
 
 def _job(entry: bytes, fields: dict[bytes, bytes], *, taken_over: bool) -> Job:
     scan_id, version, graph = (fields[name].decode() for name in (b"scan", b"version", b"graph"))
-    return Job(entry.decode(), scan_id, int(fields[b"index"]), version, graph, taken_over)
+    index, file_bytes = int(fields[b"index"]), int(fields[b"bytes"])
+    return Job(entry.decode(), scan_id, index, version, graph, file_bytes, taken_over)

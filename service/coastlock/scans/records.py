@@ -23,6 +23,7 @@ class Job:
     index: int
     model_version: str
     graph_checksum: str
+    file_bytes: int
     taken_over: bool
 
 

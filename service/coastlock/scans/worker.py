@@ -5,7 +5,7 @@ import os
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from secrets import token_hex
 from time import monotonic, sleep
 from typing import Self, TypeVar
@@ -16,7 +16,7 @@ from coastlock.scans import metrics
 from coastlock.scans.errors import QueueUnavailableError
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Job, Outcome
-from coastlock.settings import Settings
+from coastlock.settings import LARGE_BYTES, Settings
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +50,7 @@ class Worker:
         self._heart = threading.Thread(target=self._beat, daemon=True)
         self._stopping, self._stopped = threading.Event(), threading.Event()
         self._taking = threading.Lock()
+        self._one_large_file = threading.Lock()
         self._leased: dict[int, Job] = {}  # by thread
         self._next_takeover = 0.0
 
@@ -104,7 +105,9 @@ class Worker:
                 self._run(job)
                 self._leased.clear()
                 return
-        self._run(job)
+        # A large file stays in Redis until its turn, or each thread could be holding one.
+        with self._one_large_file if job.file_bytes > LARGE_BYTES else nullcontext():
+            self._run(job)
 
     def _take(self) -> Job | None:
         if self._stopping.is_set() or self._health.problem():
