@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from coastlock.simulation.conditions import Conditions, draw_conditions
 from coastlock.simulation.radar import Radar
-from coastlock.simulation.scenes import GRID, Scene, simulate_scene, site_geometry
+from coastlock.simulation.scenes import Scene, simulate_scene, site_geometry
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,9 @@ class Site:
     radar: Radar
     peculiarity: Callable[[Generator, Conditions], Conditions]
 
-    def simulate(self, rng: Generator, grid: tuple[int, int] = GRID) -> Scene:
+    def simulate(self, rng: Generator) -> Scene:
         geometry = site_geometry(
             *self.place,
-            grid=grid,
             first_range_km=rng.uniform(1300, 1600),
             mid_steer_deg=rng.uniform(-12, 12),
         )

@@ -112,8 +112,6 @@ def _objection(evidence: Evidence, error: Change) -> str | None:
         )
     if error.after >= (1 - _LEAST_GAIN) * error.before:
         return f"a gain must be over {_LEAST_GAIN:.0%} of the error"
-    if (chance := evidence.chance) > _MOST_CHANCE:
-        return f"the dwells differ too much to rule out chance (p = {chance:.2f}); record more"
     if balanced and balanced.after > balanced.before + _MOST_BALANCED_LOSS:
         return f"a rarer class paid for it: the balanced error went {_from_to(balanced)}"
     if fixes and fixes.after < _FEWEST_FIXES_KEPT * fixes.before:
@@ -122,6 +120,8 @@ def _objection(evidence: Evidence, error: Change) -> str | None:
         return "the sources are too small to hold any cells out and check for forgetting"
     if sources.after >= sources.before + _MOST_FORGETTING:
         return f"the model forgot: its error on the sources went {_from_to(sources)}"
+    if (chance := evidence.chance) > _MOST_CHANCE:
+        return f"the dwells differ too much to rule out chance (p = {chance:.2f}); record more"
     return None
 
 
