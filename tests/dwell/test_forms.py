@@ -165,6 +165,17 @@ def test_filled_cells_are_missing(write, small, fill, attributes):
     np.testing.assert_array_equal(values[:2], small["power"][:2])
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("name", ["power", "power_db"])
+def test_netcdfs_fill_is_missing_in_any_container(small, name, dtype):
+    stored = small.pop("power").astype(dtype) - (name == "power_db")
+    clean = read_dwell(forms.npz(small | {name: stored})).values
+    stored[2, 1] = 9.969209968386869e36
+    values = read_dwell(forms.npz(small | {name: stored})).values
+    assert np.isnan(values[2, 1]).all()
+    np.testing.assert_array_equal(values[:2], clean[:2])
+
+
 @pytest.mark.parametrize("dtype", ["f2", "i1", "i2", "u1", ">u2", "i4"])
 def test_narrow_types(small, dtype):
     levels_db = np.arange(96).reshape(3, 2, 16) % 40
@@ -185,6 +196,15 @@ def test_blocks_of_very_different_strength_share_one_gain():
     power = levels[:, None] * np.ones(512)
     values = dwell_from_variables({"power": power, "prf_hz": 4, "carrier_hz": 1e7}).values
     np.testing.assert_allclose(values[:, 0, 0] / values[0, 0, 0], levels / levels[0], rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["power_db", "spectrum"])
+def test_single_precision_data_whose_power_outgrows_it_midway(name):
+    levels_db = np.linspace(-20, 420, 600)[:, None] * np.ones(512)
+    stored = levels_db.astype("f4") if name == "power_db" else (10 ** (levels_db / 20)).astype("c8")
+    values = dwell_from_variables({name: stored, "prf_hz": 4, "carrier_hz": 1e7}).values
+    found_db = 10 * np.log10(values[:, 0].astype(float) / values[0, 0])
+    np.testing.assert_allclose(found_db, levels_db + 20, atol=1e-3)
 
 
 def test_infinities_are_missing_and_the_callers_array_is_untouched(small):

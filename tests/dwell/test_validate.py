@@ -59,6 +59,8 @@ NEAR_MISSES = [
     (lambda v: {"power": v["power"].T} | BY_PRF | NO_GRID, "`power`.*axis 0.*swapped"),
     (lambda v: {"power": unshifted(v)} | BY_PRF, "`power`.*unshifted.*`prf_hz`"),
     (lambda v: {"power": unshifted(v), "doppler_hz": np.arange(256) / 32}, "starts at 0"),
+    (lambda v: {"power": unshifted(v)}, "`power`.*unshifted.*both `power` and `doppler_hz`"),
+    (lambda v: {"doppler_hz": np.fft.fftfreq(256, 1 / 8)}, "unshifted.*or to neither"),
     (lambda v: instead("iq", v["power"]) | BY_PRF, "`iq` is real-valued"),
     (lambda v: instead("iq", v["power"] + 0j) | BY_PRF, "`iq` is real-valued"),
     (lambda v: instead("iq", np.ones((24, 8, 256, 2), np.uint16)) | BY_PRF, "`iq` is unsigned"),
@@ -148,6 +150,37 @@ def test_aliased_and_shifted_clutter_is_not_called_unshifted(prf_hz, shift_hz, l
     power = np.random.default_rng(0).exponential(mean, (10, 4, 128))
     dwell = dwell_from_variables({"power": power, "prf_hz": prf_hz, "carrier_hz": 15e6})
     np.testing.assert_allclose(dwell.values, power, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("prf_hz", "line_hz"), [(4, 2), (5, 2.4), (6, 2.5), (6, 2.9)])
+def test_a_given_axis_is_believed_for_any_possible_shift(prf_hz, line_hz):
+    doppler_hz = np.fft.fftshift(np.fft.fftfreq(256, 1 / prf_hz))
+    power = 1 + 1e4 * np.exp(-(((doppler_hz - line_hz) / 0.04) ** 2)) * np.ones((10, 4, 1))
+    dwell = dwell_from_variables({"power": power, "doppler_hz": doppler_hz, "carrier_hz": 15e6})
+    np.testing.assert_allclose(dwell.values, power, rtol=1e-6)
+
+
+@pytest.mark.parametrize("window", [np.ones, np.hanning, np.blackman])
+@pytest.mark.parametrize("name", ["iq", "spectrum"])
+def test_zero_padding_does_not_hide_a_short_dwell(name, window):
+    def padded(pulses):
+        rng = np.random.default_rng(0)
+        tone = 30 * np.exp(2j * np.pi * (0.39 * np.arange(pulses) / 4 + rng.random((10, 4, 1))))
+        iq = np.zeros((10, 4, 256), complex)
+        iq[..., :pulses] = (tone + rng.standard_normal(tone.shape)) * window(pulses)
+        data = iq if name == "iq" else np.fft.fftshift(np.fft.fft(iq), -1)
+        return dwell_from_variables({name: data, "prf_hz": 4, "carrier_hz": 15e6})
+
+    assert padded(24).grid == (10, 4)  # 6 s, where 5.1 s are needed
+    with pytest.raises(InputError, match=f"too short.*`{name}`.*zero-padded.*5.1 s"):
+        padded(10)
+
+
+@pytest.mark.parametrize(("bins", "prf_hz"), [(64, 8), (128, 4)])
+def test_an_axis_that_fits_iq_wins_over_its_prf(bins, prf_hz):
+    iq = np.exp(0.3j * np.arange(64))
+    given = {"iq": iq, "prf_hz": 4, "doppler_hz": np.fft.fftfreq(bins, 1 / 8), "carrier_hz": 5e7}
+    assert dwell_from_variables(given).axis.bin_hz == pytest.approx(prf_hz / 64)
 
 
 def test_db_that_is_never_negative_is_still_db(spectra):

@@ -33,17 +33,35 @@ def check_scale(name: str, data: Variable) -> None:
             (_check_not_db if name == "power" else _check_not_linear)(values)
 
 
+def typical_spectrum(power: Floats) -> Floats:
+    """[bin]: a sum over some cells, which each count alike. Cheap enough for every dwell."""
+    cells = np.fmax(_some_cells(power).reshape(-1, power.shape[-1]), 0)
+    return np.asarray(1 / np.maximum(cells.sum(axis=-1), np.float32(1e-30)) @ cells)
+
+
+def check_not_padded(name: str, spectrum: Floats, axis: DopplerAxis) -> None:
+    """Refuse a short dwell that zero padding has given fine bins.
+
+    The transform of its power is its autocorrelation, which ends where the pulses did.
+    """
+    needed_s = 2 / axis.bragg_hz
+    lags = np.abs(np.fft.rfft(spectrum))
+    lag_s = 1 / (len(spectrum) * axis.bin_hz)
+    late = math.ceil(0.6 * needed_s / lag_s)  # a strong window leaves little beyond
+    if 1 < late < len(lags) and lags[late:].max() < 1e-3 * lags[1:late].max() > 1e-5 * lags[0]:
+        raise InputError(
+            f"the dwell is too short to resolve the Bragg lines: `{name}` has no detail finer "
+            f"than {1 / needed_s:.3g} Hz, so it seems zero-padded; expected at least "
+            f"{needed_s:.1f} s of pulses at this carrier"
+        )
+
+
 def check_shifted(name: str, lines_db: Doubles, axis: DopplerAxis, remedy: str) -> None:
     """Refuse a spectrum whose lines fit a centre at the axis ends, and none in the middle."""
-    bins = len(lines_db)
-    nyquist_hz = bins // 2 * axis.bin_hz
+    nyquist_hz = len(lines_db) // 2 * axis.bin_hz
     if not lines_db.any() or nyquist_hz < axis.bragg_hz:  # aliased lines can be anywhere
         return
-    gap = round(0.95 * axis.bragg_hz / axis.bin_hz)  # the grazing angle draws the lines in a little
-    near = np.arange(bins)[:, None] + np.linspace(-1, 1, 9) * (1 + gap / 8)
-    lines_db = lines_db[np.rint(near).astype(int) % bins].max(axis=1)
-    fit = lines_db + np.roll(lines_db, gap) + np.roll(lines_db, -gap)
-    offset_hz = np.abs(np.arange(bins) - bins // 2) * axis.bin_hz
+    fit, offset_hz = _centre_fits(lines_db, axis)
     # Short of the ends, an ionospheric shift is the likelier cause, while one can be so large.
     ends_hz = min(
         max(nyquist_hz - _USUAL_SHIFT_HZ, 0.75 * nyquist_hz),
@@ -52,10 +70,40 @@ def check_shifted(name: str, lines_db: Doubles, axis: DopplerAxis, remedy: str) 
     ends = fit[offset_hz >= ends_hz].max()
     middle = fit[offset_hz <= min(nyquist_hz / 2, _LARGEST_SHIFT_HZ)].max()
     if ends > 0.9 * fit.max() and ends > 1.2 * middle + 2:
-        raise InputError(
-            f"`{name}` has its clutter at the ends of the Doppler axis, so it is probably "
-            f"unshifted; expected zero Doppler in the middle. {remedy}"
-        )
+        raise _unshifted(name, remedy)
+
+
+def check_order_matches(name: str, power: Floats, typical: Floats, axis: DopplerAxis) -> None:
+    """Refuse a whole spectrum and its `doppler_hz` of which only one has been shifted.
+
+    A given axis is believed unless it puts the clutter beyond any shift, and none in the middle.
+    """
+    low_hz, high_hz = axis.doppler_hz[[0, -1]]
+    is_wide = abs(low_hz + high_hz) < 2.5 * axis.bin_hz and high_hz > _LARGEST_SHIFT_HZ
+    if not is_wide or abs(axis.doppler_hz[typical.argmax()]) < high_hz / 2:
+        return
+    fit, offset_hz = _centre_fits(mean_lines_db(power), axis)
+    at_ends = offset_hz[fit.argmax()] > max(high_hz - 1, 0.75 * high_hz)
+    possible = fit[offset_hz <= _LARGEST_SHIFT_HZ].max()
+    if at_ends and fit.max() > 1.2 * possible + 2 and not fit[offset_hz <= 1].any():
+        raise _unshifted(name, f"Apply fftshift to both `{name}` and `doppler_hz`, or to neither")
+
+
+def _centre_fits(lines_db: Doubles, axis: DopplerAxis) -> tuple[Doubles, Doubles]:
+    """[bin] each: how well three lines centred there fit, and the distance from mid-axis in Hz."""
+    bins = len(lines_db)
+    gap = round(0.95 * axis.bragg_hz / axis.bin_hz)  # the grazing angle draws the lines in a little
+    near = np.arange(bins)[:, None] + np.linspace(-1, 1, 9) * (1 + gap / 8)
+    lines_db = lines_db[np.rint(near).astype(int) % bins].max(axis=1)
+    fit = lines_db + np.roll(lines_db, gap) + np.roll(lines_db, -gap)
+    return fit, np.abs(np.arange(bins) - bins // 2) * axis.bin_hz
+
+
+def _unshifted(name: str, remedy: str) -> InputError:
+    return InputError(
+        f"`{name}` has its clutter at the ends of the Doppler axis, so it is probably "
+        f"unshifted; expected zero Doppler in the middle. {remedy}"
+    )
 
 
 def check_doppler_last(

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from coastlock.dwell.limits import Budget
-from coastlock.dwell.types import Doubles, Floats
-from coastlock.dwell.variable import Array, Variable
+from coastlock.dwell.types import Floats
+from coastlock.dwell.variable import NETCDF_DEFAULT_FILL, Array, Variable
 from coastlock.errors import InputError
 
 Order = NDArray[np.intp] | None  # the stored bins by rising Doppler; None if they already rise
@@ -26,9 +26,16 @@ def linear_power(name: str, data: Variable, order: Order, budget: Budget) -> Flo
         return data.values
     power = _allocate(data, budget)
     blocks = []
+    # Single precision is several times as fast, and does until the gain proves extreme.
+    single = np.can_cast(data.values.dtype, np.float32) and (data.scale, data.offset) == (1, 0)
     for source, target in _blocks(data, power):
-        block = _block_power(name, source)
-        peak = _peak_without_infinities(block)
+        if single:
+            block = _block_power(name, source, np.float32)
+            peak = _peak(block)
+            single = _SAFE_PEAK[0] <= peak <= _SAFE_PEAK[1]
+        if not single:
+            block = _block_power(name, source, np.float64)
+            peak = _peak_without_marks(block)
         exponent = _gain_exponent(peak)
         if exponent:
             np.ldexp(block, exponent, out=block)
@@ -89,16 +96,15 @@ def _blocks(data: Variable, result: Floats) -> Iterator[tuple[Variable, Floats]]
             yield data.viewed(cut), result[block]
 
 
-def _block_power(name: str, data: Variable) -> Doubles:
-    values = data.decoded(data.values)
+def _block_power(name: str, data: Variable, precision: DTypeLike) -> Array:
+    values = data.decoded(data.values, precision)
     if data.imaginary is not None:
-        imaginary = data.decoded(data.imaginary)
+        imaginary = data.decoded(data.imaginary, precision)
         if name == "iq":
-            spectrum = np.fft.fft((values + 1j * imaginary) * _hann(values.shape[-1]))
-            values, imaginary = spectrum.real, spectrum.imag
-        return values * values + imaginary * imaginary
+            values, imaginary = _spectrum(values, imaginary)
+        return np.asarray(values * values + imaginary * imaginary)
     if name == "power_db":
-        if (peak := _peak_without_infinities(values)) > _MAX_DB:
+        if (peak := _peak_without_marks(values)) > _MAX_DB:
             raise InputError(
                 f"`power_db` reaches {peak:g}; expected dB. Linear power goes in `power`, "
                 "and missing values should be NaN"
@@ -115,17 +121,29 @@ def _block_power(name: str, data: Variable) -> Doubles:
     return values
 
 
-def _hann(pulses: int) -> Doubles:
-    return np.hanning(pulses + 1)[:-1]
+def _spectrum(real: Array, imaginary: Array) -> tuple[Array, Array]:
+    """Both parts of the Hann-windowed FFT, in the precision of the samples."""
+    hann = np.hanning(real.shape[-1] + 1)[:-1].astype(real.dtype)
+    samples = np.empty(real.shape, np.result_type(real, 1j))
+    np.multiply(real, hann, out=samples.real)
+    np.multiply(imaginary, hann, out=samples.imag)
+    np.fft.fft(samples, norm="ortho", out=samples)  # unscaled, it is half as fast
+    return samples.real, samples.imag
 
 
-def _peak_without_infinities(values: Doubles) -> float:
-    """The largest value, or 0 if none is above it. Marks +inf as missing, in place."""
-    peak = float(np.fmax.reduce(values, axis=None, initial=0))
-    if peak < math.inf:
-        return peak
-    values[values == math.inf] = np.nan
-    return _peak_without_infinities(values)
+def _peak(values: Array) -> float:
+    """The largest value, or 0 if none is above it."""
+    return float(np.fmax.reduce(values, axis=None, initial=0))
+
+
+def _peak_without_marks(values: Array) -> float:
+    """The peak, once +inf and NetCDF's fill are made missing, in place.
+
+    That fill outlives NetCDF: `numpy.savez` drops the mask of an array that was read from one.
+    """
+    while (peak := _peak(values)) in (math.inf, NETCDF_DEFAULT_FILL):
+        values[values == peak] = np.nan
+    return peak
 
 
 def _gain_exponent(peak: float) -> int:

@@ -14,6 +14,10 @@ SEA, LAND, BOUNDARY, UNKNOWN = 0, 1, 2, 255
 CLUTTER_CLASSES = ("sea", "land", "boundary")
 
 
+def label_names(classes: tuple[str, ...]) -> dict[int, str]:
+    return {**dict(enumerate(classes)), UNKNOWN: "unknown"}
+
+
 def bragg_hz(carrier_hz: float) -> float:
     """The Doppler shift of sea waves half a radar wavelength long, at grazing incidence."""
     return 0.102 * float(np.sqrt(carrier_hz / 1e6))

@@ -70,6 +70,10 @@ def _power(
         near_misses.check_doppler_last(name, data, lines_db, axis, loose)
         if remedy:
             near_misses.check_shifted(name, lines_db, axis, remedy)
+    typical = near_misses.typical_spectrum(power)
+    if axis_given:
+        near_misses.check_order_matches(name, power, typical, axis)
+    near_misses.check_not_padded(name, typical, axis)
     return power
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from coastlock.dwell import names
 from coastlock.dwell.limits import MAX_TEXT_LETTERS, check_limit
@@ -16,7 +16,7 @@ from coastlock.errors import InputError
 
 Array = NDArray[Any]
 
-_NETCDF_DEFAULT_FILL = 9.969209968386869e36
+NETCDF_DEFAULT_FILL = 9.969209968386869e36
 _COMPLEX_FIELDS = (("real", "imag"), ("re", "im"), ("r", "i"), ("i", "q"))
 
 
@@ -44,7 +44,7 @@ class Variable:
         """With NetCDF's dimension names, and its conventions for packed and missing values."""
         values, stored = self.values, self.values.dtype
         marks = [attributes[key] for key in ("_FillValue", "missing_value") if key in attributes]
-        fills = np.hstack(marks or [_NETCDF_DEFAULT_FILL] * (stored.kind == "f") or [[]])
+        fills = np.hstack(marks or [NETCDF_DEFAULT_FILL] * (stored.kind == "f") or [[]])
         with np.errstate(all="ignore"):
             fills = fills.astype(stored if stored.kind == "f" else float)[:8]
         if stored.kind == "i" and str(attributes.get("_Unsigned")).lower() == "true":
@@ -65,9 +65,9 @@ class Variable:
         imaginary = None if self.imaginary is None else view(self.imaginary)
         return replace(self, values=view(self.values), imaginary=imaginary)
 
-    def decoded(self, stored: Array) -> Doubles:
+    def decoded(self, stored: Array, precision: DTypeLike = np.float64) -> Array:
         """A copy of some stored values as the numbers that they stand for; NaN where missing."""
-        numbers = stored.astype(np.float64)
+        numbers = stored.astype(precision)
         for fill in self.fill_values:
             numbers[numbers == fill] = np.nan
         if (self.scale, self.offset) != (1, 0):
