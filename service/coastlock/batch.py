@@ -12,7 +12,7 @@ from rich.progress import track
 from coastlock.clutter.runtime import Device
 from coastlock.dwell.names import printable
 from coastlock.dwell.read import RESULT_MARK, dwell_files, read_dwell_file
-from coastlock.dwell.types import UNKNOWN
+from coastlock.dwell.types import UNKNOWN, label_names
 from coastlock.errors import InputError
 from coastlock.files import write_atomically
 from coastlock.library import load_model
@@ -110,7 +110,7 @@ def _render(kind: str, result: Result, land_mask: LandMask | None) -> bytes:
 def _summary(result: Result) -> dict[str, str]:
     labels = result.map.labels
     shares = np.bincount(labels.ravel(), minlength=UNKNOWN + 1) / labels.size
-    classes = {**dict(enumerate(result.map.classes)), UNKNOWN: "unknown"}
+    classes = label_names(result.map.classes)
     row = {"cells": "{} x {}".format(*labels.shape)}
     row |= {f"{printable(name)} %": f"{100 * shares[k]:.1f}" for k, name in classes.items()}
     if result.fix is not None:

@@ -72,6 +72,16 @@ def test_an_operators_own_positions_get_east_and_north_only():
     assert errors_km(fix.correction, truth).mean() < 1.5
 
 
+def test_positions_filled_with_zeros_are_an_error_but_a_gap_is_not():
+    truth = trace(looking_at(*AEGEAN), Layer())
+    kept = np.r_[:25, 55:80]
+    gapped = NominalPositions(truth.lat[kept], truth.lon[kept])
+    assert fix_of(gapped, paint(truth.land_share[kept])).status == "ok"
+    known = np.arange(80)[:, None] >= 2
+    with pytest.raises(InputError, match=r"`lat` and `lon` leap \d+ km from cell \[1, "):
+        fix_of(NominalPositions(truth.lat * known, truth.lon * known), paint(truth.land_share))
+
+
 def test_the_radius_holds_about_95_percent_of_cells_around_the_world():
     rng, held = np.random.default_rng(0), []
     for _ in range(30):

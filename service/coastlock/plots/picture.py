@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import UNKNOWN, Doubles, Dwell
+from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, label_names
 from coastlock.plots.colours import ACCENT, INK, label_colours
 from coastlock.plots.maps import Ground, draw_grid
 from coastlock.plots.spectra import draw_spectrum, typical_cell
@@ -38,7 +38,7 @@ def picture(
     figure = Figure(figsize=(12, 9), layout="constrained")
     above, below = np.ravel(np.asarray(figure.subfigures(2, height_ratios=[3, 1])))
     colours = label_colours(len(clutter_map.classes))
-    names = {**dict(enumerate(clutter_map.classes)), UNKNOWN: "unknown"}
+    names = label_names(clutter_map.classes)
     present = np.unique(clutter_map.labels).tolist()
     key: list[Patch | Line2D] = [Patch(color=colours[k], label=_plain(names[k])) for k in present]
 

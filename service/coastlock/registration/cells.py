@@ -11,10 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.errors import InputError
 from coastlock.registration.geometry import SkyWave
 from coastlock.registration.plane import EARTH_RADIUS_KM, LONE_CELL_KM, Plane, Points
 
 Indices = NDArray[np.intp]
+
+# Neighbours this far apart, in km and in usual steps, are a fault rather than a gap in the scan.
+_LEAP_KM, _LEAP_STEPS = 1000, 10
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,7 @@ class PlacedCells(Cells):
         near, far = north_up.from_lat_lon(lat[[0, -1]], lon[[0, -1]]).mean(axis=1)
         self.plane = replace(north_up, bearing_deg=float(np.angle(far - near, deg=True)))
         points = self.plane.from_lat_lon(lat, lon)
+        _check_no_leap(points)
         self.nominal = points.ravel()
         self.depth, self.width = (
             np.gradient(points, axis=axis).ravel()
@@ -103,6 +108,19 @@ class PlacedCells(Cells):
 
     def on_ground(self, moves: Points) -> Points:
         return moves
+
+
+def _check_no_leap(points: Points) -> None:
+    """Zeros that stand for missing positions would be corrected like any other."""
+    for axis in (0, 1):
+        steps_km = np.abs(np.diff(points, axis=axis))
+        leap_km = steps_km.max(initial=0)
+        if leap_km > _LEAP_KM and leap_km > _LEAP_STEPS * np.median(steps_km):
+            row, beam = np.unravel_index(steps_km.argmax(), steps_km.shape)
+            raise InputError(
+                f"`lat` and `lon` leap {leap_km:.0f} km from cell [{row}, {beam}] to the "
+                "next; expected a position in one smooth grid for every cell"
+            )
 
 
 def cells_of(geometry: RadarGeometry | NominalPositions) -> Cells:

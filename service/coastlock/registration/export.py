@@ -10,7 +10,7 @@ import orjson
 from numpy.typing import NDArray
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import UNKNOWN, Doubles
+from coastlock.dwell.types import Doubles, label_names
 from coastlock.registration.fix import Fix
 from coastlock.registration.plane import Plane, corners, unwrapped
 
@@ -51,7 +51,7 @@ def to_geojson(clutter_map: ClutterMap, fix: Fix) -> bytes:
 
 
 def _cells(clutter_map: ClutterMap, fix: Fix) -> list[dict[str, Any]]:
-    names = {**dict(enumerate(clutter_map.classes)), UNKNOWN: "unknown"}
+    names = label_names(clutter_map.classes)
     labels, found = clutter_map.labels, fix.correction
     indices = np.indices(labels.shape)
     absent = np.full(labels.shape, None)
