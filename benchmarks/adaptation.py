@@ -2,7 +2,7 @@
 
 python -m benchmarks.adaptation [--data FOLDER] [CASE ...]
 
-Each case takes up to two minutes. `recorded` needs --data, a folder with rough-*.npz and their truth.
+A case takes up to two minutes. `recorded` needs --data, a folder of rough-*.npz with their truth.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from coastlock.dwell.types import BOUNDARY
 from coastlock.simulation.sites import SITES
 from coastlock.simulation.variety import draw_setting
 
@@ -18,4 +19,4 @@ def test_a_site_sees_a_coast_under_conditions_that_training_never_draws(name):
     kinds = ("calm", "rough", "unusual", "surface-wave") * 25
     usual = [draw_setting(rng, kind).conditions for kind in kinds]
     assert min(measure(site.peculiarity(rng, each)) for each in usual) > max(map(measure, usual))
-    assert 0.02 < site.simulate(rng).truth.land_share.mean() < 0.98
+    assert (site.simulate(rng).dwell.labels == BOUNDARY).sum() >= 20  # what a fix needs
