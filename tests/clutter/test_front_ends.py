@@ -99,6 +99,23 @@ def test_a_notch_is_noticed(fill):
     assert prepared.usable.all()
 
 
+def test_a_notch_filled_to_the_noise_or_bridged_is_noticed():
+    dwell = lines(np.zeros((8, 8)), land=1e3, approaching=1e4, receding=1e3)
+    for fill in (1, np.linspace(dwell.values[..., 249], dwell.values[..., 263], 13, axis=-1)):
+        dwell.values[..., 250:263] = fill
+        assert prepare(dwell).land_line_notched
+
+
+def test_a_noiseless_floor_is_no_notch():
+    sea = 1 + 1e4 * (np.abs(np.abs(AXIS.doppler_hz) - 0.51) < 0.02)
+    assert not prepare(Dwell(sea.astype(np.float32)[None, None], AXIS)).land_line_notched
+
+
+def test_noise_with_its_mean_taken_off_is_not_usable():
+    noise = lines(np.zeros((20, 10)))
+    assert prepare(replace(noise, values=np.maximum(noise.values - 1, 0))).usable.mean() < 0.02
+
+
 def test_a_dwell_too_short_for_the_bragg_lines_is_refused():
     coarse = DopplerAxis(np.arange(-16, 16) * 0.3, 25e6)
     with pytest.raises(InputError, match=r"too short.*0\.3 Hz.*0\.255 Hz"):
@@ -106,7 +123,8 @@ def test_a_dwell_too_short_for_the_bragg_lines_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("shift_hz", "low_hz", "high_hz"), [(0, -0.4, 0.4), (0, -0.3, 2), (0, 0.1, 2), (0, -2, 0.2)]
+    ("shift_hz", "low_hz", "high_hz"),
+    [(0, -0.4, 0.4), (0, -0.3, 2), (0, 0.1, 2), (0, -2, 0.2), (0.4, -0.7, 0.7)],
 )
 def test_a_crop_that_loses_a_bragg_line_is_refused(shift_hz, low_hz, high_hz):
     sea = lines(np.full((8, 8), shift_hz), approaching=1e4, receding=1e3)

@@ -7,7 +7,7 @@ from coastlock.evaluation import evaluate
 from coastlock.models.model import shipped_store
 from coastlock.pipeline import process
 from coastlock.simulation.clutter import simulate_dwell
-from coastlock.simulation.conditions import Conditions, Ionosphere, Noise
+from coastlock.simulation.conditions import Conditions, Ionosphere, Noise, Sea
 from coastlock.simulation.radar import Radar
 from coastlock.simulation.variety import draw_setting
 
@@ -44,6 +44,19 @@ def test_a_single_averaged_spectrum_is_classified(shipped_model, land_share, lab
         np.random.default_rng(0), np.full((1, 1), land_share), radar, Conditions()
     )
     assert process(dwell, shipped_model).map.labels.item() == label
+
+
+@pytest.mark.parametrize(
+    ("crop_hz", "grazing_deg"),
+    [((-0.44, 0.44), 15), ((-np.inf, np.inf), 45)],
+    ids=["tight", "steep"],
+)
+def test_sea_stays_sea_in_a_tight_crop_and_under_steep_rays(shipped_model, crop_hz, grazing_deg):
+    sea = Sea(current_spread_mps=0, grazing_deg=grazing_deg, continuum_db=-29)
+    conditions = Conditions(45, sea=sea, ionosphere=Ionosphere(0, 0))
+    radar = Radar(15e6, 8.0, 512, crop_hz=crop_hz)
+    dwell = simulate_dwell(np.random.default_rng(0), LAND_SHARE * np.ones(8), radar, conditions)
+    assert evaluate(shipped_model, [dwell]).accuracy > 0.93
 
 
 def test_noise_is_unknown_and_has_no_confidence(shipped_model):

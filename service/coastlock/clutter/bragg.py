@@ -13,7 +13,7 @@ from coastlock.clutter import screening
 from coastlock.clutter.neighbours import box_mean, shifted
 from coastlock.clutter.prepared import Echoes, Prepared
 from coastlock.clutter.resample import resample
-from coastlock.clutter.shift import track_shift
+from coastlock.clutter.shift import Shift, track_shift
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats
 
 BINS = 56
@@ -51,16 +51,17 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
     def prepare(self, dwell: Dwell) -> Prepared:
         axis = screening.resolved_axis(dwell)
         power, live = screening.without_gaps(dwell.values)
-        shift = track_shift(power, axis, smooth=self.neighbours)
+        noise = screening.noise_floor(power)
+        wide = screening.with_margins(power, axis, noise)
+        shift = track_shift(*wide, smooth=self.neighbours)
         screening.check_crop(axis, shift)
 
-        spectra = _centred(power, axis, shift.hz)
+        spectra = _centred(*wide, shift)
         measured = (_MEASURES @ spectra.reshape(-1, BINS).T).reshape(-1, *dwell.grid)
         lines, peaks = measured[:3], measured[3:]
         sea, land = lines[0] + lines[2], lines[1]
         reference = sea + land
-        # The further terms keep ratios finite for noiseless cells and for blank ones.
-        noise = screening.noise_floor(power) + 1e-9 * reference + (1e-20 * reference.max() + _TINY)
+        noise += 1e-9 * reference + _TINY  # keeps ratios finite in noiseless and blank cells
         has_line = screening.holds_clutter(
             peaks, noise, lines.max(axis=0), neighbours=self.neighbours
         )
@@ -82,15 +83,15 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
         )
 
 
-def _centred(power: Floats, axis: DopplerAxis, shift_hz: Floats) -> Floats:
+def _centred(power: Floats, axis: DopplerAxis, shift: Shift) -> Floats:
     """[range, azimuth, BINS] spectra with each cell's shift in the middle."""
-    step_hz = axis.bragg_hz / BINS_PER_BRAGG
-    starts = np.rint(shift_hz.ravel() / step_hz).astype(int) - BINS // 2
+    step_hz = shift.bragg_hz / BINS_PER_BRAGG
+    starts = np.rint(shift.hz.ravel() / step_hz).astype(int) - BINS // 2
     doppler_hz = np.arange(starts.min(), starts.max() + BINS) * step_hz
     wide = resample(power.reshape(len(starts), -1), axis, doppler_hz)
     windows = sliding_window_view(wide, BINS, axis=1)
     spectra: Floats = windows[np.arange(len(starts)), starts - starts.min()]
-    return spectra.reshape(*shift_hz.shape, BINS)
+    return spectra.reshape(*shift.hz.shape, BINS)
 
 
 def _surroundings(sea: Floats, land: Floats, noise: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """What a dwell cannot show: unresolved or cropped lines, blank or silent cells, a notch."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from coastlock.clutter.neighbours import box_mean
@@ -9,6 +11,7 @@ from coastlock.errors import InputError
 
 _NOISE_BINS = 48
 _NOTCH_CELLS = 64
+_TIGHT_CROP_BRAGG = 2.55
 
 # Line power over noise. A line this strong is clutter whatever its neighbours hold.
 _SURE_ALONE = 18.0
@@ -34,27 +37,30 @@ def resolved_axis(dwell: Dwell) -> DopplerAxis:
         )
     low_hz, high_hz = np.clip(axis.doppler_hz[[0, -1]], -LARGEST_SHIFT_HZ, LARGEST_SHIFT_HZ)
     if high_hz - low_hz < 2 * axis.bragg_hz:
-        raise _cropped(axis, 0)
+        raise _cropped(axis, -axis.bragg_hz, axis.bragg_hz)
     return axis
 
 
 def check_crop(axis: DopplerAxis, shift: Shift) -> None:
     """Refuse a crop that cuts off a Bragg line, since the other would pass for land."""
     low_hz, high_hz = axis.doppler_hz[[0, -1]]
+    if not shift.both_bragg_lines_seen:
+        if min(-low_hz, high_hz) < axis.bragg_hz:
+            raise _cropped(axis, -axis.bragg_hz, axis.bragg_hz)
+        if high_hz - low_hz < 4 * axis.bragg_hz:  # a lone line's partner may lie past either end
+            raise _cropped(axis, -2 * axis.bragg_hz, 2 * axis.bragg_hz)
     if abs(low_hz + high_hz) < 2.5 * axis.bin_hz:
         return  # as good as a whole spectrum, where lines alias instead of vanishing
-    if not shift.both_bragg_lines_seen and min(-low_hz, high_hz) < axis.bragg_hz:
-        raise _cropped(axis, 0)
     shift_hz = float(np.median(shift.hz))
     if min(shift_hz - low_hz, high_hz - shift_hz) < axis.bragg_hz - axis.bin_hz:
-        raise _cropped(axis, shift_hz)
+        raise _cropped(axis, shift_hz - axis.bragg_hz, shift_hz + axis.bragg_hz)
 
 
-def _cropped(axis: DopplerAxis, shift_hz: float) -> InputError:
+def _cropped(axis: DopplerAxis, low_hz: float, high_hz: float) -> InputError:
     return InputError(
         f"the spectra are cropped too narrowly to hold both Bragg lines: `doppler_hz` spans "
         f"{axis.doppler_hz[0]:.3g} to {axis.doppler_hz[-1]:.3g} Hz; expected at least "
-        f"{shift_hz - axis.bragg_hz:.3g} to {shift_hz + axis.bragg_hz:.3g} Hz"
+        f"{low_hz:.3g} to {high_hz:.3g} Hz"
     )
 
 
@@ -73,12 +79,25 @@ def without_gaps(power: Floats) -> tuple[Floats, Mask]:
     return power, power.any(axis=-1)
 
 
+def with_margins(power: Floats, axis: DopplerAxis, noise: Floats) -> tuple[Floats, DopplerAxis]:
+    """Noise around a crop so tight that, wrapped, its Bragg lines would meet."""
+    bins = len(axis.doppler_hz)
+    if bins * axis.bin_hz > _TIGHT_CROP_BRAGG * axis.bragg_hz:
+        return power, axis
+    margin = np.broadcast_to(noise[..., None], power.shape)
+    doppler_hz = axis.doppler_hz[0] + axis.bin_hz * np.arange(-bins, 2 * bins)
+    return np.concatenate([margin, power, margin], axis=-1), replace(axis, doppler_hz=doppler_hz)
+
+
 def noise_floor(power: Floats) -> Floats:
     """Mean noise per bin [range, azimuth], from the median of a sample of the bins."""
     sample = np.sort(power[..., :: max(1, power.shape[-1] // _NOISE_BINS)], axis=-1)
     # Where clutter fills a narrow axis, only the lower bins are noise.
     share = 0.5 if sample.shape[-1] >= _NOISE_BINS else 0.3
-    return sample[..., int(share * sample.shape[-1])] / np.float32(-np.log(1 - share))
+    floor = sample[..., int(share * sample.shape[-1])] / np.float32(-np.log(1 - share))
+    # Where the mean noise was taken off, many bins are zero, and a tenth pass that mean.
+    clipped = sample[..., sample.shape[-1] // 4] == 0
+    return np.where(clipped, sample[..., int(0.9 * sample.shape[-1])], floor)
 
 
 def holds_clutter(peaks: Floats, noise: Floats, lines: Floats, *, neighbours: bool) -> Mask:
@@ -106,14 +125,14 @@ def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -
     sample = slice(None, None, 1 + len(rows) // _NOTCH_CELLS)
     spectra = power[rows[sample], columns[sample]]
     level_db = 10 * np.log10(spectra / spectra.max(axis=1, keepdims=True) + 1e-20).mean(axis=0)
-    steps_db = np.abs(np.diff(level_db))
     offset_hz = np.minimum(np.abs(axis.doppler_hz), np.abs(axis.doppler_hz - shift_hz.mean()))
     near = offset_hz <= max(axis.bin_hz, axis.bragg_hz / 4)
-    # Noise never repeats a value, so a flat run needs no margin.
-    flat = np.r_[False, steps_db[:-1] + steps_db[1:] == 0, False]
-    if (near & flat & (level_db < _lower(level_db, 1 / 2))).any():
+    # Noise is never straight for three bins, in every cell; a filled or bridged notch is.
+    bends = np.abs(np.diff(spectra, n=2)) > 1e-5 * spectra[:, 1:-1]
+    straight = ~bends.any(axis=0)
+    if straight[near[1:-1]].any() and straight.mean() < 0.5:
         return True
-    margin_db = max(4, 10 * _lower(steps_db, 1 / 3))
+    margin_db = max(4, 10 * _lower(np.abs(np.diff(level_db)), 1 / 3))
     floor_db = _lower(level_db[offset_hz >= min(axis.bragg_hz, offset_hz.max()) / 2], 1 / 10)
     return bool((near & (level_db < floor_db - margin_db)).any())
 

@@ -18,12 +18,14 @@ _STEPS_PER_BRAGG = 8
 _BLOCK_CELLS = 4  # along each axis
 _DRIFT_STEPS = 1.4  # the usual change from one block to the next
 _BLOCKS_TO_TELL_A_TONE = 6
+_GAP_ODDS = {_STEPS_PER_BRAGG: 1.2, _STEPS_PER_BRAGG - 1: 1.0}
 _LEAST_LOG = -38  # the product of two such likelihoods still fits a float32
 
 
 @dataclass(frozen=True)
 class Shift:
     hz: Floats  # [range, azimuth]
+    bragg_hz: float  # from the shift to either Bragg line
     both_bragg_lines_seen: bool
 
 
@@ -40,7 +42,11 @@ def track_shift(power: Floats, axis: DopplerAxis, *, smooth: bool = True) -> Shi
     if smooth and len(pooled) >= _BLOCKS_TO_TELL_A_TONE:
         _mute_tones(pooled)
     spectra = resample(pooled.reshape(-1, power.shape[-1]), axis, doppler_hz)
-    score, pair = _line_scores(spectra)
+    height = _line_heights(spectra)
+    # Rays steeper than about 35° draw the Bragg lines in by a step, throughout the dwell.
+    fits = {gap: _line_scores(height, gap) for gap in _GAP_ODDS}
+    gap = max(fits, key=lambda gap: _GAP_ODDS[gap] * fits[gap][0].max(axis=1).sum())
+    score, pair = fits[gap]
     # Small shifts are likelier. Blocks that share their shift also share that prior.
     prior_weight = 0.06 + 1 / len(score) if smooth else 1
     score -= prior_weight * np.log1p((candidates_hz / _USUAL_SHIFT_HZ) ** 2)
@@ -49,7 +55,7 @@ def track_shift(power: Floats, axis: DopplerAxis, *, smooth: bool = True) -> Shi
         score = _along_chain(_along_chain(score.swapaxes(0, 1)).swapaxes(0, 1))
     shift_hz = _spread(_peak(score, candidates_hz).T, power.shape[1], block[1]).T
     shift_hz = _spread(shift_hz, power.shape[0], block[0])
-    return Shift(shift_hz, bool(pair.max() > 2))
+    return Shift(shift_hz, gap * step_hz, bool(pair.max() > 2))
 
 
 def _pool(power: Floats, cells: int) -> Floats:
@@ -70,22 +76,27 @@ def _mute_tones(pooled: Floats) -> None:
     pooled[:, beams, bins] = np.minimum(steady, (2 * floor) ** 0.85 * steady**0.15)
 
 
-def _line_scores(spectra: Floats) -> tuple[Floats, Floats]:
-    """How well lines at each candidate and ± one Bragg frequency explain [block, bin] spectra.
-
-    Also the height of the weaker Bragg line, as the log of its power over the floor.
-    """
+def _line_heights(spectra: Floats) -> Floats:
+    """The log of [block, bin] power over its floor, and 0 away from lines."""
     floor = np.sort(spectra, axis=1)[:, [spectra.shape[1] // 3]]
     floor = np.maximum(floor, 1e-7 * spectra.max(axis=1, keepdims=True)) + np.float32(1e-36)
     height = np.log(np.maximum(spectra / np.maximum(floor, _without_lines(spectra)), 1))
     # Beside a strong line, ripples of the floor do not count as lines.
-    height = np.maximum(height - 0.12 * height.max(axis=1, keepdims=True), 0)
-    gap = _STEPS_PER_BRAGG
-    receding, land, approaching = height[:, : -2 * gap], height[:, gap:-gap], height[:, 2 * gap :]
+    height -= 0.12 * height.max(axis=1, keepdims=True)
+    return np.maximum(height, 0, out=height)
+
+
+def _line_scores(height: Floats, gap: int) -> tuple[Floats, Floats]:
+    """How well lines at each candidate and `gap` steps to either side explain the heights.
+
+    Also the height of the weaker Bragg line.
+    """
+    first, end = _STEPS_PER_BRAGG, height.shape[1] - _STEPS_PER_BRAGG
+    receding, land, approaching = (height[:, first + at : end + at] for at in (-gap, 0, gap))
     pair = np.minimum(receding, approaching)
     # Two lines 2 f_B apart are surely sea. A lone line is a little more likely land, but many
     # blocks of one-sided sea must not add that up to outweigh a few that show both lines.
-    land_weight = 2 + 0.3 * len(spectra) ** -0.25
+    land_weight = 2 + 0.3 * len(height) ** -0.25
     return land_weight * land + 2 * (receding + approaching) + 1.3 * pair, pair
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from coastlock.dwell.types import LAND, Doubles, NominalPositions
 from coastlock.registration.chart import Window
 from coastlock.registration.land_mask import LandMask
-from coastlock.registration.plane import Plane, unwrapped
+from coastlock.registration.plane import Plane, Points, unwrapped
 
 
 def coastline(
@@ -15,16 +15,21 @@ def coastline(
 
     Longitudes stay within 180° of the middle cell's, so a line may run past the antimeridian.
     """
+    plane = Plane.amid(positions.lat, positions.lon)
+    window = Window.around(plane.from_lat_lon(positions.lat, positions.lon), margin_km)
+    lines = map(plane.to_lat_lon, shores(window, plane, land_mask))
+    return [np.column_stack([unwrapped(lon, plane.lon), lat]) for lat, lon in lines]
+
+
+def shores(
+    window: Window, plane: Plane, land_mask: LandMask, *, closed: bool = False
+) -> list[Points]:
+    """The shores in a window of the plane; `closed` joins their ends along its border."""
     from contourpy import contour_generator
     from scipy.ndimage import gaussian_filter
 
-    plane = Plane.amid(positions.lat, positions.lon)
-    window = Window.around(plane.from_lat_lon(positions.lat, positions.lon), margin_km)
-    surface = window.surface(plane, land_mask)
-    land = gaussian_filter(surface == LAND, 0.7, output=np.float32)
-    lines = []
-    for line in contour_generator(z=land).lines(0.5):
-        column, row = np.transpose(np.asarray(line))
-        lat, lon = plane.to_lat_lon(window.corner + (row + 1j * column) * window.pixel_km)
-        lines.append(np.column_stack([unwrapped(lon, plane.lon), lat]))
-    return lines
+    land = gaussian_filter(window.surface(plane, land_mask) == LAND, 0.7, output=np.float32)
+    border = int(closed)
+    lines = contour_generator(z=np.pad(land, border)).lines(0.5)
+    pixels = (np.asarray(line) - border for line in lines)
+    return [window.corner + (line[:, 1] + 1j * line[:, 0]) * window.pixel_km for line in pixels]

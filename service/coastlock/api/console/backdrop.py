@@ -6,8 +6,9 @@ from functools import lru_cache
 import numpy as np
 import orjson
 
-from coastlock.dwell.types import LAND, Doubles
+from coastlock.dwell.types import Doubles
 from coastlock.registration.chart import Window
+from coastlock.registration.coastline import shores
 from coastlock.registration.land_mask import LandMask
 from coastlock.registration.plane import Plane, Points, unwrapped
 from coastlock.results import json_bytes
@@ -51,15 +52,10 @@ class Backdrops:
 
 def _land(plane: Plane, half_km: float, land_mask: LandMask) -> list[Doubles]:
     """Closed rings; a place is land if an odd number of them surround it."""
-    from contourpy import contour_generator
-    from scipy.ndimage import gaussian_filter
-
     pixel_km = max(_FINEST_PIXEL_KM, 2 * half_km / _MOST_PIXELS)
     side = math.ceil(2 * half_km / pixel_km) + 1
     window = Window(-half_km * (1 + 1j), pixel_km, (side, side))
-    land = gaussian_filter(window.surface(plane, land_mask) == LAND, 0.7, output=np.float32)
-    rings = contour_generator(z=np.pad(land, 1)).lines(0.5)  # the border closes every shore
-    return [((np.asarray(ring) - 1) * pixel_km - half_km).round(1) for ring in rings]
+    return [east_north(ring) for ring in shores(window, plane, land_mask, closed=True)]
 
 
 def _graticule(plane: Plane, half_km: float) -> list[dict[str, object]]:
