@@ -103,6 +103,28 @@ def test_the_dwells_own_labels_change_nothing(run, saved, tmp_path, method):
     assert Manifest.read(tmp_path / "right/out") == Manifest.read(tmp_path / "wrong/out")
 
 
+def test_a_dwell_that_a_source_holds_is_never_scored_as_held_out(run, saved, tmp_path):
+    source, dwells = saved("source", peaks(1)), saved("in", peaks(1), peaks(2))
+    options = "--method", "dada", "--labelled", source, *BRIEFLY
+    printed = run("adapt", dwells, *options, "--out", tmp_path / "out")
+    assert f"Left out {dwells / '0.npz'}: it repeats {source / '0.npz'}" in printed
+    assert "Dwells: 8." in printed  # the parts of the other file
+    with pytest.raises(InputError, match="none is new"):
+        run("adapt", dwells / "0.npz", *options, "--out", tmp_path / "none")
+
+
+@pytest.mark.parametrize(
+    ("in_file", "option", "used"),
+    [("cdn", (), "cdn"), ("msadgn", (), "coastline"), ("dada", ("--method", "cdn"), "cdn")],
+)
+def test_the_method_may_come_from_the_settings_file(run, saved, tmp_path, in_file, option, used):
+    (config := tmp_path / "run.toml").write_text(f'method = "{in_file}"\nlabelled = ["source"]')
+    saved("source", peaks(1))
+    out = tmp_path / "out"
+    run("adapt", saved("in", peaks(2)), "--config", config, *option, "--out", out, *BRIEFLY)
+    assert Manifest.read(out).training["adaptation"]["method"] == used
+
+
 def test_dada_learns_from_a_few_labels_and_is_judged_on_those_held_out(run, saved, tmp_path):
     target = replace(peaks(2), values=peaks(2).values[..., ::-1] ** 2)  # the classes change places
     few = np.where(np.arange(240)[:, None] < 48, target.labels, np.uint8(UNKNOWN))

@@ -24,13 +24,13 @@ def adapt(
     files: Files,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The new model version.")],
     method: Annotated[
-        Method,
+        Method | None,
         typer.Option(
             case_sensitive=False,
-            help="coastline needs geometry and a coast in view. cdn and camsda-rmm need neither. "
-            "dada alone reads the dwells' own labels, and needs a few.",
+            help="coastline, the default, needs geometry and a coast in view. cdn and camsda-rmm "
+            "need neither. dada alone reads the dwells' own labels, and needs a few.",
         ),
-    ] = Method.coastline,
+    ] = None,
     model: ModelFolder = None,
     labelled: Annotated[
         list[Path] | None,
@@ -58,6 +58,9 @@ def adapt(
     from coastlock_training.config import read_settings
 
     settings = Settings.load(land_mask=land_mask, data_dir=data_dir, model_store=model_store)
+    from_file = read_settings(config) if config else {}
+    # A file written for `train` may name the starting model's method, which is none of these.
+    method = method or next((m for m in Method if m == from_file.get("method")), Method.coastline)
     given = {
         "labelled": labelled,
         "schedule": None if steps is None else {"steps": steps},
@@ -67,12 +70,11 @@ def adapt(
         files,
         start=model or active_folder(settings),
         method=method.value,
-        settings=(
-            read_settings(config) if config else {},
-            {name: value for name, value in given.items() if value is not None},
-        ),
+        settings=(from_file, {name: value for name, value in given.items() if value is not None}),
         replay_dwells=replay,
-        land_mask=LandMask.from_file(settings.land_mask) if settings.land_mask else LandMask(),
+        land_mask=LandMask.from_file(settings.land_mask)
+        if settings.land_mask
+        else LandMask.world(),
         start_was_named=model is not None,
     )
     for line in adapt_version(job, out):

@@ -27,7 +27,7 @@ def adapt_version(job: Job, out: Path) -> Iterator[str]:
     refuse_to_overwrite(out)
     out.resolve().parent.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
-    dwells, notes = read_dwells(job.files, labels=job.method == "dada")
+    dwells, notes = read_dwells(job.files, job.config().labelled, labels=job.method == "dada")
     yield from notes
     sample = next(iter(dwells.values()))
     config = job.config(spectra=sample.axis is not None)
@@ -67,7 +67,10 @@ def adapt_version(job: Job, out: Path) -> Iterator[str]:
     write_atomically(out / PICTURE_FILE, picture)
 
     labelled = sum(recording.is_labelled for recording in recordings)
-    yield f"Dwells: {len(recordings)}. With labels: {labelled}. Rounds of {job.method}: {rounds}."
+    yield (
+        f"Method: {job.method}. Dwells: {len(recordings)}. With labels: {labelled}. "
+        f"Rounds of holding out: {rounds}."
+    )
     yield from report.report(verdict)
     yield f"Wrote {out}, with the picture {PICTURE_FILE}"
 

@@ -40,7 +40,7 @@ class Job:
     land_mask: LandMask = field(default_factory=LandMask.world)
     start_was_named: bool = True  # else it may give way to a model of the labelled sources
 
-    def config(self, spectra: bool) -> Config:
+    def config(self, spectra: bool = False) -> Config:
         method = "erm" if self.method == "coastline" else self.method
         return configure(_FOR_SPECTRA if spectra else {}, *self.settings, {"method": method})
 

@@ -74,20 +74,35 @@ class Recording:
         return replace(self, after=after, labels=labels, provisional=provisional)
 
 
-def read_dwells(paths: Sequence[Path], labels: bool) -> tuple[dict[str, Dwell], list[str]]:
-    """The dwells by name, and notes on the repeats, which would make a held-out dwell seen."""
-    dwells, first, notes = dict[str, Dwell](), dict[str, Path](), []
+def read_dwells(
+    paths: Sequence[Path], sources: Sequence[Path], labels: bool
+) -> tuple[dict[str, Dwell], list[str]]:
+    """The dwells by name, and notes on those left out.
+
+    A dwell that repeats another, or is among the `sources`, could never be held out from training.
+    """
+    first = {_digest(_read(path, labels=False)): path for path in dwell_files(sources)}
+    dwells, notes = dict[str, Dwell](), []
     for path in dwell_files(paths):
-        try:
-            dwell = read_dwell_file(path, labels=labels)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
-        if (digest := checksum(dwell.values.tobytes())) in first:
+        if (digest := _digest(dwell := _read(path, labels))) in first:
             notes.append(f"Left out {path}: it repeats {first[digest]}")
             continue
         first[digest] = path
         dwells.update(_parts(str(path), dwell))
+    if not dwells:
+        raise InputError("every dwell is also among the --labelled sources; none is new")
     return dwells, notes
+
+
+def _read(path: Path, labels: bool) -> Dwell:
+    try:
+        return read_dwell_file(path, labels=labels)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _digest(dwell: Dwell) -> str:
+    return checksum(dwell.values.tobytes())
 
 
 def _parts(name: str, dwell: Dwell) -> Iterator[tuple[str, Dwell]]:

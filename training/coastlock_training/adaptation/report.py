@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from coastlock.dwell.types import UNKNOWN, Labels
+from coastlock.dwell.types import Labels, label_names
 from coastlock.models.model import Model
 from coastlock.pipeline import process
 from coastlock.plots.colours import ACCENT, INK, label_colours
@@ -59,7 +59,7 @@ def picture(verdict: Verdict, recordings: Sequence[Recording], model: Model) -> 
     for axes, (title, labels) in zip(panels, maps.items(), strict=True):
         draw_grid(axes, colours[labels])
         axes.set_title(title)
-    names = {**dict(enumerate(classes)), UNKNOWN: "unknown"}
+    names = label_names(classes)
     key = [Patch(color=colours[k], label=name.replace("$", r"\$")) for k, name in names.items()]
     figure.legend(handles=key[:24], loc="outside lower right", ncols=8, frameon=False)
     figure.savefig(file := io.BytesIO(), format="png", dpi=120)
