@@ -14,7 +14,8 @@ from tests.servers import Server, wait_until
 
 def test_record_adapt_add_shadow_activate_and_roll_back(tmp_path, site_dwells):
     *recorded, later = site_dwells
-    kept, out = tmp_path / "recorded", tmp_path / "adapted"
+    kept, out, brief = tmp_path / "recorded", tmp_path / "adapted", tmp_path / "brief.toml"
+    brief.write_text("schedule = { steps = 60, batch = 64, learning_rate = 1e-3 }")
     with Server(tmp_path, "--record-dir", kept) as server:
 
         def coastlock(*arguments):
@@ -32,7 +33,7 @@ def test_record_adapt_add_shadow_activate_and_roll_back(tmp_path, site_dwells):
             send(dwell)
             wait_until(lambda count=count: len(list(kept.glob("*.npz"))) == count)
 
-        report = coastlock("adapt", kept, "--out", out, "--steps", 100, "--replay", 100)
+        report = coastlock("adapt", kept, "--out", out, "--config", brief, "--replay", 60)
         assert "Better: the error on held-out dwells went from" in report
         assert coastlock("models", "add", out) == "Added version 2.\n"
 
