@@ -72,9 +72,7 @@ def adapt(
         method=method.value,
         settings=(from_file, {name: value for name, value in given.items() if value is not None}),
         replay_dwells=replay,
-        land_mask=LandMask.from_file(settings.land_mask)
-        if settings.land_mask
-        else LandMask.world(),
+        land_mask=LandMask.chosen(settings.land_mask),
         start_was_named=model is not None,
     )
     for line in adapt_version(job, out):

@@ -77,5 +77,5 @@ def register(
     from coastlock.settings import Settings
 
     mask_file = Settings.load(land_mask=land_mask).land_mask
-    mask = LandMask.from_file(mask_file) if mask_file else LandMask.world()
+    mask = LandMask.chosen(mask_file)
     run_batch(files, model, device, mask, out, formats or [], as_json=as_json)

@@ -35,7 +35,7 @@ def label(
     from coastlock.settings import Settings
 
     settings = Settings.load(land_mask=land_mask, data_dir=data_dir, model_store=model_store)
-    mask = LandMask.from_file(settings.land_mask) if settings.land_mask else LandMask.world()
+    mask = LandMask.chosen(settings.land_mask)
     classifier = Model.load(model or active_folder(settings), "cpu")
     sources: dict[Path, Path] = {}
     for path in dwell_files(files):

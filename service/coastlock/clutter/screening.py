@@ -74,9 +74,9 @@ def without_gaps(power: Floats) -> tuple[Floats, Mask]:
         return power, total.reshape(power.shape[:2]) > 0
     finite = np.isfinite(power)
     present = (finite & (power > 0)).any(axis=(0, 1))
-    whole = finite.all(axis=-1, where=present)
+    whole = np.asarray(finite.all(axis=-1, where=present))
     power = np.where(finite & whole[..., None], power, np.float32(0))
-    return power, power.any(axis=-1)
+    return power, power.max(axis=-1) > 0
 
 
 def with_margins(power: Floats, axis: DopplerAxis, noise: Floats) -> tuple[Floats, DopplerAxis]:
@@ -114,7 +114,8 @@ def holds_clutter(peaks: Floats, noise: Floats, lines: Floats, *, neighbours: bo
     around = box_mean(over_noise.transpose(1, 2, 0)).max(axis=-1)
     enough = _SURE_TOGETHER * (1 if min(noise.shape) > 1 else 2 if noise.size > 1 else np.inf)
     own = lines / noise
-    return sure | (around > enough) & (own > np.log1p(_SILENT_ODDS * box_mean(own)))
+    faded: Mask = (around > enough) & (own > np.log1p(_SILENT_ODDS * box_mean(own)))
+    return sure | faded
 
 
 def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -> bool:
@@ -128,8 +129,7 @@ def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -
     offset_hz = np.minimum(np.abs(axis.doppler_hz), np.abs(axis.doppler_hz - shift_hz.mean()))
     near = offset_hz <= max(axis.bin_hz, axis.bragg_hz / 4)
     # Noise is never straight for three bins, in every cell; a filled or bridged notch is.
-    bends = np.abs(np.diff(spectra, n=2)) > 1e-5 * spectra[:, 1:-1]
-    straight = ~bends.any(axis=0)
+    straight = (np.abs(np.diff(spectra, n=2)) - 1e-5 * spectra[:, 1:-1]).max(axis=0) <= 0
     if straight[near[1:-1]].any() and straight.mean() < 0.5:
         return True
     margin_db = max(4, 10 * _lower(np.abs(np.diff(level_db)), 1 / 3))

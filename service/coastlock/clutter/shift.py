@@ -35,7 +35,7 @@ def track_shift(power: Floats, axis: DopplerAxis, *, smooth: bool = True) -> Shi
     low_hz, high_hz = np.clip(axis.doppler_hz[[0, -1]], -LARGEST_SHIFT_HZ, LARGEST_SHIFT_HZ)
     first, last = int(np.ceil(low_hz / step_hz)), int(high_hz // step_hz)
     candidates_hz = np.arange(first, last + 1, dtype=np.float32) * np.float32(step_hz)
-    doppler_hz = np.arange(first - _STEPS_PER_BRAGG, last + _STEPS_PER_BRAGG + 1) * step_hz
+    doppler_hz = np.arange(first - _STEPS_PER_BRAGG, last + _STEPS_PER_BRAGG + 1.0) * step_hz
 
     block = [min(_BLOCK_CELLS, size) if smooth else 1 for size in power.shape[:2]]
     pooled = _pool(_pool(power, block[0]).swapaxes(0, 1), block[1]).swapaxes(0, 1)
@@ -80,10 +80,10 @@ def _line_heights(spectra: Floats) -> Floats:
     """The log of [block, bin] power over its floor, and 0 away from lines."""
     floor = np.sort(spectra, axis=1)[:, [spectra.shape[1] // 3]]
     floor = np.maximum(floor, 1e-7 * spectra.max(axis=1, keepdims=True)) + np.float32(1e-36)
-    height = np.log(np.maximum(spectra / np.maximum(floor, _without_lines(spectra)), 1))
+    height: Floats = np.log(np.maximum(spectra / np.maximum(floor, _without_lines(spectra)), 1))
     # Beside a strong line, ripples of the floor do not count as lines.
     height -= 0.12 * height.max(axis=1, keepdims=True)
-    return np.maximum(height, 0, out=height)
+    return height.clip(min=0)
 
 
 def _line_scores(height: Floats, gap: int) -> tuple[Floats, Floats]:
@@ -125,7 +125,8 @@ def _along_chain(score: Floats) -> Floats:
         belief += 1e-21  # keeps the products out of the slow subnormal range
         np.matmul(belief, drift, out=messages[link])
     forward, backward = np.split(np.log(messages), 2, axis=1)
-    return score + forward + backward[::-1]
+    posterior: Floats = score + forward + backward[::-1]
+    return posterior
 
 
 def _peak(score: Floats, candidates_hz: Floats) -> Floats:

@@ -42,8 +42,7 @@ class Engine:
 
     def __init__(self, settings: Settings) -> None:
         self.models = ServingModels(open_store(settings), settings.device)
-        mask_file = settings.land_mask
-        self.land_mask = LandMask.from_file(mask_file) if mask_file else LandMask.world()
+        self.land_mask = LandMask.chosen(settings.land_mask)
         self.health = Health(settings.dwell_deadline_s)
         self.shadow = ShadowScorer(self.models)
 

@@ -41,6 +41,11 @@ class LandMask:
         return cls()
 
     @classmethod
+    def chosen(cls, path: Path | None) -> Self:
+        """The user's file if they name one, else the world's."""
+        return cls.from_file(path) if path else cls.world()
+
+    @classmethod
     def from_file(cls, path: Path) -> Self:
         """An .npz with the arguments of `from_grid`."""
         try:

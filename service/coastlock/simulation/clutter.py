@@ -59,8 +59,9 @@ def labels_of(land_share: Shares) -> Labels:
 
 def clear_cut(land_share: Shares) -> Mask:
     """Cells far enough from the class limits for their spectra to show the class."""
-    return (land_share < 0.02) | (land_share > 0.98) | (np.abs(land_share - 0.5) < 0.25)
+    mixed: Mask = np.abs(land_share - 0.5) < 0.25
+    return (land_share < 0.02) | mixed | (land_share > 0.98)
 
 
 def _amplitude(power: Shares) -> NDArray[np.float32]:
-    return np.sqrt(power.clip(0), dtype=np.float32)[..., None]
+    return np.sqrt(power.clip(0).astype(np.float32))[..., None]

@@ -51,7 +51,7 @@ def _frequencies(radar: Radar, reach_hz: float) -> Doubles:
     # Half a bin apart, so that the echo does not repeat within the dwell.
     step_hz = radar.resolution_hz / 2
     steps = int(reach_hz / step_hz) + 1
-    return np.arange(-steps, steps + 1) * step_hz
+    return np.linspace(-steps, steps, 2 * steps + 1) * step_hz
 
 
 def _line(offset_hz: Doubles, width_hz: float, radar: Radar) -> Floats:
