@@ -11,10 +11,10 @@ without_gpu = pytest.mark.skipif(runtime.has_nvidia_driver(), reason="this machi
 
 def test_chunks_give_what_single_cells_give(shipped_model):
     network = shipped_model.network
-    inputs = np.random.default_rng(0).normal(size=(2500, *network.shape)).astype(np.float32)
+    inputs = np.random.default_rng(0).normal(size=(4500, *network.shape)).astype(np.float32)
     probabilities, weights = network.run(inputs)
     assert probabilities.sum(axis=1) == pytest.approx(1, abs=1e-5)
-    for cell in (0, 2047, 2048, 2499):
+    for cell in (0, 4095, 4096, 4499):
         alone = network.run(inputs[[cell]])
         assert probabilities[cell] == pytest.approx(alone[0][0], abs=1e-4)
         assert weights[cell] == pytest.approx(alone[1][0], abs=1e-4)

@@ -70,11 +70,11 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
         zero = _level((box_mean(reference) if self.neighbours else reference) + noise) - _ZERO_LEVEL
         if self.neighbours:
             around = box_mean(spectra)
-            inputs[:, :, 1] = _relative(_level(around, out=around), zero[..., None])
+            _relative(_level(around, out=around), zero[..., None], out=inputs[:, :, 1])
             # Plane by plane is three times as fast as one transposing copy.
             for index, plane in enumerate(_relative(_surroundings(sea, land, noise), zero)):
                 inputs[:, :, 2, index] = plane
-        inputs[:, :, 0] = _relative(_level(spectra, out=spectra), zero[..., None])
+        _relative(_level(spectra, out=spectra), zero[..., None], out=inputs[:, :, 0])
         return Prepared(
             inputs=inputs.reshape(-1, *self.shape),
             usable=live & has_line,
@@ -108,13 +108,13 @@ def _surroundings(sea: Floats, land: Floats, noise: Floats) -> Floats:
     return np.array([*planes, _level(noise), _level(box_mean(noise))])
 
 
+@np.errstate(divide="ignore")  # a blank bin's -inf is clipped later
 def _level(power: Floats, out: Floats | None = None) -> Floats:
-    level: Floats = np.maximum(power, _TINY, out=out)
-    np.log(level, out=level)
+    level: Floats = np.log(power, out=out)
     level *= np.float32(10 / np.log(10) / _UNIT_DB)
     return level
 
 
-def _relative(level: Floats, zero: Floats) -> Floats:
+def _relative(level: Floats, zero: Floats, out: Floats | None = None) -> Floats:
     level -= zero
-    return np.clip(level, *_LEVEL_RANGE, out=level)
+    return np.clip(level, *_LEVEL_RANGE, out=level if out is None else out)

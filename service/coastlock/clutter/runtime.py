@@ -21,7 +21,7 @@ INPUT = "spectra"  # [cell, channel, bin]
 OUTPUTS = ("probabilities", "domain_weights")  # [cell, class] and [cell, domain]
 
 _CUDA = "CUDAExecutionProvider"
-_CHUNK_CELLS = {"cpu": 2048, "cuda": 4096}  # on the CPU, a chunk's activations stay in cache
+_CHUNK_CELLS = 4096  # the shipped network's activations then stay in a CPU's cache
 _MOST_THREADS = 4  # a chunk is too little work to share out further
 
 
@@ -53,9 +53,9 @@ class Network:
 
     def run(self, inputs: Floats) -> tuple[Floats, Floats]:
         """Class probabilities and domain weights of [cell, channel, bin] inputs."""
-        size = _CHUNK_CELLS[self.device]
+        starts = range(0, len(inputs), _CHUNK_CELLS)
         try:
-            chunks = [self._run_chunk(inputs[at : at + size]) for at in range(0, len(inputs), size)]
+            chunks = [self._run_chunk(inputs[at : at + _CHUNK_CELLS]) for at in starts]
         except Exception as error:
             raise DeviceError(f"inference failed on {self.device}: {error}") from error
         probabilities, weights = zip(*chunks, strict=True)
@@ -92,6 +92,6 @@ def _on_cuda(graph: bytes) -> Run:
     # With its libraries missing, the provider gives a CPU session and raises nothing.
     if _CUDA not in session.get_providers():
         raise DeviceError("its libraries did not load; install coastlock[cuda]")
-    run = bind(session, "cuda", _CHUNK_CELLS["cuda"])
+    run = bind(session, "cuda", _CHUNK_CELLS)
     run(np.zeros((1, *session.get_inputs()[0].shape[1:]), np.float32))  # cuDNN loads on first use
     return run

@@ -10,7 +10,7 @@ from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
 from coastlock.errors import InputError
 
 _NOISE_BINS = 48
-_NOTCH_CELLS = 64
+_NOTCH_CELLS = 32
 _TIGHT_CROP_BRAGG = 2.55
 
 # Line power over noise. A line this strong is clutter whatever its neighbours hold.

@@ -118,10 +118,10 @@ def _along_chain(score: Floats) -> Floats:
     score = score - score.max(axis=-1, keepdims=True)
     likelihood = np.exp(np.maximum(score, _LEAST_LOG))
     both_ways = np.concatenate([likelihood, likelihood[::-1]], axis=1)
-    messages = np.ones_like(both_ways)
+    messages, ones = np.ones_like(both_ways), np.ones((len(steps), 1), np.float32)
     for link in range(1, len(score)):
         belief = messages[link - 1] * both_ways[link - 1]
-        belief /= belief.max(axis=-1, keepdims=True)
+        belief /= belief @ ones
         belief += 1e-21  # keeps the products out of the slow subnormal range
         np.matmul(belief, drift, out=messages[link])
     forward, backward = np.split(np.log(messages), 2, axis=1)
