@@ -128,4 +128,4 @@ def test_only_dada_reads_the_targets_labels(name, reads, bumps, front_end):
 
 def test_dada_says_when_the_target_has_no_labels(bumps):
     with pytest.raises(InputError, match="dada needs a few `labels`"):
-        METHODS["dada"].streams([bumps("a"), bumps("t").without_labels()])
+        METHODS["dada"].streams([bumps("a"), bumps("b"), bumps("t").without_labels()])

@@ -75,7 +75,9 @@ def test_a_folder_of_dwells_is_one_domain(coast_dwell, tmp_path):
 def test_bad_requests_are_refused_before_any_training(files, tmp_path):
     np.savez(tmp_path / "bare", features=np.load(files[0])["features"])
     np.savez(tmp_path / "narrow", features=np.random.default_rng(0).random((9, 5)))
+    (tmp_path / "cut.npz").write_bytes(files[0].read_bytes()[:500])
     cases = {
+        "cut.npz: ": ["--labelled", files[0], "--unlabelled", tmp_path / "cut.npz"],
         "give --labelled": [],
         "two or more domains": ["--labelled", files[0]],
         "no usable cell of it has `labels`": ["--labelled", tmp_path / "bare.npz"],

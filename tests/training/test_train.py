@@ -54,6 +54,18 @@ def test_an_interrupted_run_resumes_to_the_same_model(domains, front_end, tmp_pa
     assert resumed.history == whole.history
 
 
+def test_a_damaged_checkpoint_is_named(domains, front_end, tmp_path):
+    (tmp_path / "state").touch()
+    with pytest.raises(InputError, match="state is damaged"):
+        train(domains, front_end, short(), checkpoint=tmp_path / "state")
+
+
+def test_the_default_recipe_takes_no_pseudo_label_before_it_has_learned(domains, front_end):
+    shares = [row["pseudo_label_share"] for row in train(domains, front_end, short(10)).history]
+    assert shares[:6] == [0] * 6
+    assert 0 < shares[6] < shares[-1]
+
+
 @pytest.mark.parametrize(("count", "labelled"), [(2, 2), (5, 1), (4, 2)])
 def test_any_number_of_domains_may_be_labelled(count, labelled, bumps, front_end):
     domains = [bumps(str(k)) for k in range(count)]

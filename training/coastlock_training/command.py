@@ -27,7 +27,7 @@ def train_version(config: Config, out: Path) -> Iterator[str]:
     checkpoint = out.resolve().with_name(f"{out.resolve().name}.checkpoint")
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
     if checkpoint.exists():
-        yield f"Resuming from {checkpoint}"
+        yield f"Found an interrupted run in {checkpoint}"
     with progress_bar(f"Training {config.method}") as advance:
         trained = train(domains, front_end, config, checkpoint=checkpoint, on_step=advance)
     write_version(trained, out)

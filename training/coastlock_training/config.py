@@ -78,6 +78,7 @@ class PseudoLabelling(Section, frozen=True):
     prototypes: Literal["global", "local"] = "global"
     selection: Literal["dynamic", "fixed", "share"] = "dynamic"
     shares: tuple[Share, Share] = (0.3, 0.95)  # of each class, at the start and at the end
+    delay: float = Field(0, ge=0, lt=1)  # the part of the run before any share is taken
     balance: Share = 0  # how far to pull a domain's class shares to the labelled ones
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import FrontEnd
-from coastlock.dwell.read import dwell_files, read_dwell_file
+from coastlock.dwell.read import dwell_files
 from coastlock.dwell.types import UNKNOWN, Dwell, Floats, Labels
 from coastlock.errors import InputError
+from coastlock.evaluation import read_named
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain
 
@@ -67,7 +68,7 @@ def prepare_domain(name: str, dwells: Dwell | Iterable[Dwell], front_end: FrontE
 
 
 def choose_front_end(labelled: Sequence[Path], config: Config) -> FrontEnd:
-    return fit_front_end(map(read_dwell_file, dwell_files(labelled)), config)
+    return fit_front_end(map(read_named, dwell_files(labelled)), config)
 
 
 def read_domains(
@@ -77,7 +78,7 @@ def read_domains(
     paths, domains = [*labelled, *unlabelled], []
     for index, (name, path) in enumerate(zip(domain_names(paths), paths, strict=True)):
         is_labelled = index < len(labelled)
-        read = read_dwell_file if is_labelled else _read_unlabelled
+        read = read_named if is_labelled else _read_unlabelled
         domain = prepare_domain(name, map(read, dwell_files([path])), front_end)
         if is_labelled and np.all(domain.labels == UNKNOWN):
             raise InputError(f"{path} is given as labelled, but no usable cell of it has `labels`")
@@ -88,9 +89,9 @@ def read_domains(
 def _read_unlabelled(path: Path) -> Dwell:
     """Labels here only score the pseudo-labels, so bad ones must not stop the training."""
     try:
-        return read_dwell_file(path)
+        return read_named(path)
     except InputError:
-        return read_dwell_file(path, labels=False)
+        return read_named(path, labels=False)
 
 
 def domain_names(paths: Sequence[Path]) -> list[str]:

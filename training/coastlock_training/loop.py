@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import io
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from coastlock.dwell.types import UNKNOWN
 from coastlock.errors import InputError
+from coastlock.files import write_atomically
 from coastlock_training.augmentation import augment
 from coastlock_training.config import Schedule
 from coastlock_training.domains import Batch, Sampler, Stream
@@ -109,9 +111,8 @@ def _save(
         "random": torch.get_rng_state(),
         "cuda_random": torch.cuda.get_rng_state() if on_cuda else None,
     }
-    draft = checkpoint.path.with_name(f"{checkpoint.path.name}.new")
-    torch.save(state, draft)
-    draft.replace(checkpoint.path)
+    torch.save(state, content := io.BytesIO())
+    write_atomically(checkpoint.path, content.getvalue())
 
 
 def _restore(
@@ -119,8 +120,12 @@ def _restore(
 ) -> tuple[int, list[Record]]:
     if not checkpoint.path.exists():
         return 0, []
-    state = torch.load(checkpoint.path, map_location="cpu", weights_only=True)
-    if state["fingerprint"] != checkpoint.fingerprint:
+    try:
+        state = torch.load(checkpoint.path, map_location="cpu", weights_only=True)
+        fingerprint = state["fingerprint"]
+    except Exception as error:  # torch's reader raises many kinds
+        raise InputError(f"{checkpoint.path} is damaged; delete it to start again") from error
+    if fingerprint != checkpoint.fingerprint:
         raise InputError(
             f"{checkpoint.path} is from an interrupted run with other data or settings; "
             "repeat that command to finish it, or delete the file"

@@ -16,10 +16,11 @@ def evaluate(
 ) -> None:
     """Score a model on labelled dwells. A cell answered `unknown` counts as wrong."""
     from coastlock import evaluation
-    from coastlock.dwell.read import dwell_files, read_dwell_file
+    from coastlock.dwell.read import dwell_files
     from coastlock.models.model import Model
 
-    scores = evaluation.evaluate(Model.load(model), map(read_dwell_file, dwell_files(files)))
+    dwells = map(evaluation.read_named, dwell_files(files))
+    scores = evaluation.evaluate(Model.load(model), dwells)
     if as_json:
         typer.echo(scores.model_dump_json())
         return

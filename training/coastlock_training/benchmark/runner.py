@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 
+from coastlock.files import write_atomically
 from coastlock_training.benchmark.data import Data
 from coastlock_training.benchmark.runs import Outcome, Run
 from coastlock_training.benchmark.studies import Row, Study
@@ -60,9 +61,7 @@ class Benchmark:
         on_run(done, len(runs))
         (self.folder / "runs").mkdir(parents=True, exist_ok=True)
         for path, outcome in _perform(pending, self.data, jobs):
-            draft = path.with_suffix(".new")
-            draft.write_text(outcome.model_dump_json(), encoding="utf-8")
-            draft.replace(path)
+            write_atomically(path, outcome.model_dump_json().encode())
             on_run(done := done + 1, len(runs))
 
     @cached_property

@@ -129,6 +129,7 @@ STUDIES = {
             _DEFAULT,
             _default("No augmentation", augmentation=Augmentation().model_dump()),
             _default("The paper's score and threshold", pseudo_labels=_PRINTED_CHOICE),
+            _default("No delay", pseudo_labels={"delay": 0}),
             _default("No balancing", pseudo_labels={"balance": 0}),
             _default("Full reversal", msadgn={"reversal": 1}),
             _default("No loss on the mixture", msadgn={"mixture": 0}),

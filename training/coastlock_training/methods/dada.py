@@ -40,13 +40,14 @@ def _walk_loss(probabilities: Tensor, start_labels: Tensor, end_labels: Tensor) 
 class Dada(Adaptation):
     @classmethod
     def streams(cls, domains: Sequence[Domain]) -> list[Stream]:
-        """The target's labels are in the last domain, or else are the last labelled domain."""
-        *labelled, target = super().streams(domains)
-        if (known := Stream.of(domains[-1])).labelled:
-            labelled.append(known)
-        if len(labelled) < 2:
-            raise InputError("dada needs a few `labels` in the target; found none")
-        return [*labelled, target]
+        """The last domain twice: its labelled cells, then all of them."""
+        *sources, target = super().streams(domains)
+        if not (known := Stream.of(domains[-1])).labelled:
+            raise InputError(
+                f"dada needs a few `labels` in the target, the last domain ({known.domain.name}); "
+                "found none, or it was given as unlabelled"
+            )
+        return [*sources, known, target]
 
     def losses(self, batch: Batch, progress: float) -> Losses:
         features, labels = self.network.shared(batch.inputs), batch.labels

@@ -91,7 +91,8 @@ class PseudoLabeller(nn.Module):
             scores = self._balanced(scores)
         if settings.selection == "share":
             first, last = settings.shares
-            return top_share(scores, first + (last - first) * progress)
+            since = (progress - settings.delay) / (1 - settings.delay)
+            return top_share(scores, first + (last - first) * since if since >= 0 else 0)
         fixed = settings.selection == "fixed"
         return above(scores, FIXED_THRESHOLD if fixed else dynamic_threshold(progress))
 
