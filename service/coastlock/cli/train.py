@@ -12,7 +12,7 @@ from coastlock.errors import CoastlockError
 
 def require_training_extra() -> None:
     if not all(map(find_spec, ("torch", "onnx", "safetensors", "sklearn"))):
-        raise CoastlockError("this command needs torch: pip install 'coastlock[train]'")
+        raise CoastlockError("this needs the [train] extra; in a clone: pip install '.[train]'")
 
 
 @app.command()

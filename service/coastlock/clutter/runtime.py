@@ -91,7 +91,7 @@ def _on_cuda(graph: bytes) -> Run:
     session = _open(graph, [(_CUDA, {"cudnn_conv_algo_search": "HEURISTIC"})])
     # With its libraries missing, the provider gives a CPU session and raises nothing.
     if _CUDA not in session.get_providers():
-        raise DeviceError("its libraries did not load; install coastlock[cuda]")
+        raise DeviceError("its libraries did not load; install the [cuda] extra")
     run = bind(session, "cuda", _CHUNK_CELLS)
     run(np.zeros((1, *session.get_inputs()[0].shape[1:]), np.float32))  # cuDNN loads on first use
     return run

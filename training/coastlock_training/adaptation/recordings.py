@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from coastlock.dwell.read import dwell_files, read_dwell_file
+from coastlock.dwell.read import dwell_files
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Dwell, Labels
 from coastlock.errors import InputError
+from coastlock.evaluation import read_named
 from coastlock.labelling import coastline_labels, offshore_and_inland_labels
 from coastlock.models.manifest import checksum
 from coastlock.models.model import Model
@@ -81,10 +82,10 @@ def read_dwells(
 
     A dwell that repeats another, or is among the `sources`, could never be held out from training.
     """
-    first = {_digest(_read(path, labels=False)): path for path in dwell_files(sources)}
+    first = {_digest(read_named(path, labels=False)): path for path in dwell_files(sources)}
     dwells, notes = dict[str, Dwell](), []
     for path in dwell_files(paths):
-        if (digest := _digest(dwell := _read(path, labels))) in first:
+        if (digest := _digest(dwell := read_named(path, labels))) in first:
             notes.append(f"Left out {path}: it repeats {first[digest]}")
             continue
         first[digest] = path
@@ -92,13 +93,6 @@ def read_dwells(
     if not dwells:
         raise InputError("every dwell is also among the --labelled sources; none is new")
     return dwells, notes
-
-
-def _read(path: Path, labels: bool) -> Dwell:
-    try:
-        return read_dwell_file(path, labels=labels)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _digest(dwell: Dwell) -> str:
