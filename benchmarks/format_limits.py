@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from benchmarks.formats import dwell_variables, memory_mib
+from benchmarks.formats import dwell_variables
+from benchmarks.memory import memory_mib
 from benchmarks.overload import CAP_BYTES
 from coastlock.dwell.limits import MAX_FILE_BYTES, MIB
 from tests import forms

@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 
 import coastlock
+from benchmarks.memory import memory_mib
 from coastlock.api.tensors import read_request
 from coastlock.dwell.limits import MIB, Budget
 from coastlock.dwell.read import read_dwell
@@ -32,10 +33,6 @@ def dwell_variables(ranges: int, beams: int) -> dict[str, object]:
     power = np.random.default_rng(0).standard_exponential((ranges, beams, 512), np.float32)
     power *= 1 + 1e4 * (share * land + (1 - share) * sea)
     return {"power": power, "doppler_hz": doppler_hz, "carrier_hz": 15e6}
-
-
-def memory_mib(field: str, pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
 
 
 def measure(files: list[tuple[Path, int | None]]) -> list[tuple[float, float, float]]:

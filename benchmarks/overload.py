@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
+from benchmarks.memory import MB_PER_MIB, memory_mib
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions
@@ -68,8 +69,7 @@ def main(folder: Path) -> None:
         oversized = ask("/v1/classify", b"", **{"Content-Length": str(10**10)})
         burst = [pool.submit(insist) for _ in range(BURST_CLIENTS)]
         busy = bystanders(lambda _: not all(client.done() for client in burst))
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        peak_mb = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+        peak_mb = memory_mib("VmHWM", process.pid) * MB_PER_MIB
 
     rows = {
         "8 MiB dwell, alone": quiet[0],

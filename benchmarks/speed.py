@@ -19,6 +19,7 @@ import numpy as np
 import psutil
 
 from benchmarks import calls
+from benchmarks.memory import MB_PER_MIB, memory_mib
 from benchmarks.peers.launch import PEERS, peer
 from benchmarks.reference import reference_graph, scene_dwell
 from coastlock.clutter.runtime import ort
@@ -117,8 +118,7 @@ def paced(connect, gaps_s):
 
 def peak_mb(process):
     family = [process, *process.children(recursive=True)]
-    texts = (Path(f"/proc/{member.pid}/status").read_text() for member in family)
-    return sum(int(text.split("VmHWM:")[1].split()[0]) for text in texts) * 1024 / 1e6
+    return sum(memory_mib("VmHWM", member.pid) for member in family) * MB_PER_MIB
 
 
 def seconds(action):

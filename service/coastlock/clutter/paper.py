@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.prepared import Prepared
+from coastlock.clutter.resample import interpolate
 from coastlock.clutter.screening import without_gaps
 from coastlock.dwell.types import Dwell
 
@@ -30,9 +31,7 @@ class PaperFrontEnd(BaseModel, frozen=True, extra="forbid"):
         peak = np.maximum(power.max(axis=1, keepdims=True), np.finfo(np.float32).tiny)
         level = np.log(power / peak + _DYNAMIC_RANGE)
 
-        position = np.linspace(0, power.shape[1] - 1, BINS, dtype=np.float32)
-        below, part = position.astype(int), position % 1
-        resized = (1 - part) * level[:, below] + part * level.take(below + 1, axis=1, mode="clip")
+        resized = interpolate(level, np.linspace(0, power.shape[1] - 1, BINS, dtype=np.float32))
         resized -= resized.mean(axis=1, keepdims=True)
         resized /= np.maximum(resized.std(axis=1, keepdims=True), 1e-6)
         return Prepared(

@@ -28,3 +28,10 @@ def resample(power: Floats, axis: DopplerAxis, doppler_hz: Doubles) -> Floats:
         band = power.take(sources, axis=1, mode="wrap") if wraps else power[:, first : last + 1]
         np.matmul(band, weights.astype(np.float32), out=result[:, columns])
     return result
+
+
+def interpolate(values: Floats, positions: Floats) -> Floats:
+    """Each row of `values`, read linearly at fractional column `positions` that lie within it."""
+    below, part = positions.astype(int), positions % 1
+    read: Floats = (1 - part) * values[:, below] + part * values.take(below + 1, 1, mode="clip")
+    return read

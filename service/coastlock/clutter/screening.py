@@ -109,10 +109,10 @@ def holds_clutter(peaks: Floats, noise: Floats, lines: Floats, *, neighbours: bo
     """
     over_noise = peaks / noise
     sure: Mask = over_noise.max(axis=0) > _SURE_ALONE
-    if not neighbours or sure.all():
+    if not neighbours or sure.size == 1 or sure.all():
         return sure
     around = box_mean(over_noise.transpose(1, 2, 0)).max(axis=-1)
-    enough = _SURE_TOGETHER * (1 if min(noise.shape) > 1 else 2 if noise.size > 1 else np.inf)
+    enough = _SURE_TOGETHER * (1 if min(noise.shape) > 1 else 2)
     own = lines / noise
     faded: Mask = (around > enough) & (own > np.log1p(_SILENT_ODDS * box_mean(own)))
     return sure | faded

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coastlock.clutter.resample import resample
+from coastlock.clutter.resample import interpolate, resample
 from coastlock.dwell.types import DopplerAxis, Floats
 
 LARGEST_SHIFT_HZ = 2.6
@@ -53,8 +53,8 @@ def track_shift(power: Floats, axis: DopplerAxis, *, smooth: bool = True) -> Shi
     score = score.reshape(*pooled.shape[:2], -1)
     if smooth:
         score = _along_chain(_along_chain(score.swapaxes(0, 1)).swapaxes(0, 1))
-    shift_hz = _spread(_peak(score, candidates_hz).T, power.shape[1], block[1]).T
-    shift_hz = _spread(shift_hz, power.shape[0], block[0])
+    shift_hz = _spread(_peak(score, candidates_hz), power.shape[1], block[1])
+    shift_hz = np.ascontiguousarray(_spread(shift_hz.T, power.shape[0], block[0]).T)
     return Shift(shift_hz, gap * step_hz, bool(pair.max() > 2))
 
 
@@ -139,8 +139,6 @@ def _peak(score: Floats, candidates_hz: Floats) -> Floats:
 
 
 def _spread(values: Floats, cells: int, block: int) -> Floats:
-    """Values of blocks [block, ...], interpolated to their `cells` cells."""
-    position = ((np.arange(cells, dtype=np.float32) + 0.5) / block - 0.5).clip(0, len(values) - 1)
-    below, part = position.astype(int), (position % 1)[:, None]
-    spread: Floats = (1 - part) * values[below] + part * values.take(below + 1, 0, mode="clip")
-    return spread
+    """Values of blocks [row, block], interpolated to their `cells` cells."""
+    centres = (np.arange(cells, dtype=np.float32) + 0.5) / block - 0.5
+    return interpolate(values, centres.clip(0, values.shape[1] - 1))
