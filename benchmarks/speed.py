@@ -22,7 +22,7 @@ from benchmarks import calls
 from benchmarks.memory import MB_PER_MIB, memory_mib
 from benchmarks.peers.launch import PEERS, peer
 from benchmarks.reference import reference_graph, scene_dwell
-from coastlock.clutter.runtime import ort
+from coastlock.clutter.processors import ort
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from tests.servers import Server
 

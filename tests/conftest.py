@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from coastlock.clutter.processors import Processor, has_nvidia_driver
+from coastlock.errors import DeviceError
 from coastlock.models.model import Model, shipped_store
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions
@@ -10,6 +12,17 @@ from coastlock.simulation.radar import Radar
 @pytest.fixture(scope="session")
 def shipped_model():
     return Model.load(shipped_store() / "1", "cpu")
+
+
+@pytest.fixture(scope="session", params=["cpu", "cuda"] if has_nvidia_driver() else ["cpu"])
+def resident_processor(request):
+    """The CPU, made to take every step that a GPU takes; and the GPU, where there is one."""
+    processor = Processor(request.param, resident=True)
+    try:
+        processor.open((shipped_store() / "1" / "model.onnx").read_bytes())
+    except DeviceError as error:
+        pytest.skip(str(error))
+    return processor
 
 
 @pytest.fixture(scope="session")

@@ -33,6 +33,8 @@ class Server:
     the same port and data folder. `http` sends the API key, if there is one.
     """
 
+    module = "coastlock"
+
     def __init__(self, folder, *options, env=None, **settings):
         Path(folder).mkdir(parents=True, exist_ok=True)
         self.data_dir = Path(folder) / "data"
@@ -50,7 +52,7 @@ class Server:
     def start(self):
         with self.log_file.open("wb") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "coastlock", "serve", *self.options],
+                [sys.executable, "-m", self.module, "serve", *self.options],
                 env=clean_environment(**self.settings) | self.env,
                 stdout=log,
                 stderr=log,

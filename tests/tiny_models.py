@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.features import FeaturesFrontEnd
-from coastlock.clutter.runtime import INPUT, OUTPUTS
+from coastlock.clutter.network import INPUT, OUTPUTS
 from coastlock.dwell.types import CLUTTER_CLASSES
 from coastlock.models.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, Probes, checksum
 
@@ -63,9 +63,16 @@ def _swap_graph(folder, **changes):
     Manifest.read(folder).model_copy(update={"checksums": checksums}).write(folder)
 
 
+def _sign_a_cut_graph(folder):
+    _cut(folder / GRAPH_FILE)
+    checksums = {GRAPH_FILE: checksum((folder / GRAPH_FILE).read_bytes())}
+    Manifest.read(folder).model_copy(update={"checksums": checksums}).write(folder)
+
+
 # Ways to spoil a version's folder, and what the refusal then says.
 DAMAGES = {
     "truncated graph": (lambda folder: _cut(folder / GRAPH_FILE), "checksum"),
+    "no graph": (_sign_a_cut_graph, "does not load"),
     "truncated manifest": (lambda folder: _cut(folder / MANIFEST_FILE), "not valid"),
     "graph not yet copied": (lambda folder: (folder / GRAPH_FILE).unlink(), "missing"),
     "manifest not yet copied": (lambda folder: (folder / MANIFEST_FILE).unlink(), "cannot be read"),

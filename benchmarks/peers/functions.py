@@ -6,7 +6,7 @@ from time import perf_counter
 
 import numpy as np
 
-from coastlock.clutter.runtime import ort
+from coastlock.clutter.processors import ort
 from coastlock.dwell.types import DopplerAxis, Dwell
 from coastlock.live.tuning import tune_process
 from coastlock.models.model import Model, shipped_store

@@ -9,7 +9,7 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from coastlock.clutter.runtime import Device
+from coastlock.clutter.processors import Device
 from coastlock.dwell.names import printable
 from coastlock.dwell.read import RESULT_MARK, dwell_files, read_dwell_file
 from coastlock.dwell.types import UNKNOWN, label_names

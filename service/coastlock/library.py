@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from coastlock.answers import Answer
-from coastlock.clutter.runtime import Device
+from coastlock.clutter.processors import Device
 from coastlock.dwell.read import read_dwell, read_dwell_file
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.validate import dwell_from_variables

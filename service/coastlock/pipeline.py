@@ -33,7 +33,7 @@ def process(dwell: Dwell, model: Model, land_mask: LandMask | None = None) -> Re
         seconds[name] = perf_counter() - start
 
     with stage("front_end"):
-        prepared = model.manifest.front_end.prepare(dwell)
+        prepared = model.prepare(dwell)
     with stage("network"):
         clutter_map = model.classify(prepared)
     fix = None

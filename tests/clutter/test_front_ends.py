@@ -159,8 +159,8 @@ def test_resampling_keeps_a_narrow_lines_power_and_wraps(line_bin):
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.integers(1, 12), st.integers(1, 12), st.sampled_from([1, 3, 9]))
 def test_box_mean_agrees_with_scipy(ranges, beams, stride):
-    values = np.random.default_rng(0).random((ranges, beams), np.float32)
-    kernel = np.zeros((2 * stride + 1,) * 2)
+    values = np.random.default_rng(0).random((ranges, beams, 2), np.float32)
+    kernel = np.zeros((2 * stride + 1, 2 * stride + 1, 1))
     kernel[::stride, ::stride] = 1 / 9
     expected = ndimage.correlate(values, kernel, mode="nearest")
     np.testing.assert_allclose(box_mean(values, stride), expected, rtol=1e-5)

@@ -7,7 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coastlock.clutter.runtime import Network
+from coastlock.clutter.network import Network
 from coastlock.errors import InputError, ModelError
 from coastlock.models.model import Model
 from coastlock_training import versions
@@ -37,7 +37,7 @@ def assert_agrees(network):
             if "bias" in name:
                 parameter.normal_(0, 0.3)
     inputs = torch.randn(5, *network.shape)
-    found = Network(to_onnx(network), "cpu").run(inputs.numpy())
+    found = Network(to_onnx(network)).run(inputs.numpy())
     for ours, wanted in zip(found, network.predict(inputs), strict=True):
         np.testing.assert_allclose(ours, wanted, atol=1e-4)
 
@@ -84,7 +84,7 @@ def trained(bumps, front_end):
 
 def test_a_version_serves_and_reads_back(trained, tmp_path):
     write_version(trained, tmp_path / "store" / "7")
-    model = Model.load(tmp_path / "store" / "7", "cpu")
+    model = Model.load(tmp_path / "store" / "7")
     assert (model.version, model.manifest.domains) == ("7", ("a", "b"))
     assert to_onnx(read_version(tmp_path / "store" / "7").network) == to_onnx(trained.network)
     assert [path.name for path in (tmp_path / "store").iterdir()] == ["7"]

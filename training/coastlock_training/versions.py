@@ -8,7 +8,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from coastlock.clutter.runtime import Network
+from coastlock.clutter.network import Network
 from coastlock.errors import InputError, ModelError
 from coastlock.models.manifest import GRAPH_FILE, Manifest, Probes, checksum
 from coastlock.models.model import read_verified
@@ -101,7 +101,7 @@ def _synthetic(network: Classifier, cells: int) -> torch.Tensor:
 
 
 def _check_graph(graph: bytes, network: Classifier) -> None:
-    runtime = Network(graph, "cpu")
+    runtime = Network(graph)
     for cells in _CHECKED_BATCHES:
         inputs = _synthetic(network, cells)
         pairs = zip(runtime.run(inputs.numpy()), network.predict(inputs), strict=True)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from fastapi import HTTPException
 
-from coastlock.clutter.runtime import cpu_quota
+from coastlock.clutter.processors import cpu_quota
 from coastlock.live.health import Health
 
 T = TypeVar("T")

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from coastlock.clutter.prepared import Prepared
+from coastlock.clutter.processors import CPU, Processor
 from coastlock.dwell.types import Dwell, Floats, Mask
 from coastlock.errors import InputError
 
@@ -47,7 +48,7 @@ class FeaturesFrontEnd(BaseModel, frozen=True, extra="forbid"):
     def shape(self) -> tuple[int, int]:
         return 1, self.bins
 
-    def prepare(self, dwell: Dwell) -> Prepared:
+    def prepare(self, dwell: Dwell, processor: Processor = CPU) -> Prepared:
         if dwell.axis is not None:
             raise InputError("this model takes `features`, but the dwell holds Doppler spectra")
         if dwell.values.shape[-1] != self.bins:

@@ -1,4 +1,4 @@
-"""A cell's surroundings. Beyond the dwell's edge, the edge cells repeat."""
+"""A cell's surroundings, in [range, azimuth, k] values. Beyond the edge, the edge cells repeat."""
 
 import numpy as np
 
@@ -6,25 +6,30 @@ from coastlock.dwell.types import Floats
 
 
 def box_mean(values: Floats, stride: int = 1) -> Floats:
-    """The mean of 3 × 3 cells that lie `stride` apart, for [range, azimuth, ...] values."""
-    total = _sum_of_three(_sum_of_three(values, stride).swapaxes(0, 1), stride).swapaxes(0, 1)
-    total *= np.float32(1 / 9)
-    return total
+    """The mean of 3 × 3 cells that lie `stride` apart."""
+    for axis in (0, 1):
+        padded = _padded(values, axis, stride)
+        before, here, after = (_cut(padded, axis, part) for part in _offsets(stride)[::stride])
+        values = before + here
+        values += after
+    values *= np.float32(1 / 9)
+    return values
 
 
 def shifted(values: Floats, reach: int) -> list[Floats]:
-    """[range, azimuth] values as seen from each offset within `reach`, in row-major order."""
-    (ranges, beams), offsets = values.shape, range(2 * reach + 1)
-    padded = values.take(np.arange(-reach, ranges + reach), axis=0, mode="clip")
-    padded = padded.take(np.arange(-reach, beams + reach), axis=1, mode="clip")
-    return [padded[i : i + ranges, j : j + beams] for i in offsets for j in offsets]
+    """The values as seen from each offset within `reach`, in row-major order."""
+    padded = _padded(_padded(values, 0, reach), 1, reach)
+    return [padded[ranges, beams] for ranges in _offsets(reach) for beams in _offsets(reach)]
 
 
-def _sum_of_three(values: Floats, stride: int) -> Floats:
-    stride = min(stride, len(values))
-    total = np.empty_like(values)
-    np.add(values[stride:], values[:-stride], out=total[stride:])
-    np.add(values[:stride], values[:1], out=total[:stride])
-    total[:-stride] += values[stride:]
-    total[-stride:] += values[-1:]
-    return total
+def _padded(values: Floats, axis: int, reach: int) -> Floats:
+    first, last = _cut(values, axis, slice(1)), _cut(values, axis, slice(-1, None))
+    return np.concatenate([first] * reach + [values] + [last] * reach, axis)  # np.pad is slow
+
+
+def _offsets(reach: int) -> list[slice]:
+    return [slice(at, at - 2 * reach or None) for at in range(2 * reach + 1)]
+
+
+def _cut(values: Floats, axis: int, part: slice) -> Floats:
+    return values[:, part] if axis else values[part]

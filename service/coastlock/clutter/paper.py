@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.prepared import Prepared
+from coastlock.clutter.processors import CPU, Processor
 from coastlock.clutter.resample import interpolate
 from coastlock.clutter.screening import without_gaps
 from coastlock.dwell.types import Dwell
@@ -24,9 +25,9 @@ class PaperFrontEnd(BaseModel, frozen=True, extra="forbid"):
     def shape(self) -> tuple[int, int]:
         return 1, BINS
 
-    def prepare(self, dwell: Dwell) -> Prepared:
+    def prepare(self, dwell: Dwell, processor: Processor = CPU) -> Prepared:
         # What counts as usable clutter is a matter of physics, whatever the network is shown.
-        screened = BraggFrontEnd(neighbours=False).prepare(dwell)
+        screened = BraggFrontEnd(neighbours=False).prepare(dwell, processor)
         power = without_gaps(dwell.values)[0].reshape(-1, dwell.values.shape[-1])
         peak = np.maximum(power.max(axis=1, keepdims=True), np.finfo(np.float32).tiny)
         level = np.log(power / peak + _DYNAMIC_RANGE)

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from coastlock.clutter.resident import Resident
 from coastlock.dwell.types import Floats, Mask
 
 
@@ -20,7 +23,12 @@ class Echoes:
 
 @dataclass(frozen=True)
 class Prepared:
-    inputs: Floats  # [cell, channel, bin], cells in row-major order, always finite
+    placed_inputs: Floats | Resident  # wherever the front end left them
     usable: Mask  # [range, azimuth]; false where a cell holds no clutter
     echoes: Echoes | None = None
     land_line_notched: bool = False
+
+    @property
+    def inputs(self) -> Floats:
+        """[cell, channel, bin], cells in row-major order, always finite."""
+        return np.asarray(self.placed_inputs)

@@ -8,26 +8,34 @@ _COLUMNS_PER_PRODUCT = 32
 
 
 def resample(power: Floats, axis: DopplerAxis, doppler_hz: Doubles) -> Floats:
-    """Power density [cell, bin] at the evenly spaced `doppler_hz`, losing no narrow line.
-
-    The axis wraps around, as an aliased spectrum does. Each output is a triangular average of
-    nearby bins, so the matrix is banded, and is applied a band at a time.
-    """
-    bins = len(axis.doppler_hz)
-    positions = (doppler_hz - axis.doppler_hz[0]) / axis.bin_hz
-    reach = max(1.0, positions[1] - positions[0])
-    result = np.empty((len(power), len(positions)), np.float32)
-    for start in range(0, len(positions), _COLUMNS_PER_PRODUCT):
+    """Power density [cell, bin] at the evenly spaced `doppler_hz`, a band at a time."""
+    result = np.empty((len(power), len(doppler_hz)), np.float32)
+    step_hz = doppler_hz[1] - doppler_hz[0]
+    for start in range(0, len(doppler_hz), _COLUMNS_PER_PRODUCT):
         columns = slice(start, start + _COLUMNS_PER_PRODUCT)
-        centres = positions[columns] - positions[start] // bins * bins
-        first, last = int(np.ceil(centres[0] - reach)), int(centres[-1] + reach)
-        sources = np.arange(first, last + 1)
-        weights = np.maximum(0, reach - np.abs(sources[:, None] - centres))
-        weights /= weights.sum(axis=0)
-        wraps = first < 0 or last >= bins
-        band = power.take(sources, axis=1, mode="wrap") if wraps else power[:, first : last + 1]
-        np.matmul(band, weights.astype(np.float32), out=result[:, columns])
+        np.matmul(*factors(power, axis, doppler_hz[columns], step_hz), out=result[:, columns])
     return result
+
+
+def factors(
+    power: Floats, axis: DopplerAxis, doppler_hz: Doubles, step_hz: float
+) -> tuple[Floats, Floats]:
+    """The band of [..., bin] power that `doppler_hz` draws on, and the matrix that resamples it.
+
+    Each output is a triangular average of nearby bins, so no narrow line is lost. The axis wraps
+    around, as an aliased spectrum does.
+    """
+    bins, reach = len(axis.doppler_hz), max(1.0, step_hz / axis.bin_hz)
+    centres = (doppler_hz - axis.doppler_hz[0]) / axis.bin_hz
+    centres -= centres[0] // bins * bins
+    taps = np.ceil(centres - reach).astype(int) + np.arange(int(2 * reach) + 1)[:, None]
+    weights = np.maximum(0, reach - np.abs(taps - centres))
+    first, end = taps[0, 0], taps[-1, -1] + 1
+    if first < 0 or end > bins:  # the matrix wraps, which spares a copy of the power
+        first, end = 0, bins
+    matrix = np.zeros((end - first, len(centres)), np.float32)
+    matrix[taps % bins - first, np.arange(len(centres))] = weights / weights.sum(axis=0)
+    return power[..., first:end], matrix
 
 
 def interpolate(values: Floats, positions: Floats) -> Floats:

@@ -1,10 +1,9 @@
-"""What a dwell cannot show: unresolved or cropped lines, blank or silent cells, a notch."""
+"""What a dwell cannot show: unresolved or cropped lines, blank cells, a notch."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from coastlock.clutter.neighbours import box_mean
 from coastlock.clutter.shift import LARGEST_SHIFT_HZ, Shift
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
 from coastlock.errors import InputError
@@ -12,13 +11,6 @@ from coastlock.errors import InputError
 _NOISE_BINS = 48
 _NOTCH_CELLS = 32
 _TIGHT_CROP_BRAGG = 2.55
-
-# Line power over noise. A line this strong is clutter whatever its neighbours hold.
-_SURE_ALONE = 18.0
-# The same for the mean of 3 × 3 cells, in a dwell that has that many.
-_SURE_TOGETHER = 3.8
-# The odds that a cell amid clutter is silent, before its spectrum is seen.
-_SILENT_ODDS = 0.03
 
 
 def resolved_axis(dwell: Dwell) -> DopplerAxis:
@@ -98,24 +90,6 @@ def noise_floor(power: Floats) -> Floats:
     # Where the mean noise was taken off, many bins are zero, and a tenth pass that mean.
     clipped = sample[..., sample.shape[-1] // 4] == 0
     return np.where(clipped, sample[..., int(0.9 * sample.shape[-1])], floor)
-
-
-def holds_clutter(peaks: Floats, noise: Floats, lines: Floats, *, neighbours: bool) -> Mask:
-    """Which cells have a line. `peaks` [bin, range, azimuth] are the bins where one could stand,
-    and `lines` [range, azimuth] is the mean power over the strongest line's whole band.
-
-    A weak line fades into the noise now and then. Among neighbours of mean strength N, a cell at
-    x is more likely faded than silent when exp(x) / N exceeds the odds of silence.
-    """
-    over_noise = peaks / noise
-    sure: Mask = over_noise.max(axis=0) > _SURE_ALONE
-    if not neighbours or sure.size == 1 or sure.all():
-        return sure
-    around = box_mean(over_noise.transpose(1, 2, 0)).max(axis=-1)
-    enough = _SURE_TOGETHER * (1 if min(noise.shape) > 1 else 2)
-    own = lines / noise
-    faded: Mask = (around > enough) & (own > np.log1p(_SILENT_ODDS * box_mean(own)))
-    return sure | faded
 
 
 def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -> bool:

@@ -1,18 +1,20 @@
 """A model version, verified and ready to classify."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from coastlock.clutter import processors
 from coastlock.clutter.map import ClutterMap
+from coastlock.clutter.network import Network
 from coastlock.clutter.prepared import Prepared
-from coastlock.clutter.runtime import Device, Network
+from coastlock.clutter.processors import Device
+from coastlock.dwell.types import Dwell
 from coastlock.errors import DeviceError, ModelError
 from coastlock.models.manifest import GRAPH_FILE, Manifest, checksum
-
-_PROBE_TOLERANCE = 5e-3  # leaves room for a GPU's reduced-precision products
+from coastlock.models.parity import TOLERANCE, disagreement, trial_dwell
 
 
 def shipped_store() -> Path:
@@ -27,20 +29,31 @@ class Model:
     version: str
     manifest: Manifest
     network: Network
+    fallback_reason: str | None = None  # why `auto` passed over a GPU that is there
 
     @classmethod
     def load(cls, folder: Path, device: Device = "auto") -> Self:
         """Check the files, open the graph and run the probes, which also warms it up."""
         try:
             manifest = Manifest.read(folder)
-            network = Network(read_verified(folder, manifest), device)
-            _check_probes(network, manifest)
+            graph = read_verified(folder, manifest)
+            model = cls(folder.resolve().name, manifest, _verified_network(graph, manifest))
         except ModelError as error:
             raise ModelError(f"model {folder.name}: {error}") from error
-        return cls(folder.resolve().name, manifest, network)
+        if device == "cpu" or (device == "auto" and not processors.has_nvidia_driver()):
+            return model
+        try:
+            return model._moved(Network(graph, processors.CUDA))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            if device == "cuda":
+                raise DeviceError(f"CUDA cannot be used: {error}") from error
+            return replace(model, fallback_reason=str(error))
+
+    def prepare(self, dwell: Dwell) -> Prepared:
+        return self.manifest.front_end.prepare(dwell, self.network.processor)
 
     def classify(self, prepared: Prepared) -> ClutterMap:
-        probabilities, weights = self.network.run(prepared.inputs)
+        probabilities, weights = self.network.run(prepared.placed_inputs)
         grid = prepared.usable.shape
         probabilities[~prepared.usable.ravel()] = 1 / len(self.manifest.classes)
         return ClutterMap(
@@ -52,6 +65,14 @@ class Model:
             echoes=prepared.echoes,
             land_line_notched=prepared.land_line_notched,
         )
+
+    def _moved(self, network: Network) -> Self:
+        """The model on another processor, once it has answered a dwell there as it does here."""
+        moved = replace(self, network=network)
+        dwell = trial_dwell(self.manifest.front_end)
+        if fault := disagreement(*(each.classify(each.prepare(dwell)) for each in (moved, self))):
+            raise DeviceError(fault)
+        return moved
 
 
 def read_verified(folder: Path, manifest: Manifest) -> bytes:
@@ -67,7 +88,11 @@ def read_verified(folder: Path, manifest: Manifest) -> bytes:
     return contents[GRAPH_FILE]
 
 
-def _check_probes(network: Network, manifest: Manifest) -> None:
+def _verified_network(graph: bytes, manifest: Manifest) -> Network:
+    try:
+        network = Network(graph)
+    except Exception as error:
+        raise ModelError(f"{GRAPH_FILE} does not load: {error}") from error
     if network.shape != manifest.front_end.shape:
         raise ModelError(
             f"the graph takes {network.shape}, but its front end gives {manifest.front_end.shape}"
@@ -83,5 +108,6 @@ def _check_probes(network: Network, manifest: Manifest) -> None:
         raise ModelError(f"the manifest's probes do not run: {error}") from error
     for found, expected, names in pairs:
         fits = found.shape == expected.shape == (len(probes.inputs), len(names))
-        if not (fits and np.allclose(found, expected, atol=_PROBE_TOLERANCE)):
+        if not (fits and np.allclose(found, expected, atol=TOLERANCE)):
             raise ModelError("the graph does not give the outputs that its manifest expects")
+    return network

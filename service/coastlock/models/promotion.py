@@ -7,7 +7,7 @@ choice. So a failure changes nothing.
 import logging
 from contextlib import suppress
 
-from coastlock.clutter.runtime import Device
+from coastlock.clutter.processors import Device
 from coastlock.errors import CoastlockError, ModelError
 from coastlock.models.manifest import Manifest
 from coastlock.models.model import Model

@@ -10,7 +10,7 @@ from functools import lru_cache
 from threading import Lock
 
 from coastlock import metrics
-from coastlock.clutter.runtime import Device
+from coastlock.clutter.processors import Device
 from coastlock.errors import CoastlockError
 from coastlock.models import promotion
 from coastlock.models.model import Model
@@ -94,10 +94,10 @@ class ServingModels:
         self.active = model
         if self.shadow is not None and self.shadow.version == model.version:
             self.shadow = None
-        device = model.network.device
+        device = model.network.processor.name
         metrics.ACTIVE_MODEL.clear()
         metrics.ACTIVE_MODEL.labels(model.version, device).set(1)
-        metrics.CPU_FALLBACK.set(model.network.fallback_reason is not None)
-        if model.network.fallback_reason is not None:
-            log.warning("the GPU is not in use", extra={"error": model.network.fallback_reason})
+        metrics.CPU_FALLBACK.set(model.fallback_reason is not None)
+        if model.fallback_reason is not None:
+            log.warning("the GPU is not in use", extra={"error": model.fallback_reason})
         log.info("model active", extra={"version": model.version, "device": device})

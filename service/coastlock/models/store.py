@@ -13,7 +13,7 @@ from typing import Literal
 from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel, ValidationError
 
-from coastlock.clutter.runtime import Device
+from coastlock.clutter.processors import Device
 from coastlock.errors import CoastlockError, ModelError
 from coastlock.files import write_atomically
 from coastlock.models.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Self, TypeVar
 
-from coastlock.clutter.runtime import cpu_quota
+from coastlock.clutter.processors import cpu_quota
 from coastlock.live.engine import Engine
 from coastlock.scans import metrics
 from coastlock.scans.answering import Answerer, graph_checksum

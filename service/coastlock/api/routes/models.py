@@ -62,4 +62,6 @@ def stop_shadow(request: Request, actor: Actor) -> Serving:
 def _serving(request: Request) -> Serving:
     engine = service_of(request).engine
     model = engine.models.active
-    return Serving(active=model.version, device=model.network.device, shadow=engine.shadow.report())
+    return Serving(
+        active=model.version, device=model.network.processor.name, shadow=engine.shadow.report()
+    )

@@ -1,0 +1,126 @@
+"""Choosing between the CPU and a GPU as a version loads."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from coastlock.clutter import processors, recorded
+from coastlock.clutter.bragg import BraggFrontEnd
+from coastlock.clutter.features import FeaturesFrontEnd
+from coastlock.clutter.paper import PaperFrontEnd
+from coastlock.clutter.resident import BoundRun, Resident
+from coastlock.errors import DeviceError
+from coastlock.models.model import Model, shipped_store
+from coastlock.pipeline import process
+from coastlock.registration.land_mask import LandMask
+from coastlock.simulation.example import example_scene
+from tests.tiny_models import write_tiny_model
+
+SHIPPED = shipped_store() / "1"
+without_gpu = pytest.mark.skipif(processors.has_nvidia_driver(), reason="this machine has a GPU")
+
+
+@pytest.fixture
+def gpu(monkeypatch, resident_processor):
+    monkeypatch.setattr(processors, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(processors, "CUDA", resident_processor)
+    return resident_processor
+
+
+@without_gpu
+def test_cuda_is_refused_without_a_gpu_and_auto_takes_the_cpu():
+    with pytest.raises(DeviceError, match="CUDA cannot be used"):
+        Model.load(SHIPPED, "cuda")
+    model = Model.load(SHIPPED, "auto")
+    assert (model.network.processor, model.fallback_reason) == (processors.CPU, None)
+
+
+@without_gpu
+def test_a_driver_whose_libraries_fail_is_not_mistaken_for_cuda(monkeypatch, coast_dwell):
+    monkeypatch.setattr(processors, "has_nvidia_driver", lambda: True)
+    with pytest.raises(DeviceError):
+        Model.load(SHIPPED, "cuda")
+    model = Model.load(SHIPPED, "auto")
+    assert model.network.processor == processors.CPU
+    assert model.fallback_reason
+    assert (process(coast_dwell, model).map.labels == coast_dwell.labels).mean() > 0.9
+
+
+def test_a_device_gives_the_cpus_map_and_fix(gpu, monkeypatch, shipped_model):
+    model, world = Model.load(SHIPPED, "auto"), LandMask.chosen(None)
+    dwell = example_scene().dwell
+    assert model.network.processor == gpu
+    # The inputs must reach the network without a trip through the host.
+    monkeypatch.delattr(Resident, "__array__")
+    monkeypatch.delattr(Resident, "uploaded")
+    found, expected = (process(dwell, each, world) for each in (model, shipped_model))
+    np.testing.assert_allclose(found.map.probabilities, expected.map.probabilities, atol=1e-3)
+    assert found.fix.status == expected.fix.status == "ok"
+    np.testing.assert_allclose(found.fix.correction.lat, expected.fix.correction.lat, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "front_end",
+    [
+        BraggFrontEnd(neighbours=False),
+        PaperFrontEnd(),
+        FeaturesFrontEnd(bins=7),
+        FeaturesFrontEnd(bins=9, log_floor=1e-3),
+    ],
+)
+def test_every_front_end_loads_on_a_device(gpu, tmp_path, front_end):
+    folder = write_tiny_model(tmp_path / "1", front_end=front_end)
+    assert Model.load(folder, "cuda").network.processor == gpu
+
+
+def _misplace_the_band(monkeypatch):
+    factors = recorded.factors
+
+    def misplaced(power, axis, doppler_hz, step_hz):
+        return factors(power, axis, doppler_hz + step_hz / 4, step_hz)
+
+    monkeypatch.setattr(recorded, "factors", misplaced)
+
+
+def _spoil_echoes(plane, change):
+    def spoil(monkeypatch):
+        channels_on = recorded.channels_on
+
+        def spoilt(*arguments):
+            inputs, echoes = channels_on(*arguments)
+            echoes[..., plane] = change(echoes[..., plane])
+            return inputs, echoes
+
+        monkeypatch.setattr(recorded, "channels_on", spoilt)
+
+    return spoil
+
+
+def _repeat_the_first_chunk(monkeypatch):
+    run = BoundRun.__call__
+
+    def repeating(self, inputs):
+        for start in range(0, inputs.cells, 4096):
+            yield from run(self, replace(inputs, cells=min(4096, inputs.cells - start)))
+
+    monkeypatch.setattr(BoundRun, "__call__", repeating)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (_misplace_the_band, "CPU"),
+        (_repeat_the_first_chunk, "probabilities differ"),
+        (_spoil_echoes(0, lambda land: land * 1.1), "land powers differ"),
+        (_spoil_echoes(1, lambda sea: np.nan), "sea powers differ"),
+        (_spoil_echoes(3, lambda has_line: 1), "other cells"),
+    ],
+)
+def test_a_device_that_answers_otherwise_never_serves(gpu, monkeypatch, fault, reason):
+    fault(monkeypatch)
+    with pytest.raises(DeviceError, match=reason):
+        Model.load(SHIPPED, "cuda")
+    model = Model.load(SHIPPED, "auto")
+    assert model.network.processor == processors.CPU
+    assert reason in model.fallback_reason
