@@ -81,19 +81,19 @@ def spread(values, digits):
     return f"{middle} ({low}-{high})"
 
 
-def peak_rate(connect):
+def peak_rate(connect, clients=CLIENTS, duration_s=LOAD_S / 2):
     """Dwells a second, from clients that each post again as soon as they are answered."""
 
     def insist(_):
         call, count = connect(), 0
-        while time.perf_counter() < start + LOAD_S / 2:
+        while time.perf_counter() < start + duration_s:
             call()
             count += 1
         return count
 
     start = time.perf_counter()
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        return sum(pool.map(insist, range(CLIENTS))) / (time.perf_counter() - start)
+    with ThreadPoolExecutor(clients) as pool:
+        return sum(pool.map(insist, range(clients))) / (time.perf_counter() - start)
 
 
 def paced(connect, gaps_s):
