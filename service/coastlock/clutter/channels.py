@@ -29,9 +29,12 @@ _SILENT_ODDS = 0.03
 
 # [bin, line]: the mean over the receding Bragg line, the land line and the approaching one.
 _OFFSETS = np.arange(BINS)[:, None] - BINS // 2 - BINS_PER_BRAGG * np.arange(-1, 2)
-_LINE_BANDS = np.clip(3 - np.abs(_OFFSETS), 0, 1.5).astype(np.float32)
-_LINE_MEANS = _LINE_BANDS / _LINE_BANDS.sum(axis=0)
-_LINE_BINS = np.eye(BINS, dtype=np.float32)[:, _LINE_BANDS.any(axis=1)]  # picks each of their bins
+_LINE_BANDS = np.clip(3 - np.abs(_OFFSETS), 0, 1.5)
+# [bin, measure]: those three means, then each bin of the bands alone.
+_MEASURES = np.hstack(
+    [_LINE_BANDS / _LINE_BANDS.sum(axis=0), np.eye(BINS)[:, _LINE_BANDS.any(axis=1)]],
+    dtype=np.float32,
+)
 
 
 @np.errstate(divide="ignore")  # a blank bin's -inf is clipped
@@ -40,12 +43,12 @@ def channels(spectra: Floats, noise: Floats, together: Floats | None) -> tuple[F
 
     Without `together`, from `sure_together`, each cell stands alone. `spectra` is used up.
     """
-    lines, peaks = spectra @ _LINE_MEANS, spectra @ _LINE_BINS
-    receding, land, approaching = (lines[:, :, at : at + 1] for at in range(3))
+    measured = spectra @ _MEASURES
+    receding, land, approaching = (measured[:, :, at : at + 1] for at in range(3))
     sea = receding + approaching
     reference = sea + land
     noise = noise + (1e-9 * reference + _TINY)  # keeps ratios finite in noiseless and blank cells
-    peaks /= noise
+    peaks = measured[:, :, 3:] / noise
     has_line = _highest(peaks) > _SURE_ALONE
 
     context = []

@@ -99,7 +99,8 @@ def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -
         return False
     sample = slice(None, None, 1 + len(rows) // _NOTCH_CELLS)
     spectra = power[rows[sample], columns[sample]]
-    level_db = 10 * np.log10(spectra / spectra.max(axis=1, keepdims=True) + 1e-20).mean(axis=0)
+    level = np.log(spectra / spectra.max(axis=1, keepdims=True) + 1e-20)  # log10 is far slower
+    level_db = level.mean(axis=0) * (10 / np.log(10))
     offset_hz = np.minimum(np.abs(axis.doppler_hz), np.abs(axis.doppler_hz - shift_hz.mean()))
     near = offset_hz <= max(axis.bin_hz, axis.bragg_hz / 4)
     # Noise is never straight for three bins, in every cell; a filled or bridged notch is.

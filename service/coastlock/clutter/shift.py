@@ -6,6 +6,7 @@ dwell finds the surface that suits them all.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -110,23 +111,29 @@ def _without_lines(spectra: Floats) -> Floats:
 
 
 def _along_chain(score: Floats) -> Floats:
-    """Log posteriors of [link, chain, candidate] scores, for a shift that drifts along a chain."""
-    steps = np.arange(score.shape[-1], dtype=np.float32)
-    change = ((steps[:, None] - steps) / _DRIFT_STEPS) ** 2
-    # Steeper than a Gaussian, to forbid a jump from one line to the next.
-    drift = np.exp(np.maximum(-change / 2 - change**2 / 20, _LEAST_LOG))
+    """Log posteriors, unscaled, of [link, chain, candidate] scores for a shift that drifts."""
+    drift, chains = _drift(score.shape[-1]), score.shape[1]
     score = score - score.max(axis=-1, keepdims=True)
     likelihood = np.exp(np.maximum(score, _LEAST_LOG))
     both_ways = np.concatenate([likelihood, likelihood[::-1]], axis=1)
-    messages, ones = np.ones_like(both_ways), np.ones((len(steps), 1), np.float32)
-    for link in range(1, len(score)):
-        belief = messages[link - 1] * both_ways[link - 1]
+    messages, ones = np.ones_like(both_ways), np.ones((len(drift), 1), np.float32)
+    for message, evidence, following in zip(messages, both_ways, messages[1:], strict=False):
+        belief = message * evidence
         belief /= belief @ ones
         belief += 1e-21  # keeps the products out of the slow subnormal range
-        np.matmul(belief, drift, out=messages[link])
-    forward, backward = np.split(np.log(messages), 2, axis=1)
-    posterior: Floats = score + forward + backward[::-1]
+        np.matmul(belief, drift, out=following)
+    posterior: Floats = score + np.log(messages[:, :chains] * messages[::-1, chains:])
     return posterior
+
+
+@lru_cache(8)
+def _drift(candidates: int) -> Floats:
+    """[from, to] odds of each change, scaled up so that two messages' product fits a float32."""
+    steps = np.arange(candidates, dtype=np.float32)
+    change = ((steps[:, None] - steps) / _DRIFT_STEPS) ** 2
+    # Steeper than a Gaussian, to forbid a jump from one line to the next.
+    odds: Floats = 2**16 * np.exp(np.maximum(-change / 2 - change**2 / 20, _LEAST_LOG))
+    return odds
 
 
 def _peak(score: Floats, candidates_hz: Floats) -> Floats:
