@@ -4,19 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from coastlock.dwell.types import Doubles, Floats, Labels, Mask
 from coastlock.registration.cells import Cells, Indices
 from coastlock.registration.land_mask import LandMask
-from coastlock.registration.plane import Plane, Points
+from coastlock.registration.plane import Plane, Points, unwrapped
 
 _PIXEL_KM = 2.3  # as fine as the world's mask
 _MOST_PIXELS = 1_500_000
-_STRIP_PIXELS = 32_000  # drawn at a time, so that they stay in the processor's cache
 _MARGIN_KM = 25.0  # beyond the search, for footprints and slopes
-_NODE_PIXELS = 32  # between exactly projected nodes; interpolating costs under 50 m
 _SIGMA_PER_WIDTH = 0.425  # of a Gaussian, whose width is taken at half power
 _LONGEST_FOOTPRINT = 5.0  # in units of the chart's blur
+
+# Only a patch's corners are projected; interpolating costs under 0.1 km up to 80° of latitude.
+_PATCH_PIXELS = 10
+_PATCHES_AT_A_TIME = 600  # so that they stay in the processor's cache
+_RAMP = np.arange(_PATCH_PIXELS, dtype=np.float32) / _PATCH_PIXELS
+_BILINEAR = np.kron([1 - _RAMP, _RAMP], [1 - _RAMP, _RAMP])  # [corner, pixel]
 
 
 @dataclass(frozen=True)
@@ -37,19 +42,18 @@ class Window:
 
     def surface(self, plane: Plane, land_mask: LandMask) -> Labels:
         """SEA, LAND or LAKE in each pixel."""
-        down, across = (_interpolation(size) for size in self.shape)
-        nodes = np.arange(down.shape[1])[:, None] + 1j * np.arange(across.shape[1])
-        lat, lon = np.radians(plane.to_lat_lon(self.corner + nodes * _NODE_PIXELS * self.pixel_km))
-        # Unlike angles, the vertical is smooth across the poles and the antimeridian.
-        vertical = np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)
-        node_rows = np.array(vertical, np.float32) @ across.T
-        degrees = np.float32(180 / np.pi)
-        strips = []
-        for strip in np.array_split(down, self.shape[0] * self.shape[1] // _STRIP_PIXELS + 1):
-            x, y, z = strip @ node_rows
-            strip_lat = np.arctan2(z, np.sqrt(x * x + y * y)) * degrees
-            strips.append(land_mask.surface(strip_lat, np.arctan2(y, x) * degrees))
-        return np.concatenate(strips)
+        rows, columns = ((size - 1) // _PATCH_PIXELS + 1 for size in self.shape)
+        nodes = np.arange(rows + 1)[:, None] + 1j * np.arange(columns + 1)
+        lat, lon = (
+            sliding_window_view(degrees, (2, 2)).reshape(-1, 4)
+            for degrees in plane.to_lat_lon(self.corner + nodes * _PATCH_PIXELS * self.pixel_km)
+        )
+        # Each patch has its own turn of longitude, so none straddles the antimeridian.
+        corners = np.array([lat, unwrapped(lon, lon[:, :1])], np.float32)
+        lots = np.array_split(corners, len(lat) // _PATCHES_AT_A_TIME + 1, axis=1)
+        patches = np.concatenate([land_mask.surface(*(lot @ _BILINEAR)) for lot in lots])
+        pixels = patches.reshape(rows, columns, _PATCH_PIXELS, _PATCH_PIXELS).swapaxes(1, 2)
+        return pixels.reshape(rows * _PATCH_PIXELS, -1)[: self.shape[0], : self.shape[1]]
 
 
 def search_window(cells: Cells) -> Window:
@@ -119,10 +123,3 @@ class Chart:
         for row, column in zip(rows, columns, strict=True):
             index = (row + down).astype(np.int32) * window.shape[1]
             yield self._share.take(index + (column + right).astype(np.int32), mode="clip")
-
-
-def _interpolation(pixels: int) -> Floats:
-    """[pixel, node] weights of linear interpolation."""
-    position = np.arange(pixels)[:, None] / _NODE_PIXELS
-    nodes = np.arange((pixels - 1) // _NODE_PIXELS + 2)
-    return np.asarray(np.maximum(1 - np.abs(position - nodes), 0), np.float32)

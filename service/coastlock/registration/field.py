@@ -85,5 +85,5 @@ def _bumps(x: Floats, scale_km: float, most: int) -> Floats:
     width_km = max(scale_km, span_km / (count - 1))
     centres = np.linspace(x.min(), x.max(), count, dtype=np.float32)
     # The cap keeps products out of the denormal range, where arithmetic crawls.
-    bumps = np.exp(-np.minimum(((x[:, None] - centres) / width_km) ** 2, 16))
-    return np.asarray(bumps / np.linalg.norm(bumps, axis=1, keepdims=True))
+    bumps = np.exp(-np.minimum(((x - centres[:, None]) / width_km) ** 2, 16))
+    return np.ascontiguousarray((bumps / np.linalg.norm(bumps, axis=0)).T)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
 from coastlock.errors import InputError
 from coastlock.registration.plane import EARTH_RADIUS_KM as R
-from coastlock.registration.plane import LONE_CELL_KM, Plane, Points
+from coastlock.registration.plane import LONE_CELL_KM, Plane, Points, turn
 
 _LONE_BEAM_DEG = 0.5
 _HEIGHT_DOUBT_KM = 100.0  # the true layer may be this much higher, and reach farther
@@ -56,23 +56,27 @@ class SkyWave:
         steer_sine = np.sin(np.radians(steer_deg))
         receive_km = group_km
         for _ in range(_BISTATIC_STEPS):
-            arc, azimuth = _come_down(receive_km, steer_sine, height_km)
-            angle = azimuth - np.radians(self._mid_steer_deg)
+            half_cosine, heading = _come_down(receive_km, steer_sine, height_km)
+            heading *= turn(-self._mid_steer_deg)
+            arc_sine = 2 * half_cosine * np.sqrt(1 - half_cosine**2)
             if self._transmitter is None:
                 break
             # The group range is the mean of the two legs: find the receiver's share of it.
-            excess_km = (receive_km + self._transmit_km(arc, angle, height_km)) / 2 - group_km
+            transmit_km = self._transmit_km(2 * half_cosine**2 - 1, arc_sine * heading, height_km)
+            excess_km = (receive_km + transmit_km) / 2 - group_km
             if np.abs(excess_km).max(initial=0) < _BISTATIC_TOLERANCE_KM:
                 break
             receive_km = receive_km - excess_km
-        angle = angle + np.asarray(sideways_km) / (R * np.sin(arc))
-        return np.asarray(R * arc * np.exp(1j * angle))
+        # In single precision sines are ten times as fast, and off by a few centimetres.
+        push = (np.asarray(sideways_km) / (R * arc_sine)).astype(np.float32)
+        ground_km = 2 * R * np.arccos(half_cosine)
+        return np.asarray(ground_km * heading * (np.cos(push) + 1j * np.sin(push)))
 
-    def _transmit_km(self, arc: Doubles, angle: Doubles, height_km: Doubles) -> Doubles:
+    def _transmit_km(self, up: Doubles, level: Points, height_km: Doubles) -> Doubles:
+        """To places given as unit vectors from the Earth's centre, seen from the receiver."""
         assert self._transmitter is not None
         baseline, bearing = np.abs(self._transmitter) / R, np.angle(self._transmitter)
-        cosine = np.cos(arc) * np.cos(baseline)
-        cosine = cosine + np.sin(arc) * np.sin(baseline) * np.cos(angle - bearing)
+        cosine = up * np.cos(baseline) + (level * np.exp(-1j * bearing)).real * np.sin(baseline)
         half_arc_cosine = np.sqrt((1 + cosine) / 2)
         top = R + height_km
         return np.asarray(2 * np.sqrt(R**2 + top**2 - 2 * R * top * half_arc_cosine))
@@ -122,15 +126,15 @@ def _spacing(axis: Doubles, lone: float) -> Doubles:
 
 def _come_down(
     group_km: Doubles, steer_sine: Doubles, height_km: Doubles
-) -> tuple[Doubles, Doubles]:
-    """The ground range and the azimuth from boresight, both in radians.
+) -> tuple[Doubles, Points]:
+    """The cosine of half the arc on the ground, and the unit vector of azimuth from boresight.
 
     D = 2R acos[(R² + (R+h)² - (P/2)²) / (2R(R+h))], and coning: sin(azimuth) = sin(steer) / cos e.
     """
     top = R + height_km
     cosine = (R**2 + top**2 - (group_km / 2) ** 2) / (2 * R * top)
-    azimuth_sine = steer_sine / _elevation_cosine(group_km, height_km)
-    return 2 * np.arccos(np.clip(cosine, 0, 1 - 1e-9)), np.arcsin(np.clip(azimuth_sine, -1, 1))
+    sine = np.clip(steer_sine / _elevation_cosine(group_km, height_km), -1, 1)
+    return np.clip(cosine, 0, 1 - 1e-9), np.sqrt(1 - sine**2) + 1j * sine
 
 
 def _elevation_cosine(group_km: Doubles, height_km: Doubles) -> Doubles:

@@ -91,9 +91,10 @@ class Matcher:
             axis=1,
         )
         coupling = (stiffness * leverage) @ design
+        weighted = design * np.sqrt(stiffness.sum(axis=0))[:, None]
         information = np.block(
             [
-                [design.T * stiffness.sum(axis=0) @ design, coupling.T],
+                [weighted.T @ weighted, coupling.T],  # numpy works out only half of such a product
                 [coupling, np.diag((stiffness * leverage**2).sum(axis=1))],
             ]
         )
