@@ -6,66 +6,96 @@ python -m benchmarks.gpu      # exits 1 if the answers differ, or if there is no
 import copy
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import torch
 
 from benchmarks.reference import scene_dwell
+from coastlock.clutter.network import Network
+from coastlock.clutter.processors import Processor
 from coastlock.errors import DeviceError
+from coastlock.live.tuning import tune_process
+from coastlock.models.manifest import GRAPH_FILE
 from coastlock.models.model import Model, shipped_store
+from coastlock.models.parity import TOLERANCE
+from coastlock.pipeline import process
 from coastlock_training.config import configure
 from coastlock_training.shipped import DWELLS, simulated_domain
 from coastlock_training.train import train
 from coastlock_training.versions import read_version
 
-SHIPPED, TOLERANCE, STEPS = shipped_store() / "1", 5e-3, 500
+SHIPPED, STEPS, CALLS = shipped_store() / "1", 500, 20
+SIZES = [(25, 20, 128), (128, 32, 512), (400, 100, 512)]
+TORCH_DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 
 
-def runtimes(devices):
-    """Each way to run the shipped network on this machine."""
-    network = read_version(SHIPPED).network
-    for device in ("cpu", "cuda"):
+def loadings(on_cpu):
+    """The shipped model on each processor. Loading on CUDA would refuse one that disagrees."""
+    graph = (SHIPPED / GRAPH_FILE).read_bytes()
+    models = {"CPU": on_cpu}
+    for name, device in (("The GPU's steps, on the CPU", "cpu"), ("CUDA", "cuda")):
         try:
-            session = Model.load(SHIPPED, device).network
-            yield f"ONNX Runtime, {device}", lambda inputs, session=session: session.run(inputs)[0]
+            models[name] = replace(on_cpu, network=Network(graph, Processor(device, resident=True)))
         except DeviceError as error:
-            print(f"| ONNX Runtime, {device} | {error} | |")
-    for device in devices:
-        moved = copy.deepcopy(network).to(device)
+            print(f"ONNX Runtime cannot use CUDA: {error}.\n")
+    return models
 
-        def predict(inputs, moved=moved, device=device):
-            return moved.predict(torch.from_numpy(inputs).to(device))[0].cpu().numpy()
 
-        yield f"torch, {device}", predict
+def pipelines(models):
+    print("| Cells × bins | On | Front end ms | Network ms | Cells/s | Largest gap |")
+    print("|---|---|" + "---:|" * 4)
+    for size in SIZES:
+        dwell, cells = scene_dwell(*size), size[0] * size[1]
+        for name, model in models.items():
+            gap = max(model.gaps_from(models["CPU"], dwell).values())
+            stages = [list(process(dwell, model).stage_seconds.values()) for _ in range(CALLS)]
+            front_end_s, network_s = np.median(stages, axis=0)
+            times = f"{1e3 * front_end_s:.1f} | {1e3 * network_s:.1f}"
+            rate = cells / (front_end_s + network_s)
+            print(f"| {cells:,} × {size[2]} | {name} | {times} | {rate:,.0f} | {gap:.0e} |")
+            yield gap
+
+
+def networks_in_torch(on_cpu):
+    """For a machine whose ONNX Runtime has no CUDA provider."""
+    print("\n| The network alone, in torch | Cells/s | Largest gap |\n|---|---:|---:|")
+    inputs = on_cpu.prepare(scene_dwell()).inputs
+    expected, network = on_cpu.network.run(inputs)[0], read_version(SHIPPED).network
+    for device in TORCH_DEVICES:
+        moved, taken_s = copy.deepcopy(network).to(device), []
+        for _ in range(CALLS):
+            start = time.perf_counter()
+            found = moved.predict(torch.from_numpy(inputs).to(device))[0].cpu().numpy()
+            taken_s.append(time.perf_counter() - start)
+        gap = np.abs(found - expected).max()
+        print(f"| {device} | {len(inputs) / np.median(taken_s):,.0f} | {gap:.0e} |")
+        yield gap
+
+
+def training_accuracies(manifest):
+    print("\n| Training | Steps/s | Held-out accuracy |\n|---|---:|---:|")
+    domains = [simulated_domain(kind, 50, seed=0) for kind in DWELLS]
+    for device in TORCH_DEVICES:
+        changes = {"device": device, "schedule": {"steps": STEPS}}
+        start = time.perf_counter()
+        trained = train(
+            domains, manifest.front_end, configure(manifest.training["config"], changes)
+        )
+        accuracy = trained.scores["held_out"]["accuracy"]
+        print(f"| {device} | {STEPS / (time.perf_counter() - start):.0f} | {accuracy:.3f} |")
+        yield accuracy
 
 
 def main():
-    devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
-    model = Model.load(SHIPPED, "cpu")
-    inputs = model.manifest.front_end.prepare(scene_dwell()).inputs
-    expected, gaps = model.network.run(inputs)[0], {}
-    print("| Inference | Cells/s | Largest gap in probability |\n|---|---:|---:|")
-    for name, run in runtimes(devices):
-        gaps[name] = np.abs(run(inputs) - expected).max()
-        start = time.perf_counter()
-        for _ in range(50):
-            run(inputs)
-        cells_per_s = 50 * len(inputs) / (time.perf_counter() - start)
-        print(f"| {name} | {cells_per_s:,.0f} | {gaps[name]:.1e} |")
-
-    print("\n| Training | Steps/s | Held-out accuracy |\n|---|---:|---:|")
-    domains, accuracies = [simulated_domain(kind, 50, seed=0) for kind in DWELLS], []
-    for device in devices:
-        recipe = model.manifest.training["config"]
-        config = configure(recipe, {"device": device, "schedule": {"steps": STEPS}})
-        start = time.perf_counter()
-        trained = train(domains, model.manifest.front_end, config)
-        accuracies.append(trained.scores["held_out"]["accuracy"])
-        print(f"| {device} | {STEPS / (time.perf_counter() - start):.0f} | {accuracies[-1]:.3f} |")
-
-    if max(gaps.values()) > TOLERANCE or np.ptp(accuracies) > 0.02:
+    tune_process()
+    on_cpu = Model.load(SHIPPED, "cpu")
+    models = loadings(on_cpu)
+    gaps = [*pipelines(models), *networks_in_torch(on_cpu)]
+    accuracies = list(training_accuracies(on_cpu.manifest))
+    if not (np.max(gaps) <= TOLERANCE and np.ptp(accuracies) <= 0.02):
         sys.exit("The devices disagree.")
-    if not any(name.endswith("cuda") for name in gaps):
+    if "CUDA" not in models and "cuda" not in TORCH_DEVICES:
         sys.exit("No GPU could be used, so nothing was compared with one.")
 
 

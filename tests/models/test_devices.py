@@ -12,6 +12,7 @@ from coastlock.clutter.paper import PaperFrontEnd
 from coastlock.clutter.resident import BoundRun, Resident
 from coastlock.errors import DeviceError
 from coastlock.models.model import Model, shipped_store
+from coastlock.models.parity import trial_dwell
 from coastlock.pipeline import process
 from coastlock.registration.land_mask import LandMask
 from coastlock.simulation.example import example_scene
@@ -97,6 +98,12 @@ def _spoil_echoes(plane, change):
     return spoil
 
 
+def _swap_two_planes(monkeypatch):
+    download = Resident.__array__
+    order = [1, 0, *range(2, 56)]
+    monkeypatch.setattr(Resident, "__array__", lambda self, *_, **__: download(self)[..., order])
+
+
 def _repeat_the_first_chunk(monkeypatch):
     run = BoundRun.__call__
 
@@ -110,11 +117,12 @@ def _repeat_the_first_chunk(monkeypatch):
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        (_misplace_the_band, "CPU"),
+        (_misplace_the_band, "differ from the CPU's"),
+        (_swap_two_planes, "network inputs differ"),
         (_repeat_the_first_chunk, "probabilities differ"),
-        (_spoil_echoes(0, lambda land: land * 1.1), "land powers differ"),
-        (_spoil_echoes(1, lambda sea: np.nan), "sea powers differ"),
-        (_spoil_echoes(3, lambda has_line: 1), "other cells"),
+        (_spoil_echoes(0, lambda land: land * 1.1), "line powers differ"),
+        (_spoil_echoes(1, lambda sea: np.nan), "line powers differ"),
+        (_spoil_echoes(3, lambda has_line: 1), "usable cells differ"),
     ],
 )
 def test_a_device_that_answers_otherwise_never_serves(gpu, monkeypatch, fault, reason):
@@ -124,3 +132,13 @@ def test_a_device_that_answers_otherwise_never_serves(gpu, monkeypatch, fault, r
     model = Model.load(SHIPPED, "auto")
     assert model.network.processor == processors.CPU
     assert reason in model.fallback_reason
+
+
+@pytest.mark.parametrize("front_end", [BraggFrontEnd(), BraggFrontEnd(neighbours=False)])
+def test_no_cell_of_the_trial_is_so_near_a_threshold_that_rounding_could_fail_a_device(front_end):
+    dwell = trial_dwell(front_end)
+    usable, rng = front_end.prepare(dwell).usable, np.random.default_rng(0)
+    assert 0.5 < usable.mean() < 0.99
+    for _ in range(10):
+        rounded = dwell.values * rng.normal(1, 1e-5, dwell.values.shape).astype(np.float32)
+        assert (front_end.prepare(replace(dwell, values=rounded)).usable == usable).all()

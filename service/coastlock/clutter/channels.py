@@ -44,10 +44,10 @@ def channels(spectra: Floats, noise: Floats, together: Floats | None) -> tuple[F
     Without `together`, from `sure_together`, each cell stands alone. `spectra` is used up.
     """
     measured = spectra @ _MEASURES
-    receding, land, approaching = (measured[:, :, at : at + 1] for at in range(3))
+    receding, land, approaching = _planes(measured, 3)
     sea = receding + approaching
     reference = sea + land
-    noise = noise + (1e-9 * reference + _TINY)  # keeps ratios finite in noiseless and blank cells
+    noise = np.add(noise, 1e-9 * reference + _TINY)  # keeps ratios finite where there is none
     peaks = measured[:, :, 3:] / noise
     has_line = _highest(peaks) > _SURE_ALONE
 
@@ -55,9 +55,11 @@ def channels(spectra: Floats, noise: Floats, together: Floats | None) -> tuple[F
     if together is not None:
         strongest = np.maximum(np.maximum(receding, land), approaching)
         has_line |= _is_faded(peaks, strongest / noise, together)
-        reference = box_mean(reference)
+        # Planes are averaged together, since each step costs a call, or a launch on a GPU.
+        near = box_mean(np.concatenate([sea, land, noise], axis=2))
+        reference = np.add(*_planes(near, 2))
         around = box_mean(spectra)
-        context = [np.log(around, out=around), *_surroundings(sea, land, noise)]
+        context = [np.log(around, out=around), *_surroundings(sea, land, noise, near)]
     levels = np.concatenate([np.log(spectra, out=spectra), *context], axis=2)
     levels -= np.log(reference + noise) - _ZERO_DB * _PER_DB
     levels *= 1 / (_UNIT_DB * _PER_DB)
@@ -83,21 +85,25 @@ def _is_faded(peaks: Floats, own: Floats, together: Floats) -> Mask:
     return amid_clutter & (own > np.log(1.0 + _SILENT_ODDS * box_mean(own)))
 
 
-def _surroundings(sea: Floats, land: Floats, noise: Floats) -> list[Floats]:
+def _surroundings(sea: Floats, land: Floats, noise: Floats, near: Floats) -> list[Floats]:
     """BINS planes: the logarithms of both surfaces in 5 × 5 cells and further out, and of noise.
 
     From these the network sees on which side the coast lies, and how strongly pure sea and pure
-    land echo here.
+    land echo here. `near` is the mean of the other three over 3 × 3 cells.
     """
+    nine_by_nine = box_mean(near[:, :, :2], stride=3)
+    far = [_planes(np.log(means), 2) for means in (nine_by_nine, box_mean(nine_by_nine, stride=9))]
     planes = []
-    for surface in (sea, land):
-        nine_by_nine = box_mean(box_mean(surface), stride=3)
-        planes += shifted(np.log(surface), reach=2)
-        planes += np.log(nine_by_nine), np.log(box_mean(nine_by_nine, stride=9))
-    return [*planes, np.log(noise), np.log(box_mean(noise))]
+    for surface, *means in zip((sea, land), *far, strict=True):
+        planes += shifted(np.log(surface), reach=2) + means
+    return [*planes, np.log(noise), np.log(near[:, :, 2:])]
 
 
 def _highest(peaks: Floats) -> Floats:
     planes = peaks.transpose(2, 0, 1).copy()  # numpy reduces slowly along a short last axis
     highest: Floats = planes.max(axis=0, keepdims=True).transpose(1, 2, 0)
     return highest
+
+
+def _planes(values: Floats, count: int) -> list[Floats]:
+    return [values[:, :, at : at + 1] for at in range(count)]

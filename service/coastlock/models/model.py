@@ -14,7 +14,7 @@ from coastlock.clutter.processors import Device
 from coastlock.dwell.types import Dwell
 from coastlock.errors import DeviceError, ModelError
 from coastlock.models.manifest import GRAPH_FILE, Manifest, checksum
-from coastlock.models.parity import TOLERANCE, disagreement, trial_dwell
+from coastlock.models.parity import TOLERANCE, gaps, readings, trial_dwell
 
 
 def shipped_store() -> Path:
@@ -66,12 +66,17 @@ class Model:
             land_line_notched=prepared.land_line_notched,
         )
 
+    def gaps_from(self, other: Self, dwell: Dwell) -> dict[str, float]:
+        """How far apart two loadings of one version come out on a dwell."""
+        prepared = [(model, model.prepare(dwell)) for model in (self, other)]
+        return gaps(*(readings(each, model.classify(each)) for model, each in prepared))
+
     def _moved(self, network: Network) -> Self:
         """The model on another processor, once it has answered a dwell there as it does here."""
         moved = replace(self, network=network)
-        dwell = trial_dwell(self.manifest.front_end)
-        if fault := disagreement(*(each.classify(each.prepare(dwell)) for each in (moved, self))):
-            raise DeviceError(fault)
+        for name, gap in moved.gaps_from(self, trial_dwell(self.manifest.front_end)).items():
+            if gap > TOLERANCE:
+                raise DeviceError(f"its {name} differ from the CPU's by {gap:.2g}")
         return moved
 
 

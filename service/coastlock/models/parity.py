@@ -1,13 +1,17 @@
 """Whether a GPU gives what the CPU gives, from a dwell's spectra to its probabilities."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import FrontEnd
 from coastlock.clutter.map import ClutterMap
+from coastlock.clutter.prepared import Prepared
 from coastlock.dwell.types import DopplerAxis, Dwell
 
-TOLERANCE = 5e-3  # in probability
+TOLERANCE = 5e-3
 
 _RANGES, _BEAMS = 140, 30  # a chunk and a bit
 _AXIS = DopplerAxis(np.arange(-64.0, 64.0) * 0.04, carrier_hz=15e6)
@@ -27,19 +31,19 @@ def trial_dwell(front_end: FrontEnd) -> Dwell:
     return Dwell(power, _AXIS)
 
 
-def disagreement(found: ClutterMap, expected: ClutterMap) -> str | None:
-    if not np.array_equal(found.usable, expected.usable):
-        return "it finds clutter in other cells than the CPU does"
-    pairs = {
-        "probabilities": (found.probabilities, expected.probabilities),
-        "domain weights": (found.domain_weights, expected.domain_weights),
+def readings(prepared: Prepared, clutter_map: ClutterMap) -> dict[str, NDArray[Any]]:
+    """All that a processor works out for a dwell, on scales where one tolerance suits."""
+    found: dict[str, NDArray[Any]] = {"usable cells": prepared.usable.astype(int)}
+    if echoes := prepared.echoes:  # registration reads these
+        found["line powers"] = np.log(np.array([echoes.land, echoes.sea]) + echoes.noise)
+    return found | {
+        "network inputs": prepared.inputs,
+        "probabilities": clutter_map.probabilities,
+        "domain weights": clutter_map.domain_weights,
     }
-    if found.echoes and expected.echoes:  # registration reads these
-        for name in ("land", "sea", "noise"):
-            wanted = getattr(expected.echoes, name)
-            scale = wanted + expected.echoes.noise
-            pairs[f"{name} powers"] = getattr(found.echoes, name) / scale, wanted / scale
-    for name, (ours, theirs) in pairs.items():
-        if not (gap := np.abs(ours - theirs).max()) <= TOLERANCE:
-            return f"its {name} differ from the CPU's by {gap:.2g}"
-    return None
+
+
+def gaps(found: dict[str, NDArray[Any]], expected: dict[str, NDArray[Any]]) -> dict[str, float]:
+    """The largest difference in each reading; infinite where either has a NaN."""
+    largest = {name: np.abs(found[name] - expected[name]).max() for name in expected}
+    return {name: float(np.nan_to_num(gap, nan=np.inf)) for name, gap in largest.items()}
