@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from coastlock.clutter.network import Network
-from coastlock.clutter.processors import CPU, ort
+from coastlock.clutter.processors import ort
 from coastlock.clutter.resident import Resident
 from coastlock.errors import DeviceError
 from coastlock.models.model import shipped_store
@@ -40,8 +40,3 @@ def test_no_chunk_is_read_past_the_end_of_its_buffer(resident_processor, rows, c
     short = ort.OrtValue.ortvalue_from_numpy(noise(rows), resident_processor.name)
     with pytest.raises(DeviceError, match="not whole chunks"):
         Network(GRAPH, resident_processor).run(Resident(short, cells))
-
-
-def test_running_out_of_memory_is_not_a_broken_device():
-    with pytest.raises(MemoryError), CPU.running():
-        ort.OrtValue.ortvalue_from_shape_and_type([2**60], np.uint8)

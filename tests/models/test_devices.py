@@ -142,3 +142,17 @@ def test_no_cell_of_the_trial_is_so_near_a_threshold_that_rounding_could_fail_a_
     for _ in range(10):
         rounded = dwell.values * rng.normal(1, 1e-5, dwell.values.shape).astype(np.float32)
         assert (front_end.prepare(replace(dwell, values=rounded)).usable == usable).all()
+
+
+@pytest.mark.parametrize(
+    "scaling",
+    [{"level": -90, "spread": 5}, {"spread": 3000}, {"level": 40, "spread": 2, "log_floor": 1e-6}],
+)
+def test_the_trial_tells_a_faulty_device_at_any_scale_of_features(
+    gpu, monkeypatch, tmp_path, scaling
+):
+    folder = write_tiny_model(tmp_path / "1", front_end=FeaturesFrontEnd(bins=7, **scaling))
+    assert Model.load(folder, "cuda").network.processor == gpu
+    _repeat_the_first_chunk(monkeypatch)
+    with pytest.raises(DeviceError, match="probabilities differ"):
+        Model.load(folder, "cuda")

@@ -48,13 +48,13 @@ def channels(spectra: Floats, noise: Floats, together: Floats | None) -> tuple[F
     sea = receding + approaching
     reference = sea + land
     noise = np.add(noise, 1e-9 * reference + _TINY)  # keeps ratios finite where there is none
-    peaks = measured[:, :, 3:] / noise
+    peaks = np.divide(measured[:, :, 3:], noise)
     has_line = _highest(peaks) > _SURE_ALONE
 
     context = []
     if together is not None:
         strongest = np.maximum(np.maximum(receding, land), approaching)
-        has_line |= _is_faded(peaks, strongest / noise, together)
+        has_line |= _is_faded(peaks, np.divide(strongest, noise), together)
         # Planes are averaged together, since each step costs a call, or a launch on a GPU.
         near = box_mean(np.concatenate([sea, land, noise], axis=2))
         reference = np.add(*_planes(near, 2))

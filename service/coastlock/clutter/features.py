@@ -48,6 +48,11 @@ class FeaturesFrontEnd(BaseModel, frozen=True, extra="forbid"):
     def shape(self) -> tuple[int, int]:
         return 1, self.bins
 
+    def features_like(self, inputs: Floats) -> Floats:
+        """Features that scale to about these inputs."""
+        values: Floats = np.add(self.level or 0.0, self.spread * inputs)
+        return values if self.log_floor is None else np.exp(values.clip(-80, 80))
+
     def prepare(self, dwell: Dwell, processor: Processor = CPU) -> Prepared:
         if dwell.axis is not None:
             raise InputError("this model takes `features`, but the dwell holds Doppler spectra")

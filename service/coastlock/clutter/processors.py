@@ -20,7 +20,6 @@ Device = Literal["auto", "cpu", "cuda"]
 _MOST_THREADS = 4  # a dwell is too little work to share out further
 # TF32 would round every product to three digits, and our matrices are too small to gain by it.
 _CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}
-_OUT_OF_MEMORY = ("bad_alloc", "bad allocation", "Failed to allocate")
 
 
 def cpu_quota() -> int:
@@ -62,11 +61,7 @@ class Processor:
     def running(self) -> Iterator[None]:
         try:
             yield
-        except MemoryError:
-            raise
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            if any(sign in str(error) for sign in _OUT_OF_MEMORY):
-                raise MemoryError(f"{self.name} memory ran out") from error
             raise DeviceError(f"inference failed on {self.name}: {error}") from error
 
 

@@ -17,7 +17,7 @@ from coastlock.dwell.types import Floats
 def channels_on(
     processor: Processor, centring: Centring, noise: Floats, together: Floats | None
 ) -> tuple[Resident, Floats]:
-    """What `channels` gives. Only the clutter's band is uploaded, and the inputs stay there."""
+    """What `channels` gives. The inputs stay on the device, for the network."""
     cells, step_hz = centring.starts.size, centring.wide_hz[1] - centring.wide_hz[0]
     band, resampling = factors(centring.power, centring.axis, centring.wide_hz, step_hz)
     feeds = {

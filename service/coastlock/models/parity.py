@@ -21,7 +21,8 @@ def trial_dwell(front_end: FrontEnd) -> Dwell:
     """Sea, then land, under a sloping shift. One beam is silent and one cell is blank."""
     rng = np.random.default_rng(0)
     if isinstance(front_end, FeaturesFrontEnd):
-        return Dwell(rng.random((_RANGES, _BEAMS, front_end.bins), np.float32), axis=None)
+        normal = rng.standard_normal((_RANGES, _BEAMS, front_end.bins), np.float32)
+        return Dwell(front_end.features_like(normal), axis=None)
     along = np.linspace(0, 1, _RANGES)[:, None, None]
     offset_hz = np.abs(_AXIS.doppler_hz - along / 2)
     land, sea = (np.exp(-(((offset_hz - at) / _AXIS.bin_hz) ** 2)) for at in (0, _AXIS.bragg_hz))

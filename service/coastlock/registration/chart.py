@@ -17,7 +17,8 @@ _MARGIN_KM = 25.0  # beyond the search, for footprints and slopes
 _SIGMA_PER_WIDTH = 0.425  # of a Gaussian, whose width is taken at half power
 _LONGEST_FOOTPRINT = 5.0  # in units of the chart's blur
 
-# Only a patch's corners are projected; interpolating costs under 0.1 km up to 80° of latitude.
+# Only a patch's corners are projected. Up to 80° of latitude, interpolating costs under a tenth of
+# a pixel of 4 km or less. The patches at a pole are wrong, but no coast is near one.
 _PATCH_PIXELS = 10
 _PATCHES_AT_A_TIME = 600  # so that they stay in the processor's cache
 _RAMP = np.arange(_PATCH_PIXELS, dtype=np.float32) / _PATCH_PIXELS
