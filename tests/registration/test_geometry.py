@@ -10,6 +10,7 @@ from coastlock.registration.geometry import nominal_positions
 from coastlock.registration.plane import Plane
 
 GEOD = Geod(ellps="WGS84")
+AHEAD = GEOD.fwd(20, 10, 40, 2.36e6)[1::-1]  # on the boresight
 
 
 def radar(range_km, steer_deg=0.0, lat=10.0, lon=20.0, boresight_deg=40.0, **more):
@@ -52,6 +53,9 @@ def test_a_bistatic_cell_lies_where_the_two_legs_average_to_its_group_range(tran
         (radar(1_500_000), "beyond one hop"),
         (radar(700, 45), "cone misses the ground"),
         (replace(radar(1500), transmitter=(-10, -20)), "transmitter"),
+        (replace(radar(700, 20), transmitter=(7, 17)), "cone misses the ground"),
+        (replace(radar(1330), transmitter=AHEAD), "1330 cannot place the beam at 0.0°"),
+        (replace(radar(1370), transmitter=AHEAD), "1370 cannot place"),
     ],
 )
 def test_a_path_that_cannot_exist_is_an_error(geometry, complaint):
@@ -65,3 +69,21 @@ def test_the_plane_returns_every_point_anywhere():
         plane = Plane(lat, lon, rng.uniform(0, 360))
         points = rng.normal(0, 1500, 30) + 1j * rng.normal(0, 1500, 30)
         np.testing.assert_allclose(plane.from_lat_lon(*plane.to_lat_lon(points)), points, atol=1e-4)
+
+
+def test_every_bistatic_geometry_that_is_taken_has_legs_that_add_up():
+    rng, taken = np.random.default_rng(0), 0
+    for _ in range(600):
+        group_km, steer_deg = rng.uniform([620, -60], [1300, 60])
+        lon, lat, _ = GEOD.fwd(20, 10, rng.uniform(0, 360), rng.uniform(0, 1.2e6))
+        geometry = radar(group_km, steer_deg, transmitter=(lat, lon))
+        try:
+            ends = [seen_from(*end, geometry) for end in ((10, 20), (lat, lon))]
+        except InputError:
+            continue
+        taken += 1
+        tops = [6671 * np.exp(1j * ground_km / 6371 / 2) - 6371 for _, ground_km in ends]
+        assert abs(tops[0]) + abs(tops[1]) == pytest.approx(group_km, abs=0.5)
+        cone_sine = np.sin(np.radians(ends[0][0] - 40)) * np.sin(np.angle(tops[0]))
+        assert cone_sine == pytest.approx(np.sin(np.radians(steer_deg)), abs=1e-3)
+    assert taken > 200

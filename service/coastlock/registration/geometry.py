@@ -12,6 +12,7 @@ _LONE_BEAM_DEG = 0.5
 _HEIGHT_DOUBT_KM = 100.0  # the true layer may be this much higher, and reach farther
 _BISTATIC_STEPS = 60
 _BISTATIC_TOLERANCE_KM = 1e-3
+_UNSETTLED_KM = 0.02
 
 
 class SkyWave:
@@ -54,32 +55,39 @@ class SkyWave:
         group_km = np.asarray(range_km, float)
         height_km = self.radar.virtual_height_km + np.asarray(extra_height_km, float)
         steer_sine = np.sin(np.radians(steer_deg))
-        receive_km = group_km
-        for _ in range(_BISTATIC_STEPS):
-            half_cosine, heading = _come_down(receive_km, steer_sine, height_km)
-            heading *= turn(-self._mid_steer_deg)
-            arc_sine = 2 * half_cosine * np.sqrt(1 - half_cosine**2)
-            if self._transmitter is None:
-                break
-            # The group range is the mean of the two legs: find the receiver's share of it.
-            transmit_km = self._transmit_km(2 * half_cosine**2 - 1, arc_sine * heading, height_km)
-            excess_km = (receive_km + transmit_km) / 2 - group_km
-            if np.abs(excess_km).max(initial=0) < _BISTATIC_TOLERANCE_KM:
-                break
-            receive_km = receive_km - excess_km
+        receive_km = self._receive_km(group_km, steer_sine, height_km)
+        half_cosine, heading = _come_down(receive_km, steer_sine, height_km)
+        arc_sine = 2 * half_cosine * np.sqrt(1 - half_cosine**2)
         # In single precision sines are ten times as fast, and off by a few centimetres.
         push = (np.asarray(sideways_km) / (R * arc_sine)).astype(np.float32)
-        ground_km = 2 * R * np.arccos(half_cosine)
-        return np.asarray(ground_km * heading * (np.cos(push) + 1j * np.sin(push)))
+        points = 2 * R * np.arccos(half_cosine) * (heading * turn(-self._mid_steer_deg))
+        return np.asarray(points * (np.cos(push) + 1j * np.sin(push)))
 
-    def _transmit_km(self, up: Doubles, level: Points, height_km: Doubles) -> Doubles:
-        """To places given as unit vectors from the Earth's centre, seen from the receiver."""
+    def _receive_km(self, group_km: Doubles, steer_sine: Doubles, height_km: Doubles) -> Doubles:
+        """The receiver's leg. The group range is the mean of that and the transmitter's."""
+        if self._transmitter is None:
+            return group_km
+        receive_km, last_km, gain = group_km, np.zeros(()), np.ones(())
+        for _ in range(_BISTATIC_STEPS):
+            excess_km = self._mean_leg_km(receive_km, steer_sine, height_km) - group_km
+            if np.abs(excess_km).max(initial=0) < _BISTATIC_TOLERANCE_KM:
+                break
+            # Where a cone grazes the ground, whole steps would swing to and fro for ever.
+            gain = np.where(excess_km * last_km < -(last_km**2) / 2, gain / 2, gain)
+            receive_km, last_km = receive_km - gain * excess_km, excess_km
+        return receive_km
+
+    def _mean_leg_km(self, receive_km: Doubles, steer_sine: Doubles, height_km: Doubles) -> Doubles:
         assert self._transmitter is not None
-        baseline, bearing = np.abs(self._transmitter) / R, np.angle(self._transmitter)
-        cosine = up * np.cos(baseline) + (level * np.exp(-1j * bearing)).real * np.sin(baseline)
-        half_arc_cosine = np.sqrt((1 + cosine) / 2)
+        half_cosine, heading = _come_down(receive_km, steer_sine, height_km)
+        baseline = np.abs(self._transmitter) / R
+        bearing_deg = float(np.angle(self._transmitter, deg=True)) + self._mid_steer_deg
+        arc_cosine = 2 * half_cosine**2 - 1
+        towards = np.sqrt(1 - arc_cosine**2) * (heading * turn(-bearing_deg)).real
+        cosine = arc_cosine * np.cos(baseline) + towards * np.sin(baseline)
         top = R + height_km
-        return np.asarray(2 * np.sqrt(R**2 + top**2 - 2 * R * top * half_arc_cosine))
+        transmit_km = 2 * np.sqrt(R**2 + top**2 - 2 * R * top * np.sqrt((1 + cosine) / 2))
+        return np.asarray((receive_km + transmit_km) / 2)
 
     def _check_reach(self) -> None:
         radar, height_km = self.radar, self.radar.virtual_height_km
@@ -102,12 +110,28 @@ class SkyWave:
                 f"`range_km` ends at {farthest_km:.0f} km, beyond one hop at `virtual_height_km` "
                 f"of {height_km:.0f}; expected group ranges below {horizon_km:.0f} km"
             )
-        widest_deg = np.abs(radar.azimuth_deg).max()
-        cone_deg = np.degrees(np.arcsin(_elevation_cosine(nearest_km, np.array(height_km))))
-        if widest_deg >= cone_deg:
+        self._check_beams(nearest_km)
+
+    def _check_beams(self, nearest_km: float) -> None:
+        """Away from a transmitter, the receiver's leg is the shorter, and so the steeper."""
+        steer_deg, height_km = self.radar.azimuth_deg, np.array(self.radar.virtual_height_km)
+        steer_sine = np.sin(np.radians(steer_deg))
+        receive_km = self._receive_km(np.full_like(steer_sine, nearest_km), steer_sine, height_km)
+        if self._transmitter is not None:
+            excess_km = self._mean_leg_km(receive_km, steer_sine, height_km) - nearest_km
+            if (lost := (receive_km <= 2 * height_km) | (np.abs(excess_km) > _UNSETTLED_KM)).any():
+                raise InputError(
+                    f"with the transmitter at `tx_lat` and `tx_lon`, a `range_km` of "
+                    f"{nearest_km:.0f} cannot place the beam at {steer_deg[lost][0]:.1f}°; "
+                    "expected longer ranges"
+                )
+        cone_deg = np.degrees(np.arcsin(_elevation_cosine(receive_km, height_km)))
+        beam = (np.abs(steer_deg) - cone_deg).argmax()
+        if abs(steer_deg[beam]) >= cone_deg[beam]:
             raise InputError(
-                f"`azimuth_deg` reaches {widest_deg:.1f}° from boresight, where the beam's cone "
-                f"misses the ground at {nearest_km:.0f} km; expected below {cone_deg:.1f}°"
+                f"`azimuth_deg` reaches {abs(steer_deg[beam]):.1f}° from boresight, where the "
+                f"beam's cone misses the ground at {nearest_km:.0f} km; "
+                f"expected below {cone_deg[beam]:.1f}°"
             )
 
 
