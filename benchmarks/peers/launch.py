@@ -19,18 +19,20 @@ ROOT = Path(__file__).parents[2]
 PEERS = {"PyTriton": "nvidia-pytriton==0.7.0", "MLServer": "mlserver==1.7.1"}
 # What the pipeline imports, at our own versions. PyTriton keeps numpy 1, without which it
 # misreads tensors.
-_PIPELINE = "onnxruntime-gpu pydantic pydantic-settings platformdirs pyproj scipy threadpoolctl"
+_PIPELINE = (
+    "onnxruntime-gpu pydantic pydantic-settings platformdirs pyproj scipy threadpoolctl zlib-ng"
+)
 
 
 def install(name: str) -> Path:
     folder = ROOT / ".tools" / "peers" / name.lower()
     python, done = folder / "bin" / "python", folder / "installed"
-    if not done.exists():
+    pins = [PEERS[name], *(f"{package}=={version(package)}" for package in _PIPELINE.split())]
+    if not done.exists() or done.read_text().split() != pins:
         venv.create(folder)
         pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet"]
-        pins = (f"{package}=={version(package)}" for package in _PIPELINE.split())
-        subprocess.run([*pip, PEERS[name], *pins], check=True)
-        done.touch()
+        subprocess.run([*pip, *pins], check=True)
+        done.write_text("\n".join(pins))
     return python
 
 
