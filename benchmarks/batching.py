@@ -75,7 +75,7 @@ def main(folder):
             ).T
             alone = ways[0]()
             stages = [alone() for _ in range(100)]
-            share = np.median([each["network"] / sum(each.values()) for each in stages])
+            share = np.median([each["network"] / each["total"] for each in stages])
             ratios = " | ".join(spread(rate / rates[0], 2) for rate in rates[1:])
             name = f"{size[0] * size[1]} × {size[2]}"
             print(f"| {name} | {np.median(rates[0]):.0f} | {share:.0%} | {ratios} |", flush=True)
