@@ -1,11 +1,11 @@
 """The yardstick for speed: the reference dwell, and the paper's network at ordinary widths."""
 
 from dataclasses import replace
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
+from coastlock.clutter.graph import Graph
 from coastlock.dwell.types import Dwell
 from coastlock.simulation.conditions import Conditions
 from coastlock.simulation.example import AEGEAN
@@ -38,22 +38,14 @@ def reference_graph() -> bytes:
     Two extractors of Conv1d 16-32-64-128 (kernel 5, stride 2); three classifiers and a domain
     classifier of 4096-256-128-3.
     """
-    rng, names, nodes, weights = np.random.default_rng(0), count(), [], []
-
-    def node(operator, *inputs, **attributes):
-        nodes.append(helper.make_node(operator, inputs, [f"v{next(names)}"], **attributes))
-        return nodes[-1].output[0]
-
-    def constant(array):
-        weights.append(numpy_helper.from_array(array, f"w{next(names)}"))
-        return weights[-1].name
+    rng, graph = np.random.default_rng(0), Graph()
+    node, spectra = graph.node, graph.input("spectra", ["cell", 1, 512])
 
     def layer(*shape):
-        values = rng.normal(0, np.prod(shape[1:]) ** -0.5, shape).astype(np.float32)
-        return constant(values), constant(np.zeros(shape[0], np.float32))
+        return rng.normal(0, np.prod(shape[1:]) ** -0.5, shape), np.zeros(shape[0])
 
     def extractor():
-        x = "spectra"
+        x = spectra
         for before, after in pairwise([1, 16, 32, 64, 128]):
             x = node("Relu", node("Conv", x, *layer(after, before, 5), strides=[2], pads=[2, 2]))
         return node("Flatten", x)
@@ -64,15 +56,6 @@ def reference_graph() -> bytes:
         return node("Gemm", x, *layer(3, 128), transB=1)
 
     shared, mixture = extractor(), node("Softmax", classifier(extractor()))
-    shares = [node("Gather", mixture, constant(np.array([k])), axis=1) for k in range(3)]
-    mixed = node("Sum", *(node("Mul", share, classifier(shared)) for share in shares))
-    output = node("Softmax", mixed)
-    graph = helper.make_graph(
-        nodes,
-        "reference",
-        [helper.make_tensor_value_info("spectra", TensorProto.FLOAT, ["cell", 1, 512])],
-        [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["cell", 3])],
-        weights,
-    )
-    opset = helper.make_opsetid("", 17)
-    return helper.make_model(graph, opset_imports=[opset], ir_version=8).SerializeToString()
+    shares = [node("Gather", mixture, [k], axis=1) for k in range(3)]
+    mixed = node("Sum", *(share * classifier(shared) for share in shares))
+    return graph.serialised({"probabilities": (node("Softmax", mixed), ["cell", 3])})

@@ -29,6 +29,16 @@ class Domain:
     def without_labels(self) -> Self:
         return replace(self, labels=None, truth=self.labels)
 
+    def take(self, rows: Rows) -> Self:
+        """A copy of some labelled cells."""
+        assert self.labels is not None
+        return type(self)(self.name, self.inputs[rows], self.labels[rows])
+
+
+def pooled(name: str, domains: Sequence[Domain]) -> Domain:
+    labels = np.concatenate([np.asarray(domain.labels) for domain in domains])
+    return Domain(name, np.concatenate([domain.inputs for domain in domains]), labels)
+
 
 @dataclass(frozen=True)
 class Stream:

@@ -15,7 +15,7 @@ from coastlock.dwell.types import CLUTTER_CLASSES
 from coastlock.errors import InputError
 from coastlock.simulation.variety import Kind, draw_setting
 from coastlock_training.config import configure, read_settings
-from coastlock_training.domains import Domain
+from coastlock_training.domains import Domain, pooled
 from coastlock_training.files import prepare_domain
 from coastlock_training.progress import progress_bar
 from coastlock_training.train import Trained, train
@@ -73,13 +73,12 @@ def _balanced(domain: Domain) -> Domain:
     rows = np.concatenate(
         [np.resize(np.flatnonzero(labels == label), counts.max()) for label in range(len(counts))]
     )
-    return Domain(domain.name, domain.inputs[rows], labels[rows])
+    return domain.take(rows)
 
 
 def _held_out(kind: Kind) -> Domain:
     parts = [cells for _, cells in _simulated_cells(kind, _HELD_OUT_DWELLS, 1, _FRONT_END)]
-    inputs = np.concatenate([part.inputs for part in parts])
-    return Domain(kind, inputs, np.concatenate([np.asarray(part.labels) for part in parts]))
+    return pooled(kind, parts)
 
 
 def main(out: Path) -> None:

@@ -24,7 +24,6 @@ def demo(
 ) -> None:
     """Simulate a dwell over the Aegean, and register it through a temporary service."""
     import numpy as np
-    from pyproj import Geod
 
     from coastlock.client import Client
     from coastlock.dwell.write import dwell_variables
@@ -33,6 +32,7 @@ def demo(
     from coastlock.plots.picture import save_picture
     from coastlock.registration.geometry import nominal_positions
     from coastlock.registration.land_mask import LandMask
+    from coastlock.registration.plane import displacement_km
     from coastlock.simulation.example import AEGEAN, example_scene
 
     scene = example_scene()
@@ -53,7 +53,7 @@ def demo(
     )
     nominal = nominal_positions(AEGEAN)
     before_km, after_km = (
-        Geod(ellps="WGS84").inv(lon, lat, truth.lon, truth.lat)[2].mean() / 1000
+        np.abs(displacement_km(lat, lon, truth.lat, truth.lon)).mean()
         for lon, lat in ((nominal.lon, nominal.lat), (fix["lon"], fix["lat"]))
     )
     print(f"Cells lay {before_km:.1f} km from their true places; corrected, {after_km:.1f} km.")

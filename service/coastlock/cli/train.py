@@ -11,7 +11,7 @@ from coastlock.errors import CoastlockError
 
 
 def require_training_extra() -> None:
-    if not all(map(find_spec, ("torch", "onnx", "safetensors", "sklearn"))):
+    if not all(map(find_spec, ("torch", "safetensors", "sklearn"))):
         raise CoastlockError("this needs the [train] extra; in a clone: pip install '.[train]'")
 
 

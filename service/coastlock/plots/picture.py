@@ -40,7 +40,7 @@ def picture(
     colours = label_colours(len(clutter_map.classes))
     names = label_names(clutter_map.classes)
     present = np.unique(clutter_map.labels).tolist()
-    key: list[Patch | Line2D] = [Patch(color=colours[k], label=_plain(names[k])) for k in present]
+    key: list[Patch | Line2D] = [Patch(color=colours[k], label=plain(names[k])) for k in present]
 
     cells = colours[clutter_map.labels]
     if dwell.geometry is None:
@@ -50,13 +50,13 @@ def picture(
         key += _draw_ground(above, shown, cells, land_mask or LandMask.world())
     above.legend(handles=key, loc="outside lower center", ncols=min(len(key), 7), frameon=False)
     title = [dwell.dwell_id, _headline(fix) if fix else None]
-    above.suptitle(_plain("\n".join(filter(None, title))), wrap=True)
+    above.suptitle(plain("\n".join(filter(None, title))), wrap=True)
 
     labels = [label for label in present if label != UNKNOWN][:_MOST_SPECTRA]
     for place, label in enumerate(labels, 1):
         axes, cell = below.add_subplot(1, len(labels), place), typical_cell(clutter_map, label)
         draw_spectrum(axes, dwell, clutter_map, cell, colours[label])
-        axes.set_title(_plain(f"{names[label]}: range cell {cell[0]}, beam {cell[1]}"), size=10)
+        axes.set_title(plain(f"{names[label]}: range cell {cell[0]}, beam {cell[1]}"), size=10)
         if place == 1 and dwell.axis:
             axes.legend(fontsize=7, loc="upper left")
     return figure
@@ -86,6 +86,6 @@ def _headline(fix: Fix) -> str:
     return f"Fix: {offset}" if fix.status == "ok" else f"Partial fix: {offset}; {fix.reason}"
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Users' text, which matplotlib would read as mathematics between dollar signs."""
     return text.replace("$", r"\$")

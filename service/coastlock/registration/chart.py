@@ -11,7 +11,7 @@ from coastlock.registration.cells import Cells, Indices
 from coastlock.registration.land_mask import LandMask
 from coastlock.registration.plane import Plane, Points, unwrapped
 
-_PIXEL_KM = 2.3  # as fine as the world's mask
+FINEST_PIXEL_KM = 2.3  # as fine as the world's mask
 _MOST_PIXELS = 1_500_000
 _MARGIN_KM = 25.0  # beyond the search, for footprints and slopes
 _SIGMA_PER_WIDTH = 0.425  # of a Gaussian, whose width is taken at half power
@@ -37,7 +37,7 @@ class Window:
     def around(cls, points: Points, margin_km: float) -> "Window":
         low = np.array([points.real.min(), points.imag.min()]) - margin_km
         span = np.array([points.real.max(), points.imag.max()]) + margin_km - low
-        pixel_km = max(_PIXEL_KM, float(np.sqrt(span.prod() / _MOST_PIXELS)))
+        pixel_km = max(FINEST_PIXEL_KM, float(np.sqrt(span.prod() / _MOST_PIXELS)))
         rows, columns = ((span / pixel_km).astype(int) + 2).tolist()
         return cls(complex(*low), pixel_km, (rows, columns))
 

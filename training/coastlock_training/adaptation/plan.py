@@ -17,10 +17,10 @@ from coastlock_training.adaptation.rehearsal import fine_tune
 from coastlock_training.adaptation.sources import (
     Sources,
     labelled_sources,
-    pooled,
     simulated_sources,
 )
 from coastlock_training.config import Config, configure
+from coastlock_training.domains import pooled
 from coastlock_training.files import choose_front_end, prepare_domain, read_domains
 from coastlock_training.progress import progress_bar
 from coastlock_training.shipped import DWELLS

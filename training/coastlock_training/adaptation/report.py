@@ -14,6 +14,7 @@ from coastlock.models.model import Model
 from coastlock.pipeline import process
 from coastlock.plots.colours import ACCENT, INK, label_colours
 from coastlock.plots.maps import draw_grid
+from coastlock.plots.picture import plain
 from coastlock_training.adaptation.guard import Verdict, scored_cells
 from coastlock_training.adaptation.recordings import Recording
 
@@ -40,7 +41,7 @@ def picture(verdict: Verdict, recordings: Sequence[Recording], model: Model) -> 
     With no scored dwell, it shows how the new model reads the first one.
     """
     figure = Figure(figsize=(12, 5), layout="constrained")
-    figure.suptitle(_headline(verdict).replace("$", r"\$"), wrap=True)
+    figure.suptitle(plain(_headline(verdict)), wrap=True)
     maps: dict[str, Labels] = {}
     if scored := [r for r in recordings if r.after and r.is_labelled]:
         errors = np.array([(c[1:] != c[0]).mean(axis=1) for c in map(scored_cells, scored)])
@@ -60,7 +61,7 @@ def picture(verdict: Verdict, recordings: Sequence[Recording], model: Model) -> 
         draw_grid(axes, colours[labels])
         axes.set_title(title)
     names = label_names(classes)
-    key = [Patch(color=colours[k], label=name.replace("$", r"\$")) for k, name in names.items()]
+    key = [Patch(color=colours[k], label=plain(name)) for k, name in names.items()]
     figure.legend(handles=key[:24], loc="outside lower right", ncols=8, frameon=False)
     figure.savefig(file := io.BytesIO(), format="png", dpi=120)
     return file.getvalue()

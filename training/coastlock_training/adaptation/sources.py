@@ -7,7 +7,7 @@ import numpy as np
 
 from coastlock.clutter.front_ends import FrontEnd
 from coastlock_training.adaptation.lessons import SITE
-from coastlock_training.domains import Domain, Stream
+from coastlock_training.domains import Domain, Stream, pooled
 from coastlock_training.shipped import DWELLS, simulated_domain
 
 _CHECKED_DWELLS = 0.25  # for each replayed one
@@ -41,16 +41,6 @@ def labelled_sources(domains: Sequence[Domain], seed: int) -> Sources:
     for domain in domains:
         named = replace(domain, name=f"earlier {SITE}") if domain.name == SITE else domain
         kept, held = Stream.of(named).split(_CHECKED_CELLS, rng)
-        replay.append(_copied(kept))
-        checks += [_copied(held)] if len(held.rows) else []
+        replay.append(named.take(kept.rows))
+        checks += [named.take(held.rows)] if len(held.rows) else []
     return Sources(replay, [pooled("labelled", checks)] if checks else [])
-
-
-def pooled(name: str, domains: Sequence[Domain]) -> Domain:
-    labels = np.concatenate([np.asarray(domain.labels) for domain in domains])
-    return Domain(name, np.concatenate([domain.inputs for domain in domains]), labels)
-
-
-def _copied(stream: Stream) -> Domain:
-    domain, rows = stream.domain, stream.rows
-    return Domain(domain.name, domain.inputs[rows], np.asarray(domain.labels)[rows])

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -49,7 +50,7 @@ class Data:
     def has_axis(self) -> bool:
         return self.dwells[0][0].axis is not None
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for dwell in (dwell for domain in self.dwells for dwell in domain):

@@ -4,7 +4,6 @@ import multiprocessing
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -64,12 +63,8 @@ class Benchmark:
             write_atomically(path, outcome.model_dump_json().encode())
             on_run(done := done + 1, len(runs))
 
-    @cached_property
-    def _fingerprint(self) -> str:
-        return self.data.fingerprint
-
     def _path(self, run: Run) -> Path:
-        return self.folder / "runs" / f"{run.key(self._fingerprint)}.json"
+        return self.folder / "runs" / f"{run.key(self.data.fingerprint)}.json"
 
 
 def _perform(runs: dict[Path, Run], data: Data, jobs: int) -> Iterator[tuple[Path, Outcome]]:

@@ -15,7 +15,7 @@ from coastlock_training.benchmark.data import Data
 from coastlock_training.benchmark.studies import ABLATED, Protocol, Scenario
 from coastlock_training.classical import score_three_lines
 from coastlock_training.config import Config
-from coastlock_training.domains import Domain, Rows
+from coastlock_training.domains import Domain
 from coastlock_training.loop import Record
 from coastlock_training.train import Trained, train
 
@@ -79,12 +79,12 @@ class Run:
             ], target
 
         order = np.random.default_rng(self.config.seed).permutation(len(target.inputs))
-        seen, scored = (_cells(target, half) for half in np.array_split(order, 2))
+        seen, scored = (target.take(half) for half in np.array_split(order, 2))
         if self.protocol == "few-labels":
             return [source, _few_labelled(seen)], scored
         if self.protocol == "missing-class":
             others = [
-                _cells(other, np.flatnonzero(_labels(other) != missing))
+                other.take(np.flatnonzero(_labels(other) != missing))
                 for missing, other in enumerate(others)
             ]
         return [*([source] if self.protocol == "adapt" else others), seen.without_labels()], scored
@@ -93,10 +93,6 @@ class Run:
 def _labels(domain: Domain) -> Labels:
     assert domain.labels is not None
     return domain.labels
-
-
-def _cells(domain: Domain, rows: Rows) -> Domain:
-    return Domain(domain.name, domain.inputs[rows], _labels(domain)[rows])
 
 
 def _few_labelled(domain: Domain) -> Domain:
@@ -109,7 +105,7 @@ def _few_labelled(domain: Domain) -> Domain:
 @torch.no_grad()
 def _with_features(outcome: Outcome, trained: Trained, domains: list[Domain]) -> Outcome:
     rng = np.random.default_rng(0)
-    samples = [_cells(d, rng.permutation(len(d.inputs))[:_EMBEDDED_CELLS]) for d in domains]
+    samples = [d.take(rng.permutation(len(d.inputs))[:_EMBEDDED_CELLS]) for d in domains]
     features = [trained.network.shared(torch.from_numpy(sample.inputs)) for sample in samples]
     update = {
         "features": [part.double().round(decimals=3).tolist() for part in features],

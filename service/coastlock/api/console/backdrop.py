@@ -7,13 +7,12 @@ import numpy as np
 import orjson
 
 from coastlock.dwell.types import Doubles
-from coastlock.registration.chart import Window
+from coastlock.registration.chart import FINEST_PIXEL_KM, Window
 from coastlock.registration.coastline import shores
 from coastlock.registration.land_mask import LandMask
 from coastlock.registration.plane import Plane, Points, unwrapped
 from coastlock.results import json_bytes
 
-_FINEST_PIXEL_KM = 2.3  # as fine as the world's mask
 _MOST_PIXELS = 640  # along each side
 _SIZE_STEP_KM = 200
 _FARTHEST_KM = 9000  # a quarter of the way around the earth
@@ -52,7 +51,7 @@ class Backdrops:
 
 def _land(plane: Plane, half_km: float, land_mask: LandMask) -> list[Doubles]:
     """Closed rings; a place is land if an odd number of them surround it."""
-    pixel_km = max(_FINEST_PIXEL_KM, 2 * half_km / _MOST_PIXELS)
+    pixel_km = max(FINEST_PIXEL_KM, 2 * half_km / _MOST_PIXELS)
     side = math.ceil(2 * half_km / pixel_km) + 1
     window = Window(-half_km * (1 + 1j), pixel_km, (side, side))
     return [east_north(ring) for ring in shores(window, plane, land_mask, closed=True)]
