@@ -1945,7 +1945,7 @@ components:
           description: In the order of their first fix.
         dwells:
           items:
-            $ref: '#/components/schemas/Note'
+            $ref: '#/components/schemas/DwellSummary'
           type: array
           title: Dwells
           description: Newest first.
@@ -2041,10 +2041,68 @@ components:
       - warnings
       - ignored_variables
       title: DwellResult
+    DwellSummary:
+      properties:
+        id:
+          type: string
+          title: Id
+        at_s:
+          type: number
+          title: At S
+          description: When it was answered; Unix time.
+        dwell_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Dwell Id
+        time:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Time
+        model_version:
+          type: string
+          title: Model Version
+        work_ms:
+          type: number
+          title: Work Ms
+          description: The sum of its stages.
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+        place:
+          anyOf:
+          - $ref: '#/components/schemas/Place'
+          - type: 'null'
+        fix:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          title: Fix
+          description: '`registration` without its per-cell fields.'
+        site:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Site
+          description: The site under which a live fix is filed.
+      type: object
+      required:
+      - dwell_id
+      - time
+      - model_version
+      - work_ms
+      - warnings
+      - place
+      - fix
+      title: DwellSummary
     DwellView:
       properties:
         note:
-          $ref: '#/components/schemas/Note'
+          $ref: '#/components/schemas/DwellSummary'
         classes:
           items:
             type: string
@@ -2276,64 +2334,6 @@ components:
       required:
       - name
       title: ModelReady
-    Note:
-      properties:
-        id:
-          type: string
-          title: Id
-        at_s:
-          type: number
-          title: At S
-          description: When it was answered; Unix time.
-        dwell_id:
-          anyOf:
-          - type: string
-          - type: 'null'
-          title: Dwell Id
-        time:
-          anyOf:
-          - type: string
-          - type: 'null'
-          title: Time
-        model_version:
-          type: string
-          title: Model Version
-        work_ms:
-          type: number
-          title: Work Ms
-          description: The sum of its stages.
-        warnings:
-          items:
-            type: string
-          type: array
-          title: Warnings
-        place:
-          anyOf:
-          - $ref: '#/components/schemas/Place'
-          - type: 'null'
-        fix:
-          anyOf:
-          - additionalProperties: true
-            type: object
-          - type: 'null'
-          title: Fix
-          description: '`registration` without its per-cell fields.'
-        site:
-          anyOf:
-          - type: string
-          - type: 'null'
-          title: Site
-          description: The site under which a live fix is filed.
-      type: object
-      required:
-      - dwell_id
-      - time
-      - model_version
-      - work_ms
-      - warnings
-      - place
-      - fix
-      title: Note
     Overview:
       properties:
         active:
@@ -2834,7 +2834,7 @@ components:
           - type: 'null'
           title: Last Ok At S
         latest:
-          $ref: '#/components/schemas/Note'
+          $ref: '#/components/schemas/DwellSummary'
       type: object
       required:
       - name

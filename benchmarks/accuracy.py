@@ -17,8 +17,8 @@ from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.types import CLUTTER_CLASSES
 from coastlock.dwell.write import dwell_variables
-from coastlock.evaluation import score
-from coastlock.simulation.variety import draw_setting
+from coastlock.results.scores import score
+from coastlock.simulation.domains import draw_setting
 from coastlock_training.classical import three_lines
 from tests.servers import Server
 

@@ -18,15 +18,15 @@ from benchmarks.fix_scores import score
 from benchmarks.registration import recorded
 from coastlock.dwell.types import UNKNOWN
 from coastlock.dwell.write import write_dwell
-from coastlock.evaluation import evaluate
+from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
-from coastlock.registration.land_mask import LandMask
+from coastlock.results.scores import evaluate
 from coastlock.simulation.clutter import clear_cut
 from coastlock.simulation.scenes import Scene, simulate_scene
 from coastlock.simulation.sites import SITES
 from coastlock_training.adaptation.command import adapt_version
-from coastlock_training.adaptation.plan import Job
+from coastlock_training.adaptation.plan import Adaptation
 
 _RECORDED, _TESTED = 16, 32
 
@@ -92,7 +92,7 @@ def main() -> None:
                 for number, scene in enumerate(adapted_on):
                     write_dwell(replace(scene.dwell, labels=None), folder / f"{number:02}.npz")
                 began = time.perf_counter(), time.process_time()
-                list(adapt_version(Job([folder], options.model, options.method), out))
+                list(adapt_version(Adaptation([folder], options.model, options.method), out))
                 seconds = np.subtract((time.perf_counter(), time.process_time()), began)
                 new = Model.load(out, "cpu")
             before, after = (figures(model, tested, ordinary) for model in (old, new))

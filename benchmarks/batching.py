@@ -20,7 +20,7 @@ from benchmarks.reference import scene_dwell
 from benchmarks.speed import peak_rate, spread
 from coastlock.api import lanes
 from coastlock.cli.main import main as command_line
-from coastlock.clutter.network import Network
+from coastlock.inference.network import Network
 from tests.servers import Server
 
 SIZES = [(1, 1, 512), (8, 8, 512), (25, 20, 128)]

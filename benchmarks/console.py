@@ -12,11 +12,11 @@ from time import monotonic, process_time
 import numpy as np
 
 from benchmarks.reference import scene_dwell
+from coastlock.console.history import History
 from coastlock.dwell.write import dwell_variables, npz_bytes
-from coastlock.live.history import History
+from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
-from coastlock.registration.land_mask import LandMask
 from tests.servers import Server
 
 ROUNDS, ROUND_S = 3, 3.0

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 
 from coastlock.dwell.types import BOUNDARY, NominalPositions
+from coastlock.earth.plane import displacement_km
 from coastlock.registration.fix import Fix
-from coastlock.registration.plane import displacement_km
 from coastlock.simulation.clutter import labels_of
 from coastlock.simulation.scenes import Truth
 

@@ -12,14 +12,14 @@ import numpy as np
 import torch
 
 from benchmarks.reference import scene_dwell
-from coastlock.clutter.network import Network
-from coastlock.clutter.processors import Processor
 from coastlock.errors import DeviceError
-from coastlock.live.tuning import tune_process
+from coastlock.inference.devices import Processor
+from coastlock.inference.network import Network
 from coastlock.models.manifest import GRAPH_FILE
 from coastlock.models.model import Model, shipped_store
 from coastlock.models.parity import TOLERANCE
 from coastlock.pipeline import process
+from coastlock.system.process import tune_process
 from coastlock_training.config import configure
 from coastlock_training.shipped import DWELLS, simulated_domain
 from coastlock_training.train import train

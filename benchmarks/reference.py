@@ -8,9 +8,9 @@ import numpy as np
 from coastlock.clutter.graph import Graph
 from coastlock.dwell.types import Dwell
 from coastlock.simulation.conditions import Conditions
-from coastlock.simulation.example import AEGEAN
 from coastlock.simulation.layer import Layer
 from coastlock.simulation.radar import Radar
+from coastlock.simulation.scenarios import AEGEAN
 from coastlock.simulation.scenes import simulate_scene
 
 

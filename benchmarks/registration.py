@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks.fix_scores import print_table, score
 from coastlock.dwell.read import read_dwell_file
+from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
-from coastlock.registration.land_mask import LandMask
 from coastlock.simulation.scenes import Scene, Truth, draw_geometry, simulate_scene
 
 

@@ -14,11 +14,11 @@ from numpy.random import Generator
 
 from benchmarks.fix_scores import print_table, score
 from coastlock.dwell.types import Dwell, RadarGeometry
+from coastlock.earth.land_mask import LandMask
+from coastlock.earth.plane import Plane, displacement_km, turn
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
-from coastlock.registration.geometry import nominal_positions
-from coastlock.registration.land_mask import LandMask
-from coastlock.registration.plane import Plane, displacement_km, turn
+from coastlock.propagation.mirror import nominal_positions
 from coastlock.registration.register import register
 from coastlock.simulation.layer import draw_layer
 from coastlock.simulation.scenes import draw_geometry, simulate_scene, site_geometry

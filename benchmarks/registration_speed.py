@@ -9,9 +9,9 @@ import tracemalloc
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
-from coastlock.registration.land_mask import LandMask
 from coastlock.registration.register import register, warm_up
 from coastlock.simulation.radar import Radar
 from coastlock.simulation.scenes import draw_geometry, simulate_scene

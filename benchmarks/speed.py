@@ -22,8 +22,8 @@ from benchmarks import calls
 from benchmarks.memory import MB_PER_MIB, memory_mib
 from benchmarks.peers.launch import PEERS, peer
 from benchmarks.reference import reference_graph, scene_dwell
-from coastlock.clutter.processors import ort
 from coastlock.dwell.write import dwell_variables, npz_bytes
+from coastlock.inference.devices import ort
 from tests.servers import Server
 
 BARE = "Bare inference of the reference network"

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from coastlock.clutter.processors import Processor, has_nvidia_driver
 from coastlock.errors import DeviceError
+from coastlock.inference.devices import Processor, has_nvidia_driver
 from coastlock.models.model import Model, shipped_store
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions

@@ -5,8 +5,8 @@ import numpy as np
 from coastlock.clutter.map import ClutterMap
 from coastlock.clutter.prepared import Echoes
 from coastlock.dwell.types import CLUTTER_CLASSES, Dwell
-from coastlock.registration.land_mask import LandMask
-from coastlock.registration.plane import Plane, displacement_km, turn
+from coastlock.earth.land_mask import LandMask
+from coastlock.earth.plane import Plane, displacement_km, turn
 from coastlock.registration.register import register
 from coastlock.simulation.scenes import site_geometry, trace
 

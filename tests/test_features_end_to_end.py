@@ -5,7 +5,7 @@ import json
 import numpy as np
 from typer.testing import CliRunner
 
-from coastlock.cli import evaluate, train  # noqa: F401
+from coastlock.cli import train  # noqa: F401
 from coastlock.cli.app import app
 from tests.servers import Server
 

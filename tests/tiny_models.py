@@ -8,8 +8,8 @@ from scipy.special import softmax
 
 from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.features import FeaturesFrontEnd
-from coastlock.clutter.network import INPUT, OUTPUTS
 from coastlock.dwell.types import CLUTTER_CLASSES
+from coastlock.inference.network import INPUT, OUTPUTS
 from coastlock.models.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, Probes, checksum
 
 

@@ -6,11 +6,11 @@ from time import perf_counter
 
 import numpy as np
 
-from coastlock.clutter.processors import ort
 from coastlock.dwell.types import DopplerAxis, Dwell
-from coastlock.live.tuning import tune_process
+from coastlock.inference.devices import ort
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
+from coastlock.system.process import tune_process
 
 
 def jobs():

@@ -15,10 +15,10 @@ from urllib.parse import quote
 import httpx
 import numpy as np
 
-from coastlock.answers import Answer, Scan
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.errors import CoastlockError, InputError
+from coastlock.results.schema import Answer, Scan
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes
 

@@ -5,16 +5,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
-from coastlock.answers import Answer
-from coastlock.clutter.processors import Device
 from coastlock.dwell.read import read_dwell, read_dwell_file
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.validate import dwell_from_variables
-from coastlock.live.active import active_folder
+from coastlock.earth.land_mask import LandMask
+from coastlock.inference.devices import Device
 from coastlock.models.model import Model
 from coastlock.pipeline import process
-from coastlock.registration.land_mask import LandMask
-from coastlock.results import result_fields
+from coastlock.results.formats import result_fields
+from coastlock.results.schema import Answer
+from coastlock.runtime.data_folder import active_folder
 from coastlock.settings import Settings
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes | Dwell

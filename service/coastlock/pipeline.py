@@ -7,9 +7,9 @@ from time import perf_counter
 
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import Dwell
+from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model
 from coastlock.registration.fix import Fix
-from coastlock.registration.land_mask import LandMask
 from coastlock.registration.register import register
 
 

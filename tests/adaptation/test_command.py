@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from coastlock.cli import adapt, label  # noqa: F401
+from coastlock.cli import adapt  # noqa: F401
 from coastlock.cli.app import app
 from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.types import UNKNOWN, Dwell
 from coastlock.dwell.write import write_dwell
 from coastlock.errors import InputError
-from coastlock.evaluation import evaluate
 from coastlock.models.manifest import Manifest
 from coastlock.models.model import Model
+from coastlock.results.scores import evaluate
 from coastlock.simulation.scenes import simulate_scene
 from tests.painted import AEGEAN, looking_at
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from coastlock_training.adaptation.guard import Change, Evidence, judge
+from coastlock_training.adaptation.guard import Difference, Evidence, judge
 
 GAINS = [(200, 50), (80, 30), (400, 90), (150, 60)]
 
@@ -15,7 +15,9 @@ def evidence(wrong_cells=GAINS, **changes):
         "trusted_fixes": (4, 4),
         "source_error": (0.03, 0.032),
     } | changes
-    fields = {name: pair and Change(before=pair[0], after=pair[1]) for name, pair in pairs.items()}
+    fields = {
+        name: pair and Difference(before=pair[0], after=pair[1]) for name, pair in pairs.items()
+    }
     return Evidence(dwells=len(wrong_cells), wrong_cells=wrong_cells, **fields)
 
 

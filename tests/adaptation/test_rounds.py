@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from coastlock.dwell.types import UNKNOWN
-from coastlock_training.adaptation.lessons import site_domain
 from coastlock_training.adaptation.recordings import Recording
-from coastlock_training.adaptation.rehearsal import fine_tune
+from coastlock_training.adaptation.replay import fine_tune
 from coastlock_training.adaptation.rounds import cross_fit
+from coastlock_training.adaptation.site_domain import site_domain
 from coastlock_training.config import configure
 from coastlock_training.files import prepare_domain
 from tests.painted import WORLD, looking_at
@@ -39,8 +39,8 @@ def test_a_dwell_with_the_wrong_site_soon_teaches_nothing(coast_dwell, shipped_m
     dwell = replace(coast_dwell, geometry=in_the_pacific, labels=None)
     recording = Recording.of(dwell, shipped_model, WORLD)
     assert not recording.is_labelled
-    assert (recording.lessons != UNKNOWN).all()
-    assert (recording.seen_by(shipped_model, WORLD).lessons == UNKNOWN).all()
+    assert (recording.training_labels != UNKNOWN).all()
+    assert (recording.seen_by(shipped_model, WORLD).training_labels == UNKNOWN).all()
 
 
 def test_labels_follow_their_cells_into_every_view(coast_dwell, shipped_model, shipped):

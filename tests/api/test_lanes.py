@@ -6,8 +6,8 @@ from fastapi import HTTPException
 
 from coastlock.api.lanes import Lanes
 from coastlock.errors import DeviceError
-from coastlock.live.engine import Engine
-from coastlock.live.health import Health
+from coastlock.runtime.engine import Engine
+from coastlock.runtime.health import Health
 from coastlock.settings import Settings
 from tests.servers import wait_until
 from tests.tiny_models import write_tiny_model

@@ -12,7 +12,7 @@ from coastlock.clutter.paper import PaperFrontEnd
 from coastlock.clutter.resample import resample
 from coastlock.dwell.types import DopplerAxis, Dwell
 from coastlock.errors import InputError
-from coastlock.simulation.variety import draw_setting
+from coastlock.simulation.domains import draw_setting
 
 prepare = BraggFrontEnd().prepare
 AXIS = DopplerAxis(np.arange(-256, 256) * 0.01, carrier_hz=25e6)  # Bragg lines at 0.51 Hz

@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from coastlock.clutter.network import Network
-from coastlock.clutter.processors import ort
-from coastlock.clutter.resident import Resident
 from coastlock.errors import DeviceError
+from coastlock.inference.devices import ort
+from coastlock.inference.network import Network
+from coastlock.inference.resident import Resident
 from coastlock.models.model import shipped_store
 
 GRAPH = (shipped_store() / "1" / "model.onnx").read_bytes()

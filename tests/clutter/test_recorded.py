@@ -12,7 +12,7 @@ from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.graph import Graph
 from coastlock.clutter.recorded import channels_graph
 from coastlock.errors import InputError
-from coastlock.simulation.variety import draw_setting
+from coastlock.simulation.domains import draw_setting
 
 
 def assert_same_as_numpy(dwell, front_end, processor):

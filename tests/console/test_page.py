@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from coastlock.dwell.types import LAND, SEA, bragg_hz
-from coastlock.registration.plane import displacement_km
+from coastlock.earth.plane import displacement_km
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold"
 

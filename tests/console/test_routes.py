@@ -10,10 +10,10 @@ import pytest
 from matplotlib.colors import to_hex
 from matplotlib.path import Path
 
-from coastlock.api.console.page import STATIC
-from coastlock.api.console.schemas import CellView, DwellView
+from coastlock.console import STATIC
+from coastlock.console.views import CellView, DwellView
 from coastlock.dwell.types import UNKNOWN
-from coastlock.plots.colours import label_colours
+from coastlock.results.picture import label_colours
 from tests.scans.rig import RedisServer, WorkerProcess
 from tests.servers import clean_environment, wait_until
 

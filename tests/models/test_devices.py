@@ -5,27 +5,28 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.clutter import processors, recorded
+from coastlock.clutter import recorded
 from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.paper import PaperFrontEnd
-from coastlock.clutter.resident import BoundRun, Resident
+from coastlock.earth.land_mask import LandMask
 from coastlock.errors import DeviceError
+from coastlock.inference import devices
+from coastlock.inference.resident import BoundRun, Resident
 from coastlock.models.model import Model, shipped_store
 from coastlock.models.parity import trial_dwell
 from coastlock.pipeline import process
-from coastlock.registration.land_mask import LandMask
-from coastlock.simulation.example import example_scene
+from coastlock.simulation.scenarios import example_scene
 from tests.tiny_models import write_tiny_model
 
 SHIPPED = shipped_store() / "1"
-without_gpu = pytest.mark.skipif(processors.has_nvidia_driver(), reason="this machine has a GPU")
+without_gpu = pytest.mark.skipif(devices.has_nvidia_driver(), reason="this machine has a GPU")
 
 
 @pytest.fixture
 def gpu(monkeypatch, resident_processor):
-    monkeypatch.setattr(processors, "has_nvidia_driver", lambda: True)
-    monkeypatch.setattr(processors, "CUDA", resident_processor)
+    monkeypatch.setattr(devices, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(devices, "CUDA", resident_processor)
     return resident_processor
 
 
@@ -34,16 +35,16 @@ def test_cuda_is_refused_without_a_gpu_and_auto_takes_the_cpu():
     with pytest.raises(DeviceError, match="CUDA cannot be used"):
         Model.load(SHIPPED, "cuda")
     model = Model.load(SHIPPED, "auto")
-    assert (model.network.processor, model.fallback_reason) == (processors.CPU, None)
+    assert (model.network.processor, model.fallback_reason) == (devices.CPU, None)
 
 
 @without_gpu
 def test_a_driver_whose_libraries_fail_is_not_mistaken_for_cuda(monkeypatch, coast_dwell):
-    monkeypatch.setattr(processors, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(devices, "has_nvidia_driver", lambda: True)
     with pytest.raises(DeviceError):
         Model.load(SHIPPED, "cuda")
     model = Model.load(SHIPPED, "auto")
-    assert model.network.processor == processors.CPU
+    assert model.network.processor == devices.CPU
     assert model.fallback_reason
     assert (process(coast_dwell, model).map.labels == coast_dwell.labels).mean() > 0.9
 
@@ -130,7 +131,7 @@ def test_a_device_that_answers_otherwise_never_serves(gpu, monkeypatch, fault, r
     with pytest.raises(DeviceError, match=reason):
         Model.load(SHIPPED, "cuda")
     model = Model.load(SHIPPED, "auto")
-    assert model.network.processor == processors.CPU
+    assert model.network.processor == devices.CPU
     assert reason in model.fallback_reason
 
 

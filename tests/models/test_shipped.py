@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.evaluation import evaluate
 from coastlock.models.model import shipped_store
 from coastlock.pipeline import process
+from coastlock.results.scores import evaluate
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions, Ionosphere, Noise, Sea
+from coastlock.simulation.domains import draw_setting
 from coastlock.simulation.radar import Radar
-from coastlock.simulation.variety import draw_setting
 
 LAND_SHARE = np.repeat([0.0, 0.5, 1.0], [12, 3, 12])[:, None]
 

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from coastlock.registration.chart import Window
-from coastlock.registration.plane import Plane, displacement_km
+from coastlock.earth.coastline import Window
+from coastlock.earth.plane import Plane, displacement_km
 
 
 @pytest.mark.parametrize("centre", [(0, 0), (38, 24), (-60, 179.9), (72, -180), (90, 0), (-86, 40)])

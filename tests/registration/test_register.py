@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from coastlock.dwell.types import LAND, SEA, Dwell, NominalPositions
+from coastlock.earth.land_mask import LAKE, LandMask
+from coastlock.earth.plane import turn
 from coastlock.errors import InputError
 from coastlock.pipeline import process
-from coastlock.registration.geometry import nominal_positions
-from coastlock.registration.land_mask import LandMask
-from coastlock.registration.plane import turn
+from coastlock.propagation.mirror import nominal_positions
 from coastlock.registration.register import register
-from coastlock.registration.world import LAKE
 from coastlock.simulation.layer import Layer, draw_layer
 from coastlock.simulation.scenes import draw_geometry, simulate_scene, trace
 from tests.painted import AEGEAN, WORLD, errors_km, fix_of, looking_at, paint, registered

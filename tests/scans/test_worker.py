@@ -7,7 +7,7 @@ import time
 import pytest
 
 from coastlock.errors import DeviceError, InputError, ModelError
-from coastlock.live.health import Health
+from coastlock.runtime.health import Health
 from coastlock.scans.queue import PREFIX, ScanQueue
 from coastlock.scans.records import Outcome, Upload
 from coastlock.scans.worker import MAX_ATTEMPTS, Worker

@@ -3,11 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.simulation.cells import paper_domain
 from coastlock.simulation.clutter import labels_of, simulate_dwell
 from coastlock.simulation.conditions import Conditions, Ionosphere, Land, Noise, Sea
+from coastlock.simulation.domains import draw_setting, paper_domain
 from coastlock.simulation.radar import WINDOWS, Radar
-from coastlock.simulation.variety import draw_setting
 
 RADAR = Radar(carrier_hz=16e6, prf_hz=5.12, pulses=512)  # 0.01 Hz bins; Bragg lines at 0.408 Hz
 STILL = Conditions(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from coastlock.errors import InputError
-from coastlock.simulation.playback import Playback, drifting_layers
+from coastlock.simulation.scenarios import Playback, drifting_layers
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from coastlock.registration.geometry import nominal_positions
-from coastlock.registration.land_mask import LandMask
+from coastlock.earth.land_mask import LandMask
+from coastlock.propagation.mirror import nominal_positions
 from coastlock.simulation.layer import Layer, Wave
 from coastlock.simulation.scenes import draw_geometry, simulate_scene, site_geometry, trace
 from tests.painted import errors_km

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from coastlock.dwell.types import BOUNDARY
+from coastlock.simulation.domains import draw_setting
 from coastlock.simulation.sites import SITES
-from coastlock.simulation.variety import draw_setting
 
 STRANGENESS = {
     "sidebands": lambda conditions: len(conditions.land.sidebands),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-import coastlock.cli.benchmark  # noqa: F401
+import coastlock.cli.train  # noqa: F401
 from coastlock.cli.app import app
 from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.errors import InputError

@@ -7,13 +7,11 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-import coastlock.cli.evaluate
-import coastlock.cli.train  # noqa: F401
 from coastlock.cli.app import app
 from coastlock.dwell.write import write_dwell
 from coastlock.errors import InputError
 from coastlock.models.manifest import Manifest
-from coastlock.simulation.cells import paper_domain
+from coastlock.simulation.domains import paper_domain
 from coastlock_training.config import configure
 from coastlock_training.files import domain_names, fit_front_end
 

@@ -7,8 +7,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coastlock.clutter.network import Network
 from coastlock.errors import InputError, ModelError
+from coastlock.inference.network import Network
 from coastlock.models.model import Model
 from coastlock_training import versions
 from coastlock_training.config import Architecture, Layer, configure

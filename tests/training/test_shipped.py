@@ -1,5 +1,5 @@
-from coastlock.evaluation import evaluate
 from coastlock.models.model import Model
+from coastlock.results.scores import evaluate
 from coastlock_training import shipped
 
 

@@ -11,7 +11,7 @@ from coastlock.clutter.front_ends import FrontEnd
 from coastlock.clutter.prepared import Prepared
 from coastlock.dwell.types import BOUNDARY, CLUTTER_CLASSES, LAND, SEA, UNKNOWN, Dwell, Labels
 from coastlock.errors import InputError
-from coastlock.evaluation import Scores, score
+from coastlock.results.scores import Scores, score
 
 # Land over sea: the pair that makes the fewest errors on simulated single cells.
 _SEA_BELOW_DB = -20.0

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from coastlock.clutter.graph import Graph, Value
-from coastlock.clutter.network import INPUT, OUTPUTS
+from coastlock.inference.network import INPUT, OUTPUTS
 from coastlock_training.networks import Classifier, Extractor, Heads
 
 

@@ -12,7 +12,7 @@ from coastlock.clutter.front_ends import FrontEnd
 from coastlock.dwell.read import dwell_files
 from coastlock.dwell.types import UNKNOWN, Dwell, Floats, Labels
 from coastlock.errors import InputError
-from coastlock.evaluation import read_named
+from coastlock.results.scores import read_named
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain
 

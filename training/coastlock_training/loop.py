@@ -12,7 +12,7 @@ from torch import Tensor
 
 from coastlock.dwell.types import UNKNOWN
 from coastlock.errors import InputError
-from coastlock.files import write_atomically
+from coastlock.system.files import write_atomically
 from coastlock_training.augmentation import augment
 from coastlock_training.config import Schedule
 from coastlock_training.domains import Batch, Sampler, Stream

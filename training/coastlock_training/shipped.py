@@ -13,7 +13,7 @@ from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.front_ends import FrontEnd
 from coastlock.dwell.types import CLUTTER_CLASSES
 from coastlock.errors import InputError
-from coastlock.simulation.variety import Kind, draw_setting
+from coastlock.simulation.domains import Kind, draw_setting
 from coastlock_training.config import configure, read_settings
 from coastlock_training.domains import Domain, pooled
 from coastlock_training.files import prepare_domain

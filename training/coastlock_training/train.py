@@ -14,7 +14,7 @@ from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import FrontEnd
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN
 from coastlock.errors import DeviceError, InputError
-from coastlock.evaluation import score
+from coastlock.results.scores import score
 from coastlock_training.calibration import fit_temperature
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain, Stream

@@ -8,8 +8,8 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from coastlock.clutter.network import Network
 from coastlock.errors import InputError, ModelError
+from coastlock.inference.network import Network
 from coastlock.models.manifest import GRAPH_FILE, Manifest, Probes, checksum
 from coastlock.models.model import read_verified
 from coastlock_training.config import Architecture

@@ -2,9 +2,9 @@
 
 from threading import Lock
 
-from coastlock import metrics
 from coastlock.api.errors import BusyError
 from coastlock.settings import LARGE_BYTES, MIB
+from coastlock.system import metrics
 
 
 class Budget:

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from coastlock.api.budget import Budget, Claim
 from coastlock.api.guard import Guard
 from coastlock.api.lanes import Lanes
-from coastlock.live.engine import Engine
+from coastlock.runtime.engine import Engine
 from coastlock.settings import MIB, Settings
 
 

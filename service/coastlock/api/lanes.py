@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from fastapi import HTTPException
 
-from coastlock.clutter.processors import cpu_quota
-from coastlock.live.health import Health
+from coastlock.inference.devices import cpu_quota
+from coastlock.runtime.health import Health
 
 T = TypeVar("T")
 

@@ -9,10 +9,10 @@ from time import perf_counter
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from coastlock import logs, metrics
 from coastlock.api.budget import Claim
 from coastlock.api.context import Exchange, Service
 from coastlock.api.errors import error_response
+from coastlock.system import logs, metrics
 
 log = logging.getLogger(__name__)
 

@@ -15,17 +15,17 @@ import uvicorn
 from fastapi import FastAPI
 
 from coastlock.api.app import create_app
-from coastlock.api.console.parts import open_console
 from coastlock.api.context import Service
 from coastlock.api.guard import Guard, is_loopback
 from coastlock.api.protocol import Protocol
-from coastlock.data_folder import DataFolder, RunningService
+from coastlock.api.routes.console import open_console
 from coastlock.errors import InputError
-from coastlock.live.engine import Engine
-from coastlock.live.tuning import tune_process
-from coastlock.logs import configure_logs
+from coastlock.runtime.data_folder import DataFolder, RunningService
+from coastlock.runtime.engine import Engine
 from coastlock.scans.service import ScanService
 from coastlock.settings import Settings
+from coastlock.system.logs import configure_logs
+from coastlock.system.process import tune_process
 
 log = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from coastlock.dwell.validate import dwell_from_contents
 from coastlock.dwell.variable import Array, Entry, Variable, from_python
 from coastlock.errors import InputError
 from coastlock.pipeline import Result
-from coastlock.results import json_bytes, result_fields
+from coastlock.results.formats import json_bytes, result_fields
 
 MODEL_NAME = "coastlock"
 HEADER_LENGTH = "Inference-Header-Content-Length"

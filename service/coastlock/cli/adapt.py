@@ -1,4 +1,4 @@
-"""`coastlock adapt`."""
+"""`coastlock adapt` and `label`: learning from a site's own recordings."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,10 +6,15 @@ from typing import Annotated
 
 import typer
 
-from coastlock.cli import options
-from coastlock.cli.app import app
+from coastlock.cli.app import (
+    DataDir,
+    MaskFile,
+    Store,
+    app,
+)
 from coastlock.cli.classify import Files, ModelFolder
 from coastlock.cli.train import require_training_extra
+from coastlock.errors import InputError
 
 
 class Method(StrEnum):
@@ -44,17 +49,17 @@ def adapt(
         int, typer.Option(min=20, help="Ordinary dwells to simulate, against forgetting.")
     ] = 600,
     seed: Annotated[int | None, typer.Option(help="0 unless set.")] = None,
-    land_mask: options.MaskFile = None,
-    data_dir: options.DataDir = None,
-    model_store: options.Store = None,
+    land_mask: MaskFile = None,
+    data_dir: DataDir = None,
+    model_store: Store = None,
 ) -> None:
     """Fit a model to recorded dwells, and say whether it is better on those held out."""
     require_training_extra()
-    from coastlock.live.active import active_folder
-    from coastlock.registration.land_mask import LandMask
+    from coastlock.earth.land_mask import LandMask
+    from coastlock.runtime.data_folder import active_folder
     from coastlock.settings import Settings
     from coastlock_training.adaptation.command import adapt_version
-    from coastlock_training.adaptation.plan import Job
+    from coastlock_training.adaptation.plan import Adaptation
     from coastlock_training.config import read_settings
 
     settings = Settings.load(land_mask=land_mask, data_dir=data_dir, model_store=model_store)
@@ -66,7 +71,7 @@ def adapt(
         "schedule": None if steps is None else {"steps": steps},
         "seed": seed,
     }
-    job = Job(
+    adaptation = Adaptation(
         files,
         start=model or active_folder(settings),
         method=method.value,
@@ -75,5 +80,59 @@ def adapt(
         land_mask=LandMask.chosen(settings.land_mask),
         start_was_named=model is not None,
     )
-    for line in adapt_version(job, out):
+    for line in adapt_version(adaptation, out):
         typer.echo(line)
+
+
+@app.command()
+def label(
+    files: Files,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Write each dwell here, as NAME.npz.")],
+    model: ModelFolder = None,
+    land_mask: MaskFile = None,
+    data_dir: DataDir = None,
+    model_store: Store = None,
+) -> None:
+    """Label dwells from the coastline. Those whose fix is refused are left out."""
+    from dataclasses import replace
+
+    from coastlock.dwell.read import dwell_files, read_dwell_file
+    from coastlock.dwell.types import UNKNOWN
+    from coastlock.dwell.write import dwell_variables, npz_bytes
+    from coastlock.earth.land_mask import LandMask
+    from coastlock.models.model import Model
+    from coastlock.pipeline import process
+    from coastlock.results.labels import coastline_labels
+    from coastlock.runtime.data_folder import active_folder
+    from coastlock.settings import Settings
+    from coastlock.system.files import write_atomically
+
+    settings = Settings.load(land_mask=land_mask, data_dir=data_dir, model_store=model_store)
+    mask = LandMask.chosen(settings.land_mask)
+    classifier = Model.load(model or active_folder(settings), "cpu")
+    sources: dict[Path, Path] = {}
+    for path in dwell_files(files):
+        target = out / f"{path.stem}.npz"
+        if target.exists():
+            raise InputError(f"{target} exists, and is never overwritten; choose another --out")
+        if sources.setdefault(target, path) != path:
+            raise InputError(f"{sources[target]} and {path} would both be written to {target}")
+
+    written = 0
+    for target, path in sources.items():
+        try:
+            result = process(read_dwell_file(path, labels=False), classifier, mask)
+        except InputError as error:
+            typer.echo(f"{path}: left out: {error}")
+            continue
+        labels = coastline_labels(result, mask)
+        if not (count := int((labels != UNKNOWN).sum())):
+            typer.echo(f"{path}: left out: {result.fix and result.fix.reason}")
+            continue
+        out.mkdir(parents=True, exist_ok=True)
+        content = npz_bytes(dwell_variables(replace(result.dwell, labels=labels)))
+        write_atomically(target, content, mode=0o600)  # it holds the site's position
+        typer.echo(f"{target}: {count} of {labels.size} cells labelled")
+        written += 1
+    if not written:
+        raise InputError("no dwell has a trusted fix, so nothing was labelled")

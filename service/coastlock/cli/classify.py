@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from coastlock.cli.app import app
-from coastlock.cli.options import Device, MaskFile
+from coastlock.cli.app import Device, MaskFile, app
 
 
 class MapFormat(StrEnum):
@@ -56,7 +55,7 @@ def classify(
     device: Device = None,
 ) -> None:
     """Label each cell of each dwell as sea, land, boundary or unknown."""
-    from coastlock.batch import run_batch
+    from coastlock.cli.batch import run_batch
 
     run_batch(files, model, device, None, out, formats or [], as_json=as_json)
 
@@ -72,8 +71,8 @@ def register(
     land_mask: MaskFile = None,
 ) -> None:
     """Classify each dwell, and match its map to the coastline."""
-    from coastlock.batch import run_batch
-    from coastlock.registration.land_mask import LandMask
+    from coastlock.cli.batch import run_batch
+    from coastlock.earth.land_mask import LandMask
     from coastlock.settings import Settings
 
     mask_file = Settings.load(land_mask=land_mask).land_mask

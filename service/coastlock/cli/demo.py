@@ -27,13 +27,13 @@ def demo(
 
     from coastlock.client import Client
     from coastlock.dwell.write import dwell_variables
+    from coastlock.earth.land_mask import LandMask
+    from coastlock.earth.plane import displacement_km
     from coastlock.models.model import Model, shipped_store
     from coastlock.pipeline import process
-    from coastlock.plots.picture import save_picture
-    from coastlock.registration.geometry import nominal_positions
-    from coastlock.registration.land_mask import LandMask
-    from coastlock.registration.plane import displacement_km
-    from coastlock.simulation.example import AEGEAN, example_scene
+    from coastlock.propagation.mirror import nominal_positions
+    from coastlock.results.picture import save_picture
+    from coastlock.simulation.scenarios import AEGEAN, example_scene
 
     scene = example_scene()
     dwell, truth = scene.dwell, scene.truth
@@ -68,7 +68,7 @@ def demo(
 @contextmanager
 def _temporary_service() -> Iterator[str]:
     """The URL of `coastlock serve` on a free port, untouched by the user's settings."""
-    from coastlock.data_folder import DataFolder
+    from coastlock.runtime.data_folder import DataFolder
 
     settings = {k: v for k, v in os.environ.items() if not k.upper().startswith("COASTLOCK_")}
     with TemporaryDirectory(prefix="coastlock-") as folder:

@@ -7,7 +7,7 @@ from coastlock.cli.app import app
 from coastlock.errors import CoastlockError
 
 # Importing a module adds its commands, in the order that `--help` lists them.
-_MODULES = "demo classify serve worker models simulate train evaluate adapt label benchmark"
+_MODULES = "demo classify serve models simulate train adapt"
 
 
 def main() -> None:

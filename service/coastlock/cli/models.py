@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coastlock.cli import options
-from coastlock.cli.app import app
+from coastlock.cli.app import (
+    DataDir,
+    Store,
+    app,
+)
 
 if TYPE_CHECKING:
-    from coastlock.live.admin import Admin
+    from coastlock.cli.admin import Admin
 
 models = typer.Typer(
     help="List, add, shadow, activate and roll back model versions.\n\n"
@@ -26,7 +29,7 @@ Url = Annotated[
 
 
 def _admin(data_dir: Path | None, model_store: Path | None, url: str | None = None) -> "Admin":
-    from coastlock.live.admin import Admin
+    from coastlock.cli.admin import Admin
     from coastlock.settings import Settings
 
     return Admin(Settings.load(data_dir=data_dir, model_store=model_store), url)
@@ -34,8 +37,8 @@ def _admin(data_dir: Path | None, model_store: Path | None, url: str | None = No
 
 @models.command("list")
 def list_versions(
-    data_dir: options.DataDir = None,
-    model_store: options.Store = None,
+    data_dir: DataDir = None,
+    model_store: Store = None,
     url: Url = None,
     json: Annotated[bool, typer.Option("--json", help="As GET /v1/models gives it.")] = False,
 ) -> None:
@@ -60,8 +63,8 @@ def list_versions(
 @models.command()
 def add(
     folder: Annotated[Path, typer.Argument(help="What `train` or `adapt` wrote to --out.")],
-    data_dir: options.DataDir = None,
-    model_store: options.Store = None,
+    data_dir: DataDir = None,
+    model_store: Store = None,
 ) -> None:
     """Verify a model and copy it into the store. What serves does not change."""
     print(f"Added version {_admin(data_dir, model_store).add(folder)}.")
@@ -74,8 +77,8 @@ def activate(
         bool,
         typer.Option("--force", help="Despite other classes or input, or no gain."),
     ] = False,
-    data_dir: options.DataDir = None,
-    model_store: options.Store = None,
+    data_dir: DataDir = None,
+    model_store: Store = None,
     url: Url = None,
 ) -> None:
     """Make a version serve, with no pause in service."""
@@ -83,9 +86,7 @@ def activate(
 
 
 @models.command()
-def rollback(
-    data_dir: options.DataDir = None, model_store: options.Store = None, url: Url = None
-) -> None:
+def rollback(data_dir: DataDir = None, model_store: Store = None, url: Url = None) -> None:
     """Undo the last activation. Each call goes one further back."""
     print(f"Version {_admin(data_dir, model_store, url).roll_back()} is active.")
 
@@ -93,8 +94,8 @@ def rollback(
 @models.command()
 def shadow(
     version: Version,
-    data_dir: options.DataDir = None,
-    model_store: options.Store = None,
+    data_dir: DataDir = None,
+    model_store: Store = None,
     url: Url = None,
 ) -> None:
     """Score live dwells with a version too, without changing any answer."""
@@ -103,18 +104,14 @@ def shadow(
 
 
 @models.command()
-def unshadow(
-    data_dir: options.DataDir = None, model_store: options.Store = None, url: Url = None
-) -> None:
+def unshadow(data_dir: DataDir = None, model_store: Store = None, url: Url = None) -> None:
     """Stop shadow scoring."""
     _admin(data_dir, model_store, url).stop_shadow()
     print("No version is the shadow.")
 
 
 @models.command()
-def log(
-    data_dir: options.DataDir = None, model_store: options.Store = None, url: Url = None
-) -> None:
+def log(data_dir: DataDir = None, model_store: Store = None, url: Url = None) -> None:
     """Who changed what, and when."""
     for change in _admin(data_dir, model_store, url).overview().changes:
         what = f"{change.action} {change.version}{' (forced)' if change.forced else ''}"

@@ -1,11 +1,20 @@
-"""`coastlock serve`."""
+"""`coastlock serve` and `coastlock worker`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from coastlock.cli import options
-from coastlock.cli.app import app
+from coastlock.cli.app import (
+    AcceptLossyRedis,
+    DataDir,
+    Device,
+    MaskFile,
+    RecordDir,
+    Store,
+    Workers,
+    app,
+)
 
 
 @app.command()
@@ -14,16 +23,16 @@ def serve(
         str | None, Option(help="Beyond loopback needs COASTLOCK_API_KEY. [default: 127.0.0.1]")
     ] = None,
     port: Annotated[int | None, Option(help="0 takes a free one. [default: 8000]")] = None,
-    data_dir: options.DataDir = None,
-    model_store: options.Store = None,
+    data_dir: DataDir = None,
+    model_store: Store = None,
     redis_url: Annotated[
         str | None, Option(help="The scan queue's Redis. [default: a private one]")
     ] = None,
-    accept_lossy_redis: options.AcceptLossyRedis = None,
-    workers: options.Workers = None,
-    device: options.Device = None,
-    land_mask: options.MaskFile = None,
-    record_dir: options.RecordDir = None,
+    accept_lossy_redis: AcceptLossyRedis = None,
+    workers: Workers = None,
+    device: Device = None,
+    land_mask: MaskFile = None,
+    record_dir: RecordDir = None,
 ) -> None:
     """Run the HTTP service.
 
@@ -35,3 +44,30 @@ def serve(
     from coastlock.settings import Settings
 
     server.serve(Settings.load(**chosen))
+
+
+@app.command()
+def worker(
+    redis_url: Annotated[str | None, Option(help="The service's Redis. [required]")] = None,
+    model_store: Annotated[
+        Path | None, Option(help="The service's model store; it may be read-only. [required]")
+    ] = None,
+    device: Device = None,
+    land_mask: MaskFile = None,
+    workers: Workers = None,
+    metrics_port: Annotated[
+        int | None, Option(help="Serve /metrics on this port. [default: off]")
+    ] = None,
+    host: Annotated[str | None, Option(help="Where /metrics listens. [default: 127.0.0.1]")] = None,
+    accept_lossy_redis: AcceptLossyRedis = None,
+) -> None:
+    """Work on the service's queued scans, from any host.
+
+    Each option is also a variable: --redis-url is COASTLOCK_REDIS_URL, and so on.
+    """
+    chosen = dict(locals())
+
+    from coastlock.api.standalone import work
+    from coastlock.settings import Settings
+
+    work(Settings.load(**chosen))

@@ -15,8 +15,7 @@ from coastlock.cli.app import app
 from coastlock.errors import InputError
 
 if TYPE_CHECKING:
-    from coastlock.simulation.orders import Order
-    from coastlock.simulation.playback import Playback
+    from coastlock.simulation.scenarios import Playback, Scenario
 
 Kind = Literal["calm", "rough", "open-sea", "unusual", "surface-wave", "cells"]
 
@@ -74,8 +73,7 @@ def simulate(
         raise InputError("give either --out DIR, to write dwells, or --post URL, to play them")
     if math.isnan(interval_s):
         raise InputError("--interval-s is nan; expected a number of seconds")
-    from coastlock.simulation.orders import Order
-    from coastlock.simulation.playback import Playback
+    from coastlock.simulation.scenarios import Playback, Scenario
 
     radar = {
         "carrier_hz": carrier_hz,
@@ -88,23 +86,23 @@ def simulate(
     }
     fixed = {name: value for name, value in radar.items() if value is not None}
     if out is not None:
-        _write(Order(kind, site, ranges, beams, fixed), out, count or 1, seed)
+        _write(Scenario(kind, site, ranges, beams, fixed), out, count or 1, seed)
     elif post is not None:
         _play(Playback(kind, site, ranges, beams, fixed), post, count, seed, interval_s, queue)
 
 
-def _write(order: "Order", out: Path, count: int, seed: int) -> None:
+def _write(scenario: "Scenario", out: Path, count: int, seed: int) -> None:
     import numpy as np
     from rich.progress import track
 
     from coastlock.dwell.write import write_dwell
 
-    paths = [out / f"{order.kind}-{seed}-{number:03}.npz" for number in range(1, count + 1)]
+    paths = [out / f"{scenario.kind}-{seed}-{number:03}.npz" for number in range(1, count + 1)]
     if taken := next((path for path in paths if path.exists()), None):
         raise InputError(f"{taken} exists; choose another --out or --seed")
     out.mkdir(parents=True, exist_ok=True)
     for number, path in enumerate(track(paths, "Simulating", transient=True)):
-        dwell, truth = order.simulate(np.random.default_rng([seed, number]))
+        dwell, truth = scenario.simulate(np.random.default_rng([seed, number]))
         write_dwell(dwell, path, **truth)
         print(path)
 

@@ -12,10 +12,10 @@ from coastlock.clutter import screening
 from coastlock.clutter.centring import Centring
 from coastlock.clutter.channels import BINS, channels, sure_together
 from coastlock.clutter.prepared import Echoes, Prepared
-from coastlock.clutter.processors import CPU, Processor
-from coastlock.clutter.resident import Resident
 from coastlock.clutter.shift import track_shift
 from coastlock.dwell.types import Dwell, Floats
+from coastlock.inference.devices import CPU, Processor
+from coastlock.inference.resident import Resident
 
 
 class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):

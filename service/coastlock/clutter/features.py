@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from coastlock.clutter.prepared import Prepared
-from coastlock.clutter.processors import CPU, Processor
 from coastlock.dwell.types import Dwell, Floats, Mask
 from coastlock.errors import InputError
+from coastlock.inference.devices import CPU, Processor
 
 _LINEAR_SKEW = 1.25  # mean over median; 1.44 for the power of noise, near 1 for decibels
 _LIMIT = 12.0  # standard deviations; keeps one wild bin from deciding the class

@@ -7,10 +7,10 @@ from pydantic import BaseModel
 
 from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.prepared import Prepared
-from coastlock.clutter.processors import CPU, Processor
 from coastlock.clutter.resample import interpolate
 from coastlock.clutter.screening import without_gaps
 from coastlock.dwell.types import Dwell
+from coastlock.inference.devices import CPU, Processor
 
 BINS = 512
 _DYNAMIC_RANGE = np.float32(1e-12)

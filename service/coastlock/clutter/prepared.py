@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coastlock.clutter.resident import Resident
 from coastlock.dwell.types import Floats, Mask
+from coastlock.inference.resident import Resident
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import numpy as np
 from coastlock.clutter.centring import Centring
 from coastlock.clutter.channels import BINS, channels
 from coastlock.clutter.graph import Graph
-from coastlock.clutter.processors import Processor, ort
 from coastlock.clutter.resample import factors
-from coastlock.clutter.resident import Resident, padding
 from coastlock.dwell.types import Floats
+from coastlock.inference.devices import Processor, ort
+from coastlock.inference.resident import Resident, padding
 
 
 def channels_on(

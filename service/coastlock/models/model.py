@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from coastlock.clutter import processors
 from coastlock.clutter.map import ClutterMap
-from coastlock.clutter.network import Network
 from coastlock.clutter.prepared import Prepared
-from coastlock.clutter.processors import Device
 from coastlock.dwell.types import Dwell
 from coastlock.errors import DeviceError, ModelError
+from coastlock.inference import devices
+from coastlock.inference.devices import Device
+from coastlock.inference.network import Network
 from coastlock.models.manifest import GRAPH_FILE, Manifest, checksum
 from coastlock.models.parity import TOLERANCE, gaps, readings, trial_dwell
 
@@ -40,10 +40,10 @@ class Model:
             model = cls(folder.resolve().name, manifest, _verified_network(graph, manifest))
         except ModelError as error:
             raise ModelError(f"model {folder.name}: {error}") from error
-        if device == "cpu" or (device == "auto" and not processors.has_nvidia_driver()):
+        if device == "cpu" or (device == "auto" and not devices.has_nvidia_driver()):
             return model
         try:
-            return model._moved(Network(graph, processors.CUDA))
+            return model._moved(Network(graph, devices.CUDA))
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             if device == "cuda":
                 raise DeviceError(f"CUDA cannot be used: {error}") from error

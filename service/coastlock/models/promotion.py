@@ -7,8 +7,8 @@ choice. So a failure changes nothing.
 import logging
 from contextlib import suppress
 
-from coastlock.clutter.processors import Device
 from coastlock.errors import CoastlockError, ModelError
+from coastlock.inference.devices import Device
 from coastlock.models.manifest import Manifest
 from coastlock.models.model import Model
 from coastlock.models.store import ModelStore, NoSuchVersionError, ReadOnlyStoreError

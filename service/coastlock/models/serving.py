@@ -9,12 +9,12 @@ from collections.abc import Callable
 from functools import lru_cache
 from threading import Lock
 
-from coastlock import metrics
-from coastlock.clutter.processors import Device
 from coastlock.errors import CoastlockError
+from coastlock.inference.devices import Device
 from coastlock.models import promotion
 from coastlock.models.model import Model
 from coastlock.models.store import ModelStore, NoSuchVersionError
+from coastlock.system import metrics
 
 log = logging.getLogger(__name__)
 

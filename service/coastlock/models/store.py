@@ -13,11 +13,11 @@ from typing import Literal
 from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel, ValidationError
 
-from coastlock.clutter.processors import Device
 from coastlock.errors import CoastlockError, ModelError
-from coastlock.files import write_atomically
+from coastlock.inference.devices import Device
 from coastlock.models.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest
 from coastlock.models.model import Model, read_verified
+from coastlock.system.files import write_atomically
 
 _STATE_FILE = "state.json"
 _VERSION = re.compile(r"[0-9]{1,18}")

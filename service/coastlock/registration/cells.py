@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.earth.plane import EARTH_RADIUS_KM, LONE_CELL_KM, Plane, Points
 from coastlock.errors import InputError
-from coastlock.registration.geometry import SkyWave
-from coastlock.registration.plane import EARTH_RADIUS_KM, LONE_CELL_KM, Plane, Points
+from coastlock.propagation.mirror import SkyWave
 
 Indices = NDArray[np.intp]
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.earth.plane import displacement_km, turn
 from coastlock.registration.fix import Correction
-from coastlock.registration.plane import displacement_km, turn
 from coastlock.registration.refine import Match, Matcher, coast_weights
 
 _CHART_ERROR_KM = 0.4  # in each direction; no number of cells averages it away

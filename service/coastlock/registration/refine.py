@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from coastlock.dwell.types import Doubles, Mask
+from coastlock.earth.plane import Points
 from coastlock.registration.cells import Cells, Indices
 from coastlock.registration.chart import Chart
 from coastlock.registration.evidence import Witness
 from coastlock.registration.field import Field
-from coastlock.registration.plane import Points
 
 _TAIL = 8.0  # degrees of freedom of Student's t, which lets misread cells go
 _MOST_STEPS = 8

@@ -6,7 +6,10 @@ import numpy as np
 
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import CLUTTER_CLASSES, LAND, SEA, Dwell, Mask
+from coastlock.earth.land_mask import LAKE, LandMask
+from coastlock.earth.plane import Plane
 from coastlock.errors import InputError
+from coastlock.propagation.mirror import nominal_positions
 from coastlock.registration import verdict
 from coastlock.registration.cells import Cells, cells_of
 from coastlock.registration.chart import Chart, search_window
@@ -14,12 +17,8 @@ from coastlock.registration.correction import Solution
 from coastlock.registration.evidence import Classes, line_witnesses
 from coastlock.registration.field import Field
 from coastlock.registration.fix import Fix
-from coastlock.registration.geometry import nominal_positions
-from coastlock.registration.land_mask import LandMask
-from coastlock.registration.plane import Plane
 from coastlock.registration.refine import Matcher, spread
 from coastlock.registration.search import Candidate, search
-from coastlock.registration.world import LAKE
 
 _LARGE_LAKE_KM2 = 3000.0  # of lake in reach, in all; about twenty cells
 _CONTENDER_COST = 30.0  # an optimum this far behind in the search may still win when refined

@@ -8,11 +8,10 @@ from time import perf_counter
 
 from coastlock.dwell.read import read_dwell
 from coastlock.errors import CoastlockError, ModelError
-from coastlock.live.engine import Engine
-from coastlock.live.notes import without_cells
 from coastlock.models.manifest import GRAPH_FILE
 from coastlock.models.model import Model
-from coastlock.results import json_bytes, result_fields
+from coastlock.results.formats import json_bytes, result_fields, without_cells
+from coastlock.runtime.engine import Engine
 from coastlock.scans.combine import sector
 from coastlock.scans.records import Job, Outcome
 from coastlock.scans.worker import Handler

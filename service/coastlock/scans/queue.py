@@ -11,7 +11,7 @@ from uuid import uuid4
 import orjson
 
 from coastlock.errors import TooLargeError
-from coastlock.results import json_bytes
+from coastlock.results.formats import json_bytes
 from coastlock.scans.connection import Connection
 from coastlock.scans.errors import KeyReusedError, NoSuchScanError, QueueFullError
 from coastlock.scans.records import Finished, Job, Load, Outcome, Scan, Upload

@@ -9,8 +9,8 @@ from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Self, TypeVar
 
-from coastlock.clutter.processors import cpu_quota
-from coastlock.live.engine import Engine
+from coastlock.inference.devices import cpu_quota
+from coastlock.runtime.engine import Engine
 from coastlock.scans import metrics
 from coastlock.scans.answering import Answerer, graph_checksum
 from coastlock.scans.errors import QueueUnavailableError, UnfitRedisError

@@ -11,7 +11,7 @@ from time import monotonic, sleep
 from typing import Self, TypeVar
 
 from coastlock.errors import CoastlockError, DeviceError, ModelError
-from coastlock.live.health import Health
+from coastlock.runtime.health import Health
 from coastlock.scans import metrics
 from coastlock.scans.errors import QueueUnavailableError
 from coastlock.scans.queue import ScanQueue

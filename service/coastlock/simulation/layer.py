@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coastlock.dwell.types import Doubles
-from coastlock.registration.plane import Points, turn
+from coastlock.earth.plane import Points, turn
 
 
 @dataclass(frozen=True)

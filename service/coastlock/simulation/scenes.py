@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from coastlock.dwell.types import SEA, Doubles, Dwell, RadarGeometry
-from coastlock.registration.geometry import SkyWave
-from coastlock.registration.land_mask import LandMask
-from coastlock.registration.plane import unwrapped
+from coastlock.earth.land_mask import LandMask
+from coastlock.earth.plane import unwrapped
+from coastlock.propagation.mirror import SkyWave
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions, Weather, draw_conditions
 from coastlock.simulation.layer import Layer, draw_layer

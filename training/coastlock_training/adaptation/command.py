@@ -8,11 +8,17 @@ from pathlib import Path
 import torch
 
 from coastlock.errors import InputError
-from coastlock.files import write_atomically
 from coastlock.models.manifest import GRAPH_FILE
 from coastlock.models.model import Model
+from coastlock.system.files import write_atomically
 from coastlock_training.adaptation import guard, report
-from coastlock_training.adaptation.plan import Job, Plan, check_labels, find_sources, starting_model
+from coastlock_training.adaptation.plan import (
+    Adaptation,
+    Plan,
+    check_labels,
+    find_sources,
+    starting_model,
+)
 from coastlock_training.adaptation.recordings import Recording, read_dwells
 from coastlock_training.adaptation.rounds import cross_fit, served
 from coastlock_training.versions import refuse_to_overwrite, write_version
@@ -22,20 +28,22 @@ PICTURE_FILE = "adaptation.png"
 _MOST_ROUNDS = 3
 
 
-def adapt_version(job: Job, out: Path) -> Iterator[str]:
+def adapt_version(adaptation: Adaptation, out: Path) -> Iterator[str]:
     """Yields the lines to show. The version is written whatever the verdict."""
     refuse_to_overwrite(out)
     out.resolve().parent.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
-    dwells, notes = read_dwells(job.files, job.config().labelled, labels=job.method == "dada")
+    dwells, notes = read_dwells(
+        adaptation.files, adaptation.config().labelled, labels=adaptation.method == "dada"
+    )
     yield from notes
     sample = next(iter(dwells.values()))
-    config = job.config(spectra=sample.axis is not None)
-    start, is_new = starting_model(job, config, sample)
-    old = served(start) if is_new else Model.load(job.start, "cpu")
-    yield f"Starting from {'the sources alone' if is_new else job.start}"
+    config = adaptation.config(spectra=sample.axis is not None)
+    start, is_new = starting_model(adaptation, config, sample)
+    old = served(start) if is_new else Model.load(adaptation.start, "cpu")
+    yield f"Starting from {'the sources alone' if is_new else adaptation.start}"
 
-    land_mask = None if job.method == "dada" else job.land_mask
+    land_mask = None if adaptation.method == "dada" else adaptation.land_mask
     recordings, faults = [], []
     for name, dwell in dwells.items():
         try:
@@ -50,8 +58,10 @@ def adapt_version(job: Job, out: Path) -> Iterator[str]:
     if land_mask is None and not any(recording.is_labelled for recording in recordings):
         raise InputError("dada needs a few `labels` in the dwells; found none")
 
-    plan = Plan(job.method, config, start, sources := find_sources(job, config, start))
-    most_rounds = _MOST_ROUNDS if job.method == "coastline" else 1
+    plan = Plan(
+        adaptation.method, config, start, sources := find_sources(adaptation, config, start)
+    )
+    most_rounds = _MOST_ROUNDS if adaptation.method == "coastline" else 1
     recordings, rounds = cross_fit(recordings, plan.learn, land_mask, most_rounds)
     new = plan.learn(recordings, "Training on all dwells")
     evidence = guard.gather(recordings, sources.checks, start, new)
@@ -59,7 +69,7 @@ def adapt_version(job: Job, out: Path) -> Iterator[str]:
     parent = old.manifest.checksums[GRAPH_FILE]
     judged = replace(
         new,
-        training={**new.training, "adaptation": {"method": job.method, "parent": parent}},
+        training={**new.training, "adaptation": {"method": adaptation.method, "parent": parent}},
         scores={"adaptation": verdict.model_dump(mode="json")},
     )
     write_version(judged, out)
@@ -68,7 +78,7 @@ def adapt_version(job: Job, out: Path) -> Iterator[str]:
 
     labelled = sum(recording.is_labelled for recording in recordings)
     yield (
-        f"Method: {job.method}. Dwells: {len(recordings)}. With labels: {labelled}. "
+        f"Method: {adaptation.method}. Dwells: {len(recordings)}. With labels: {labelled}. "
         f"Rounds of holding out: {rounds}."
     )
     yield from report.report(verdict)

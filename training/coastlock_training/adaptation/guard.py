@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from scipy import stats
 
 from coastlock.dwell.types import UNKNOWN
-from coastlock.evaluation import score
 from coastlock.pipeline import Result
+from coastlock.results.scores import score
 from coastlock_training.adaptation.recordings import Recording
 from coastlock_training.domains import Domain
 from coastlock_training.train import Trained
@@ -23,7 +23,7 @@ _MOST_BALANCED_LOSS = 0.005
 _FEWEST_FIXES_KEPT = 0.8
 
 
-class Change(BaseModel, frozen=True):
+class Difference(BaseModel, frozen=True):
     before: float
     after: float
 
@@ -33,11 +33,11 @@ class Evidence(BaseModel, frozen=True):
 
     dwells: int
     wrong_cells: list[tuple[int, int]] = []  # before and after, in each scored dwell
-    error: Change | None = None
-    balanced_error: Change | None = None
-    trusted_fixes: Change | None = None
-    error95_km: Change | None = None  # the median, over the dwells that both models fix
-    source_error: Change | None = None
+    error: Difference | None = None
+    balanced_error: Difference | None = None
+    trusted_fixes: Difference | None = None
+    error95_km: Difference | None = None  # the median, over the dwells that both models fix
+    source_error: Difference | None = None
 
     @property
     def chance(self) -> float:
@@ -103,7 +103,7 @@ def scored_cells(recording: Recording) -> np.ndarray:
     return np.asarray(maps[:, recording.labels != UNKNOWN])
 
 
-def _objection(evidence: Evidence, error: Change) -> str | None:
+def _objection(evidence: Evidence, error: Difference) -> str | None:
     balanced, fixes = evidence.balanced_error, evidence.trusted_fixes
     sources = evidence.source_error
     if (scored := len(evidence.wrong_cells)) < _FEWEST_DWELLS:
@@ -135,9 +135,9 @@ def _radius_km(result: Result) -> float:
     return float(np.median(found.error95_km)) if found else np.inf
 
 
-def _change(pair: Sequence[float] | np.ndarray) -> Change:
-    return Change(before=pair[0], after=pair[1])
+def _change(pair: Sequence[float] | np.ndarray) -> Difference:
+    return Difference(before=pair[0], after=pair[1])
 
 
-def _from_to(change: Change) -> str:
+def _from_to(change: Difference) -> str:
     return f"from {change.before:.2%} to {change.after:.2%}"

@@ -9,11 +9,11 @@ import numpy as np
 
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Dwell, Labels
+from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
-from coastlock.registration.land_mask import LandMask
-from coastlock_training.adaptation.lessons import SITE, site_domain
 from coastlock_training.adaptation.recordings import Recording
-from coastlock_training.adaptation.rehearsal import fine_tune
+from coastlock_training.adaptation.replay import fine_tune
+from coastlock_training.adaptation.site_domain import SITE, site_domain
 from coastlock_training.adaptation.sources import (
     Sources,
     labelled_sources,
@@ -31,7 +31,7 @@ _FOR_SPECTRA = {"schedule": {"steps": 500, "batch": 192, "learning_rate": 5e-4, 
 
 
 @dataclass(frozen=True)
-class Job:
+class Adaptation:
     files: Sequence[Path]
     start: Path  # a model version
     method: str = "coastline"
@@ -45,12 +45,12 @@ class Job:
         return configure(_FOR_SPECTRA if spectra else {}, *self.settings, {"method": method})
 
 
-def starting_model(job: Job, config: Config, sample: Dwell) -> tuple[Trained, bool]:
+def starting_model(adaptation: Adaptation, config: Config, sample: Dwell) -> tuple[Trained, bool]:
     """Also whether it is new: `features` that no model yet takes start from their sources alone."""
-    start = read_version(job.start)
+    start = read_version(adaptation.start)
     front_end = start.front_end
     fits = isinstance(front_end, FeaturesFrontEnd) and front_end.bins == sample.values.shape[-1]
-    if sample.axis is not None or fits or job.start_was_named:
+    if sample.axis is not None or fits or adaptation.start_was_named:
         return start, False
     if not config.labelled:
         raise InputError(
@@ -66,7 +66,7 @@ def starting_model(job: Job, config: Config, sample: Dwell) -> tuple[Trained, bo
         ), True
 
 
-def find_sources(job: Job, config: Config, start: Trained) -> Sources:
+def find_sources(adaptation: Adaptation, config: Config, start: Trained) -> Sources:
     """The labelled files, else the simulator. A model that knows the simulator is checked on it."""
     front_end, seed = start.front_end, config.seed
     if not config.labelled:
@@ -75,14 +75,16 @@ def find_sources(job: Job, config: Config, start: Trained) -> Sources:
                 "the simulator cannot make this model's input or classes; "
                 "give the data that it learned from as --labelled FILE"
             )
-        return simulated_sources(front_end, job.replay_dwells, seed)
+        return simulated_sources(front_end, adaptation.replay_dwells, seed)
     given = labelled_sources(read_domains(config.labelled, (), front_end), seed)
     for domain in (*given.replay, *given.checks):
         check_labels(domain.name, np.asarray(domain.labels), start)
     if not DWELLS.keys() <= set(start.domains):
         return given
-    simulated = simulated_sources(front_end, job.replay_dwells, seed)
-    replay = [*simulated.replay, *given.replay] if job.method == "coastline" else given.replay
+    simulated = simulated_sources(front_end, adaptation.replay_dwells, seed)
+    replay = (
+        [*simulated.replay, *given.replay] if adaptation.method == "coastline" else given.replay
+    )
     return Sources(replay, [*simulated.checks, *given.checks])
 
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from coastlock.dwell.read import dwell_files
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Dwell, Labels
+from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
-from coastlock.evaluation import read_named
-from coastlock.labelling import coastline_labels, offshore_and_inland_labels
 from coastlock.models.manifest import checksum
 from coastlock.models.model import Model
 from coastlock.pipeline import Result, process
-from coastlock.registration.land_mask import LandMask
+from coastlock.results.labels import coastline_labels, offshore_and_inland_labels
+from coastlock.results.scores import read_named
 
 _LIST_PARTS = 8
 _MOST_CONTRADICTED = 0.25  # of a dwell's provisional labels
@@ -55,7 +55,7 @@ class Recording:
         return self.is_labelled or self.before.fix is not None
 
     @property
-    def lessons(self) -> Labels:
+    def training_labels(self) -> Labels:
         return self.labels if self.is_labelled else self.provisional
 
     def seen_by(self, model: Model, land_mask: LandMask | None) -> Self:

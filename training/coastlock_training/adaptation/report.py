@@ -12,9 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from coastlock.dwell.types import Labels, label_names
 from coastlock.models.model import Model
 from coastlock.pipeline import process
-from coastlock.plots.colours import ACCENT, INK, label_colours
-from coastlock.plots.maps import draw_grid
-from coastlock.plots.picture import plain
+from coastlock.results.picture import ACCENT, INK, draw_grid, label_colours, plain
 from coastlock_training.adaptation.guard import Verdict, scored_cells
 from coastlock_training.adaptation.recordings import Recording
 

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from coastlock.dwell.types import UNKNOWN
+from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model
-from coastlock.registration.land_mask import LandMask
 from coastlock_training.adaptation.recordings import Recording
 from coastlock_training.train import Trained
 from coastlock_training.versions import write_version
@@ -54,7 +54,7 @@ def served(trained: Trained) -> Model:
 
 def _relabelled_share(earlier: Sequence[Recording], later: Sequence[Recording]) -> float:
     old, new = (
-        np.concatenate([(recording.lessons != UNKNOWN).ravel() for recording in recordings])
+        np.concatenate([(recording.training_labels != UNKNOWN).ravel() for recording in recordings])
         for recordings in (earlier, later)
     )
     return float(np.mean(old != new))

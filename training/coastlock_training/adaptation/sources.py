@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from coastlock.clutter.front_ends import FrontEnd
-from coastlock_training.adaptation.lessons import SITE
+from coastlock_training.adaptation.site_domain import SITE
 from coastlock_training.domains import Domain, Stream, pooled
 from coastlock_training.shipped import DWELLS, simulated_domain
 

@@ -13,8 +13,8 @@ from coastlock.clutter.front_ends import FrontEnd
 from coastlock.dwell.read import dwell_files
 from coastlock.dwell.types import UNKNOWN, Dwell
 from coastlock.errors import InputError
-from coastlock.evaluation import read_named
-from coastlock.simulation.cells import paper_domain
+from coastlock.results.scores import read_named
+from coastlock.simulation.domains import paper_domain
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain
 from coastlock_training.files import domain_names, fit_front_end, prepare_domain

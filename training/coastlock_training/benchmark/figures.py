@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
 from coastlock.dwell.types import Doubles
-from coastlock_training.benchmark.runs import SHOWN, Outcome
+from coastlock_training.benchmark.runs import SHOWN, RunScores
 from coastlock_training.benchmark.studies import Scenario
 
 
-def confusions(outcomes: Mapping[str, Sequence[Outcome]]) -> Figure:
+def confusions(outcomes: Mapping[str, Sequence[RunScores]]) -> Figure:
     figure, (panels,) = _panels(list(outcomes))
     for axes, runs in zip(panels, outcomes.values(), strict=True):
         counts = np.sum([run.scores.confusion for run in runs], axis=0)[:, :-1]
@@ -23,7 +23,7 @@ def confusions(outcomes: Mapping[str, Sequence[Outcome]]) -> Figure:
 
 
 def domain_weights(
-    outcomes: Mapping[str, Sequence[Sequence[Outcome]]],
+    outcomes: Mapping[str, Sequence[Sequence[RunScores]]],
     scenarios: Sequence[Scenario],
     names: Sequence[str],
 ) -> Figure:
@@ -39,7 +39,7 @@ def domain_weights(
     return figure
 
 
-def curves(outcomes: Mapping[str, Outcome]) -> Figure:
+def curves(outcomes: Mapping[str, RunScores]) -> Figure:
     figure, (losses, pseudo_labels) = _panels(list(outcomes), rows=2)
     for above, below, outcome in zip(losses, pseudo_labels, outcomes.values(), strict=True):
         for name in dict.fromkeys(key for row in outcome.history for key in row if key != "step"):
@@ -54,7 +54,7 @@ def curves(outcomes: Mapping[str, Outcome]) -> Figure:
     return figure
 
 
-def embeddings(outcomes: Mapping[str, Outcome], names: Sequence[str]) -> Figure:
+def embeddings(outcomes: Mapping[str, RunScores], names: Sequence[str]) -> Figure:
     """The same points twice: coloured by class, then by domain. Crosses are the unseen target."""
     figure, (by_class, by_domain) = _panels(list(outcomes), rows=2)
     for above, below, outcome in zip(by_class, by_domain, outcomes.values(), strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 
 from coastlock_training.benchmark import figures
 from coastlock_training.benchmark.runner import Benchmark
-from coastlock_training.benchmark.runs import SHOWN, Outcome
+from coastlock_training.benchmark.runs import SHOWN, RunScores
 from coastlock_training.benchmark.studies import STUDIES, Study
 
 REPORT_FILE = "report.md"
@@ -66,7 +66,7 @@ def _figures(benchmark: Benchmark) -> Iterator[str]:
     if not done:
         return
     at = study.scenarios.index(SHOWN)
-    shown: dict[str, Outcome] = {name: seeds[0][at] for name, seeds in done.items()}
+    shown: dict[str, RunScores] = {name: seeds[0][at] for name, seeds in done.items()}
     pooled = {name: [outcome for seed in seeds for outcome in seed] for name, seeds in done.items()}
     scenario = f"{names[SHOWN.labelled]} → {names[SHOWN.target]}"
     drawn = {

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import torch
 
-from coastlock.files import write_atomically
+from coastlock.system.files import write_atomically
 from coastlock_training.benchmark.data import Data
-from coastlock_training.benchmark.runs import Outcome, Run
+from coastlock_training.benchmark.runs import Run, RunScores
 from coastlock_training.benchmark.studies import Row, Study
 from coastlock_training.config import Schedule, configure
 from coastlock_training.loop import OnStep
@@ -34,11 +34,11 @@ class Benchmark:
         config = configure(row.settings, {"schedule": schedule, "seed": seed, "device": "cpu"})
         return [Run(config, row.protocol, scenario) for scenario in study.scenarios]
 
-    def outcomes(self, study: Study, row: Row) -> list[list[Outcome]]:
+    def outcomes(self, study: Study, row: Row) -> list[list[RunScores]]:
         """[seed][scenario], for the seeds whose runs are all done."""
         paths = [list(map(self._path, self.runs(study, row, seed))) for seed in range(self.seeds)]
         return [
-            [Outcome.model_validate_json(path.read_bytes()) for path in seed]
+            [RunScores.model_validate_json(path.read_bytes()) for path in seed]
             for seed in paths
             if all(path.exists() for path in seed)
         ]
@@ -67,7 +67,7 @@ class Benchmark:
         return self.folder / "runs" / f"{run.key(self.data.fingerprint)}.json"
 
 
-def _perform(runs: dict[Path, Run], data: Data, jobs: int) -> Iterator[tuple[Path, Outcome]]:
+def _perform(runs: dict[Path, Run], data: Data, jobs: int) -> Iterator[tuple[Path, RunScores]]:
     context = multiprocessing.get_context("spawn")  # torch's thread pool does not survive a fork
     pool = ProcessPoolExecutor(jobs, context, _start_worker, (data,))
     try:
@@ -87,5 +87,5 @@ def _start_worker(data: Data) -> None:
     torch.set_num_threads(1)
 
 
-def _work(run: Run) -> Outcome:
+def _work(run: Run) -> RunScores:
     return run.perform(_data)

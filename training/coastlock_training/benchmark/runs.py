@@ -10,7 +10,7 @@ import torch
 from pydantic import BaseModel
 
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Labels
-from coastlock.evaluation import Scores, score
+from coastlock.results.scores import Scores, score
 from coastlock_training.benchmark.data import Data
 from coastlock_training.benchmark.studies import ABLATED, Protocol, Scenario
 from coastlock_training.classical import score_three_lines
@@ -24,7 +24,7 @@ TARGET_LABELS_PER_CLASS = 3
 _EMBEDDED_CELLS = 150  # of each domain
 
 
-class Outcome(BaseModel, frozen=True):
+class RunScores(BaseModel, frozen=True):
     format: Literal[1] = 1
     scores: Scores
     classes: tuple[str, ...]
@@ -47,18 +47,18 @@ class Run:
         identity = f"{fingerprint} {settings} {self.protocol} {self.scenario}"
         return f"{self.config.method}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
 
-    def perform(self, data: Data) -> Outcome:
+    def perform(self, data: Data) -> RunScores:
         began, target = process_time(), self.scenario.target
         front_end = data.front_end(self.config, self.scenario.labelled)
         if self.protocol == "classical":
             scores = score_three_lines(data.dwells[target], front_end)
-            return Outcome(scores=scores, classes=CLUTTER_CLASSES, cpu_s=process_time() - began)
+            return RunScores(scores=scores, classes=CLUTTER_CLASSES, cpu_s=process_time() - began)
         domains = data.domains(front_end)
         given, scored = self.arrange(domains)
         trained = train(given, front_end, self.config)
         probabilities, weights = trained.network.predict(torch.from_numpy(scored.inputs))
         confidence, answers = probabilities.max(-1)
-        outcome = Outcome(
+        outcome = RunScores(
             scores=score(_labels(scored), answers.numpy(), confidence.numpy(), trained.classes),
             classes=trained.classes,
             cpu_s=process_time() - began,
@@ -103,7 +103,7 @@ def _few_labelled(domain: Domain) -> Domain:
 
 
 @torch.no_grad()
-def _with_features(outcome: Outcome, trained: Trained, domains: list[Domain]) -> Outcome:
+def _with_features(outcome: RunScores, trained: Trained, domains: list[Domain]) -> RunScores:
     rng = np.random.default_rng(0)
     samples = [d.take(rng.permutation(len(d.inputs))[:_EMBEDDED_CELLS]) for d in domains]
     features = [trained.network.shared(torch.from_numpy(sample.inputs)) for sample in samples]

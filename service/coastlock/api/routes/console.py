@@ -1,30 +1,80 @@
 """The console's page, which is open, and its data, which needs the API key."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse
 
 from coastlock.api.answer import answer_dwell
 from coastlock.api.body import read_body
-from coastlock.api.console.page import asset, page
-from coastlock.api.console.parts import console_of
-from coastlock.api.console.schemas import CellView, ConsoleState, DwellView
-from coastlock.api.console.views import cell_view, dwell_view
 from coastlock.api.context import service_of
 from coastlock.api.errors import error_docs
 from coastlock.api.routes.scans import scans_of
 from coastlock.api.schemas import DWELL_BODY, DWELL_ERRORS
+from coastlock.console import STATIC
+from coastlock.console.backdrop import Backdrops
+from coastlock.console.cache import KeptDwell
+from coastlock.console.history import History, TrendPoint
+from coastlock.console.relay import Receiver
+from coastlock.console.views import CellView, ConsoleState, DwellView, cell_view, dwell_view
 from coastlock.dwell.limits import Reserve
 from coastlock.dwell.read import read_dwell
 from coastlock.dwell.types import Dwell
-from coastlock.live.shelf import KeptDwell
-from coastlock.live.sites import TrendPoint
 from coastlock.pipeline import Result
-from coastlock.results import json_bytes
-from coastlock.settings import MIB
+from coastlock.results.formats import json_bytes
+from coastlock.runtime.engine import Engine
+from coastlock.settings import MIB, Settings
+
+# Named here, since the system's table of types is wrong for scripts on some machines.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_ASSETS = {file.name: file for file in STATIC.iterdir() if file.suffix in _TYPES}
+
+# The last two make the browser itself refuse to read any text as markup.
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'"
+)
+_HEADERS = {"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"}
+
+
+def page(*, needs_key: bool) -> Response:
+    html = (STATIC / "index.html").read_text(encoding="utf-8")
+    if needs_key:
+        html = html.replace("<body>", "<body data-needs-key>")
+    return HTMLResponse(html, headers=_HEADERS)
+
+
+def asset(name: str) -> Response:
+    if (file := _ASSETS.get(name)) is None:
+        raise HTTPException(404, "the console has no such file")
+    return FileResponse(file, media_type=_TYPES[file.suffix], headers=_HEADERS)
+
+
+@dataclass(frozen=True)
+class Console:
+    history: History
+    backdrops: Backdrops
+
+
+@contextmanager
+def open_console(settings: Settings, engine: Engine) -> Iterator[Console]:
+    """It hears of this process's dwells, and of those of the workers on an outside Redis."""
+    history = History(settings.stale_fix_s)
+    engine.feed.subscribe_in_background("console", history)
+    with Receiver(settings, history.add) if settings.redis_url else nullcontext():
+        yield Console(history, Backdrops(engine.land_mask))
+
+
+def console_of(request: Request) -> Console:
+    console: Console = request.app.state.console
+    return console
+
 
 router = APIRouter(tags=["Console"])
 
@@ -100,7 +150,7 @@ async def try_simulated_dwell(request: Request) -> Response:
     """The same for a simulated dwell, under a new ionosphere each time."""
 
     def simulate(reserve: Reserve) -> Dwell:
-        from coastlock.simulation.playback import sample_dwell  # it imports scipy
+        from coastlock.simulation.scenarios import sample_dwell  # it imports scipy
 
         reserve(_SIMULATION_BYTES)
         return sample_dwell(np.random.default_rng(), service_of(request).engine.land_mask)
@@ -120,8 +170,8 @@ async def _trial(request: Request, read: Callable[[Reserve], Dwell]) -> Response
     )
 
 
-def _kept(request: Request, note_id: str) -> KeptDwell:
-    if (kept := console_of(request).history.kept(note_id)) is None:
+def _kept(request: Request, summary_id: str) -> KeptDwell:
+    if (kept := console_of(request).history.kept(summary_id)) is None:
         raise HTTPException(404, "this dwell's cells are not kept; only the latest dwells' are")
     return kept
 

@@ -16,7 +16,7 @@ from coastlock.api.schemas import (
 )
 from coastlock.dwell.read import read_dwell
 from coastlock.pipeline import Result
-from coastlock.results import result_json, result_npz
+from coastlock.results.formats import result_json, result_npz
 
 router = APIRouter(prefix="/v1", tags=["Dwells"])
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request
 
 from coastlock.api.context import service_of
 from coastlock.api.errors import error_docs
-from coastlock.live.overview import Overview, Serving, overview_of
+from coastlock.runtime.overview import Overview, Serving, overview_of
 
 router = APIRouter(prefix="/v1/models", tags=["Models"])
 

@@ -1,0 +1,1 @@
+"""The ground: a plane to work on, land masks and coastlines."""

@@ -1,0 +1,79 @@
+"""A land mask drawn on a plane: as pixels for the matcher, and as shores for pictures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from coastlock.dwell.types import LAND, Doubles, Labels, NominalPositions
+from coastlock.earth.land_mask import LandMask
+from coastlock.earth.plane import Plane, Points, unwrapped
+
+FINEST_PIXEL_KM = 2.3  # as fine as the world's mask
+_MOST_PIXELS = 1_500_000
+
+# Only a patch's corners are projected. Up to 80° of latitude, interpolating costs under a tenth of
+# a pixel of 4 km or less. The patches at a pole are wrong, but no coast is near one.
+_PATCH_PIXELS = 10
+_PATCHES_AT_A_TIME = 600  # so that they stay in the processor's cache
+_RAMP = np.arange(_PATCH_PIXELS, dtype=np.float32) / _PATCH_PIXELS
+_BILINEAR = np.kron([1 - _RAMP, _RAMP], [1 - _RAMP, _RAMP])  # [corner, pixel]
+
+
+@dataclass(frozen=True)
+class Window:
+    """A rectangle of pixels in a plane; rows run along the real axis."""
+
+    corner: complex  # the centre of the first pixel
+    pixel_km: float
+    shape: tuple[int, int]
+
+    @classmethod
+    def around(cls, points: Points, margin_km: float) -> "Window":
+        low = np.array([points.real.min(), points.imag.min()]) - margin_km
+        span = np.array([points.real.max(), points.imag.max()]) + margin_km - low
+        pixel_km = max(FINEST_PIXEL_KM, float(np.sqrt(span.prod() / _MOST_PIXELS)))
+        rows, columns = ((span / pixel_km).astype(int) + 2).tolist()
+        return cls(complex(*low), pixel_km, (rows, columns))
+
+    def surface(self, plane: Plane, land_mask: LandMask) -> Labels:
+        """SEA, LAND or LAKE in each pixel."""
+        rows, columns = ((size - 1) // _PATCH_PIXELS + 1 for size in self.shape)
+        nodes = np.arange(rows + 1)[:, None] + 1j * np.arange(columns + 1)
+        lat, lon = (
+            sliding_window_view(degrees, (2, 2)).reshape(-1, 4)
+            for degrees in plane.to_lat_lon(self.corner + nodes * _PATCH_PIXELS * self.pixel_km)
+        )
+        # Each patch has its own turn of longitude, so none straddles the antimeridian.
+        corners = np.array([lat, unwrapped(lon, lon[:, :1])], np.float32)
+        lots = np.array_split(corners, len(lat) // _PATCHES_AT_A_TIME + 1, axis=1)
+        patches = np.concatenate([land_mask.surface(*(lot @ _BILINEAR)) for lot in lots])
+        pixels = patches.reshape(rows, columns, _PATCH_PIXELS, _PATCH_PIXELS).swapaxes(1, 2)
+        return pixels.reshape(rows * _PATCH_PIXELS, -1)[: self.shape[0], : self.shape[1]]
+
+
+def coastline(
+    positions: NominalPositions, land_mask: LandMask, margin_km: float = 150.0
+) -> list[Doubles]:
+    """The shores of sea and lakes around some cells, as [point, 2] of longitude and latitude.
+
+    Longitudes stay within 180° of the middle cell's, so a line may run past the antimeridian.
+    """
+    plane = Plane.amid(positions.lat, positions.lon)
+    window = Window.around(plane.from_lat_lon(positions.lat, positions.lon), margin_km)
+    lines = map(plane.to_lat_lon, shores(window, plane, land_mask))
+    return [np.column_stack([unwrapped(lon, plane.lon), lat]) for lat, lon in lines]
+
+
+def shores(
+    window: Window, plane: Plane, land_mask: LandMask, *, closed: bool = False
+) -> list[Points]:
+    """The shores in a window of the plane; `closed` joins their ends along its border."""
+    from contourpy import contour_generator
+    from scipy.ndimage import gaussian_filter
+
+    land = gaussian_filter(window.surface(plane, land_mask) == LAND, 0.7, output=np.float32)
+    border = int(closed)
+    lines = contour_generator(z=np.pad(land, border)).lines(0.5)
+    pixels = (np.asarray(line) - border for line in lines)
+    return [window.corner + (line[:, 1] + 1j * line[:, 0]) * window.pixel_km for line in pixels]

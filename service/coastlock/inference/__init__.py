@@ -1,0 +1,1 @@
+"""ONNX Runtime's sessions, and the devices that they run on."""

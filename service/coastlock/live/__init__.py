@@ -1,1 +1,0 @@
-"""The pipeline as a long-running process uses it: live models, health, and observers."""

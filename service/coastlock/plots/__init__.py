@@ -1,1 +1,0 @@
-"""Pictures. Importing a module here imports matplotlib, so do it only when drawing."""

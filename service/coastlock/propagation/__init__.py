@@ -1,0 +1,1 @@
+"""Radar coordinates to the ground and back, by way of the ionosphere."""

@@ -1,0 +1,65 @@
+"""Labels from the coastline: once a dwell is placed, the land mask tells each cell's class."""
+
+import numpy as np
+
+from coastlock.dwell.types import LAND, SEA, UNKNOWN, Labels, Mask
+from coastlock.earth.coastline import Window
+from coastlock.earth.land_mask import LandMask
+from coastlock.earth.plane import Points
+from coastlock.pipeline import Result
+from coastlock.registration.cells import Cells, cells_of
+from coastlock.registration.chart import Chart
+from coastlock.simulation.clutter import clear_cut, labels_of
+
+_FOOTPRINT_MARGIN_KM = 40.0
+_PRIOR_SIGMAS = 2.0  # the operator's height may be 60 km off, and the layer tilted by 2°
+
+# Points spread evenly over the unit disc, as in a sunflower.
+_SEEDS = np.arange(1, 41)
+_DISC = np.sqrt(_SEEDS / len(_SEEDS)) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * _SEEDS)
+
+
+def coastline_labels(result: Result, land_mask: LandMask) -> Labels:
+    """[range, azimuth]: each cell's class, where it holds throughout the cell's error circle.
+
+    A refused fix labels nothing.
+    """
+    dwell, usable = result.dwell, result.map.usable
+    found = result.fix.correction if result.fix else None
+    if dwell.geometry is None or found is None:
+        return np.full(dwell.grid, UNKNOWN, np.uint8)
+    cells = cells_of(dwell.geometry)
+    places = cells.plane.from_lat_lon(found.lat, found.lon).ravel()
+    return _certain(cells, places, _DISC[:, None] * found.error95_km.ravel(), usable, land_mask)
+
+
+def offshore_and_inland_labels(result: Result, land_mask: LandMask) -> Labels:
+    """The labels that need no fix: of cells that no usual ionosphere can move to a coast.
+
+    They are only as right as the dwell's geometry, which nothing has checked.
+    """
+    dwell, usable = result.dwell, result.map.usable
+    if dwell.geometry is None:
+        return np.full(dwell.grid, UNKNOWN, np.uint8)
+    cells = cells_of(dwell.geometry)
+    along, across = (_PRIOR_SIGMAS * prior.offset_km for prior in cells.priors)
+    disc = _DISC[:, None]
+    moves = cells.place(cells.every, along * disc.real, across * disc.imag) - cells.nominal
+    return _certain(cells, cells.nominal, moves, usable, land_mask)
+
+
+def _certain(
+    cells: Cells, places: Points, moves: Points, usable: Mask, land_mask: LandMask
+) -> Labels:
+    """The class at `places` [cell], unless one of the `moves` [move, cell] would change it."""
+    window = Window.around(places + moves, _FOOTPRINT_MARGIN_KM)
+    surface = window.surface(cells.plane, land_mask)
+    chart = Chart(cells, window, surface != SEA)
+    share = chart.share(cells.every, places)[0]
+    labels, sure = labels_of(share), clear_cut(share) & usable.ravel()
+    for move in moves:
+        sure &= labels_of(chart.share(cells.every, places + move)[0]) == labels
+    # A lake echoes like sea when open and rough, and like land when frozen or calm.
+    without_lakes = Chart(cells, window, surface == LAND)
+    sure &= share - without_lakes.share(cells.every, places)[0] < 0.02
+    return np.where(sure, labels, np.uint8(UNKNOWN)).reshape(usable.shape)

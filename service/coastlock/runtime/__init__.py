@@ -1,0 +1,1 @@
+"""What a running service or worker holds: the engine, its health and its observers."""

@@ -1,0 +1,31 @@
+"""What serves, what could, and who changed what."""
+
+from pydantic import BaseModel, Field
+
+from coastlock.models.listing import VersionEntry, list_versions
+from coastlock.models.store import Change, ModelStore
+from coastlock.runtime.shadow import ShadowReport
+
+_RECENT_CHANGES = 100
+
+
+class Serving(BaseModel):
+    active: str | None
+    device: str | None
+    shadow: ShadowReport | None
+
+
+class Overview(Serving):
+    versions: list[VersionEntry]
+    rollback_to: str | None = Field(description="The version that a rollback would bring back.")
+    changes: list[Change] = Field(description="The last 100, oldest first.")
+
+
+def overview_of(store: ModelStore, serving: Serving) -> Overview:
+    state = store.state()
+    return Overview(
+        **dict(serving),
+        versions=list_versions(store, serving.active),
+        rollback_to=state.previous,
+        changes=list(state.changes[-_RECENT_CHANGES:]),
+    )
