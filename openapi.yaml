@@ -1629,6 +1629,75 @@ components:
       required:
       - id
       title: Accepted
+    Answer:
+      properties:
+        dwell_id:
+          type: string
+          title: Dwell Id
+          description: As sent.
+        time:
+          type: string
+          title: Time
+          description: As sent.
+        model_version:
+          type: string
+          title: Model Version
+          description: The version that made this answer.
+        classes:
+          items:
+            type: string
+          type: array
+          title: Classes
+          description: What the labels stand for.
+        domain_weights:
+          additionalProperties:
+            type: number
+          type: object
+          title: Domain Weights
+          description: The mean weight of each training domain.
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+          description: What was odd about the dwell.
+        ignored_variables:
+          items:
+            type: string
+          type: array
+          title: Ignored Variables
+          description: The variables that were not used.
+        labels:
+          items:
+            items:
+              type: integer
+            type: array
+          type: array
+          title: Labels
+          description: '[range][azimuth]: An index into `classes`, or 255 for no usable clutter.'
+        confidence:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Confidence
+          description: '[range][azimuth]: The probability of the label.'
+        registration:
+          $ref: '#/components/schemas/Registration'
+      type: object
+      required:
+      - model_version
+      - classes
+      - domain_weights
+      - warnings
+      - ignored_variables
+      - labels
+      - confidence
+      title: Answer
+      description: A dwell's map and, if it was registered, its fix.
     Backdrop:
       properties:
         half_km:
@@ -1758,23 +1827,41 @@ components:
     Classification:
       properties:
         dwell_id:
-          anyOf:
-          - type: string
-          - type: 'null'
+          type: string
           title: Dwell Id
+          description: As sent.
         time:
-          anyOf:
-          - type: string
-          - type: 'null'
+          type: string
           title: Time
+          description: As sent.
         model_version:
           type: string
           title: Model Version
+          description: The version that made this answer.
         classes:
           items:
             type: string
           type: array
           title: Classes
+          description: What the labels stand for.
+        domain_weights:
+          additionalProperties:
+            type: number
+          type: object
+          title: Domain Weights
+          description: The mean weight of each training domain.
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+          description: What was odd about the dwell.
+        ignored_variables:
+          items:
+            type: string
+          type: array
+          title: Ignored Variables
+          description: The variables that were not used.
         labels:
           items:
             items:
@@ -1782,41 +1869,28 @@ components:
             type: array
           type: array
           title: Labels
-          description: '[range][azimuth]: an index into `classes`, or 255 for no usable clutter.'
+          description: '[range][azimuth]: An index into `classes`, or 255 for no usable clutter.'
         confidence:
           items:
             items:
-              type: number
+              anyOf:
+              - type: number
+              - type: 'null'
             type: array
           type: array
           title: Confidence
-          description: The probability of each cell's label.
-        domain_weights:
-          additionalProperties:
-            type: number
-          type: object
-          title: Domain Weights
-          description: The mean weight of each domain.
-        warnings:
-          items:
-            type: string
-          type: array
-          title: Warnings
-        ignored_variables:
-          items:
-            type: string
-          type: array
-          title: Ignored Variables
+          description: '[range][azimuth]: The probability of the label.'
       type: object
       required:
       - model_version
       - classes
-      - labels
-      - confidence
       - domain_weights
       - warnings
       - ignored_variables
+      - labels
+      - confidence
       title: Classification
+      description: A dwell's map of sea, land and boundary.
     CombinedFix:
       properties:
         status:
@@ -1826,87 +1900,73 @@ components:
           - partial
           - refused
           title: Status
+          description: Whether both directions are fixed, one, or neither.
         reason:
           type: string
           title: Reason
+          description: Why.
         constrained_bearing_deg:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: Constrained Bearing Deg
           description: The one direction that a `partial` fix settles, from true north.
         range_offset_km:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: Range Offset Km
           description: Away from the radar is positive.
         cross_range_offset_km:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: Cross Range Offset Km
           description: Clockwise is positive.
         east_offset_km:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: East Offset Km
+          description: The same offset on the map.
         north_offset_km:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: North Offset Km
+          description: The same offset on the map.
+        virtual_height_km:
+          type: number
+          title: Virtual Height Km
+          description: The fitted height at the matched coast.
         covariance_km2:
-          anyOf:
-          - items:
-              items:
-                type: number
-              type: array
+          items:
+            items:
+              type: number
             type: array
-          - type: 'null'
+          type: array
           title: Covariance Km2
           description: Of range and cross-range; of east and north if `lat` and `lon` came in.
-        virtual_height_km:
-          anyOf:
-          - type: number
-          - type: 'null'
-          title: Virtual Height Km
         lat:
-          anyOf:
-          - items:
-              items:
-                anyOf:
-                - type: number
-                - type: 'null'
-              type: array
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
             type: array
-          - type: 'null'
+          type: array
           title: Lat
-          description: '[range][azimuth], corrected.'
+          description: '[range][azimuth]: The corrected latitude.'
         lon:
-          anyOf:
-          - items:
-              items:
-                anyOf:
-                - type: number
-                - type: 'null'
-              type: array
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
             type: array
-          - type: 'null'
+          type: array
           title: Lon
+          description: '[range][azimuth]: The corrected longitude.'
         error95_km:
-          anyOf:
-          - items:
-              items:
-                anyOf:
-                - type: number
-                - type: 'null'
-              type: array
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
             type: array
-          - type: 'null'
+          type: array
           title: Error95 Km
-          description: Each cell's 95 % error radius.
+          description: '[range][azimuth]: The radius that holds the true position 19 times in 20.'
         dwells:
           items:
             type: integer
@@ -1919,7 +1979,6 @@ components:
           type: array
           title: Left Out
           description: Those whose fixes disagree with it.
-      additionalProperties: false
       type: object
       required:
       - status
@@ -1975,72 +2034,6 @@ components:
       - latency
       - queue_trouble
       title: ConsoleState
-    DwellResult:
-      properties:
-        dwell_id:
-          anyOf:
-          - type: string
-          - type: 'null'
-          title: Dwell Id
-        time:
-          anyOf:
-          - type: string
-          - type: 'null'
-          title: Time
-        model_version:
-          type: string
-          title: Model Version
-        classes:
-          items:
-            type: string
-          type: array
-          title: Classes
-        labels:
-          items:
-            items:
-              type: integer
-            type: array
-          type: array
-          title: Labels
-          description: '[range][azimuth]: an index into `classes`, or 255 for no usable clutter.'
-        confidence:
-          items:
-            items:
-              type: number
-            type: array
-          type: array
-          title: Confidence
-          description: The probability of each cell's label.
-        domain_weights:
-          additionalProperties:
-            type: number
-          type: object
-          title: Domain Weights
-          description: The mean weight of each domain.
-        warnings:
-          items:
-            type: string
-          type: array
-          title: Warnings
-        ignored_variables:
-          items:
-            type: string
-          type: array
-          title: Ignored Variables
-        registration:
-          anyOf:
-          - $ref: '#/components/schemas/Registration'
-          - type: 'null'
-      type: object
-      required:
-      - model_version
-      - classes
-      - labels
-      - confidence
-      - domain_weights
-      - warnings
-      - ignored_variables
-      title: DwellResult
     DwellSummary:
       properties:
         id:
@@ -2420,23 +2413,41 @@ components:
     RegisteredClassification:
       properties:
         dwell_id:
-          anyOf:
-          - type: string
-          - type: 'null'
+          type: string
           title: Dwell Id
+          description: As sent.
         time:
-          anyOf:
-          - type: string
-          - type: 'null'
+          type: string
           title: Time
+          description: As sent.
         model_version:
           type: string
           title: Model Version
+          description: The version that made this answer.
         classes:
           items:
             type: string
           type: array
           title: Classes
+          description: What the labels stand for.
+        domain_weights:
+          additionalProperties:
+            type: number
+          type: object
+          title: Domain Weights
+          description: The mean weight of each training domain.
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+          description: What was odd about the dwell.
+        ignored_variables:
+          items:
+            type: string
+          type: array
+          title: Ignored Variables
+          description: The variables that were not used.
         labels:
           items:
             items:
@@ -2444,42 +2455,28 @@ components:
             type: array
           type: array
           title: Labels
-          description: '[range][azimuth]: an index into `classes`, or 255 for no usable clutter.'
+          description: '[range][azimuth]: An index into `classes`, or 255 for no usable clutter.'
         confidence:
           items:
             items:
-              type: number
+              anyOf:
+              - type: number
+              - type: 'null'
             type: array
           type: array
           title: Confidence
-          description: The probability of each cell's label.
-        domain_weights:
-          additionalProperties:
-            type: number
-          type: object
-          title: Domain Weights
-          description: The mean weight of each domain.
-        warnings:
-          items:
-            type: string
-          type: array
-          title: Warnings
-        ignored_variables:
-          items:
-            type: string
-          type: array
-          title: Ignored Variables
+          description: '[range][azimuth]: The probability of the label.'
         registration:
           $ref: '#/components/schemas/Registration'
       type: object
       required:
       - model_version
       - classes
-      - labels
-      - confidence
       - domain_weights
       - warnings
       - ignored_variables
+      - labels
+      - confidence
       - registration
       title: RegisteredClassification
     Registration:
@@ -2491,88 +2488,73 @@ components:
           - partial
           - refused
           title: Status
+          description: Whether both directions are fixed, one, or neither.
         reason:
           type: string
           title: Reason
+          description: Why.
         constrained_bearing_deg:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: Constrained Bearing Deg
           description: The one direction that a `partial` fix settles, from true north.
         range_offset_km:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: Range Offset Km
           description: Away from the radar is positive.
         cross_range_offset_km:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: Cross Range Offset Km
           description: Clockwise is positive.
         east_offset_km:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: East Offset Km
+          description: The same offset on the map.
         north_offset_km:
-          anyOf:
-          - type: number
-          - type: 'null'
+          type: number
           title: North Offset Km
+          description: The same offset on the map.
+        virtual_height_km:
+          type: number
+          title: Virtual Height Km
+          description: The fitted height at the matched coast.
         covariance_km2:
-          anyOf:
-          - items:
-              items:
-                type: number
-              type: array
+          items:
+            items:
+              type: number
             type: array
-          - type: 'null'
+          type: array
           title: Covariance Km2
           description: Of range and cross-range; of east and north if `lat` and `lon` came in.
-        virtual_height_km:
-          anyOf:
-          - type: number
-          - type: 'null'
-          title: Virtual Height Km
         lat:
-          anyOf:
-          - items:
-              items:
-                anyOf:
-                - type: number
-                - type: 'null'
-              type: array
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
             type: array
-          - type: 'null'
+          type: array
           title: Lat
-          description: '[range][azimuth], corrected.'
+          description: '[range][azimuth]: The corrected latitude.'
         lon:
-          anyOf:
-          - items:
-              items:
-                anyOf:
-                - type: number
-                - type: 'null'
-              type: array
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
             type: array
-          - type: 'null'
+          type: array
           title: Lon
+          description: '[range][azimuth]: The corrected longitude.'
         error95_km:
-          anyOf:
-          - items:
-              items:
-                anyOf:
-                - type: number
-                - type: 'null'
-              type: array
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
             type: array
-          - type: 'null'
+          type: array
           title: Error95 Km
-          description: Each cell's 95 % error radius.
-      additionalProperties: false
+          description: '[range][azimuth]: The radius that holds the true position 19 times in 20.'
       type: object
       required:
       - status
@@ -2623,7 +2605,7 @@ components:
         results:
           items:
             anyOf:
-            - $ref: '#/components/schemas/DwellResult'
+            - $ref: '#/components/schemas/Answer'
             - $ref: '#/components/schemas/Error'
             - type: 'null'
           type: array

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from coastlock.dwell.types import BOUNDARY, NominalPositions
+from coastlock.dwell.types import BOUNDARY, Positions
 from coastlock.earth.plane import displacement_km
 from coastlock.registration.fix import Fix
 from coastlock.simulation.clutter import labels_of
@@ -28,11 +28,11 @@ def score(fix: Fix, truth: Truth) -> Score:
     near = maximum_filter(labels_of(truth.land_share) == BOUNDARY, 2 * _NEAR_CELLS + 1)
     near = near if near.any() else ~near
 
-    def errors_km(positions: NominalPositions) -> np.ndarray:
+    def errors_km(positions: Positions) -> np.ndarray:
         return np.abs(displacement_km(truth.lat, truth.lon, positions.lat, positions.lon))
 
     errors = errors_km(fix.positions)
-    covered = np.mean(errors <= fix.correction.error95_km) if fix.correction else np.nan
+    covered = np.mean(errors <= fix.fields["error95_km"]) if fix.corrected else np.nan
     return Score(fix.status, errors_km(fix.nominal)[near].mean(), errors[near].mean(), covered)
 
 

@@ -18,15 +18,13 @@ import numpy as np
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.errors import CoastlockError, InputError
-from coastlock.results.schema import Answer, Scan
+from coastlock.results.schema import Answer, Scan, with_arrays
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes
 
 _WORTH_RETRYING = (408, 429, 502, 503, 504)
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 30.0
 _LONGEST_POLL_S = 30.0
-_CELL_TYPES = {"labels": np.uint8, "confidence": np.float32}
-_FIX_CELL_FIELDS = ("lat", "lon", "error95_km")
 
 
 class ServiceError(CoastlockError):
@@ -77,11 +75,11 @@ class Client:
         self._http.close()
 
     def classify(self, dwell: Source) -> Answer:
-        return _with_arrays(self._request("POST", "/v1/classify", _file(dwell)))
+        return cast(Answer, with_arrays(self._request("POST", "/v1/classify", _file(dwell))))
 
     def register(self, dwell: Source) -> Answer:
         """A refused fix is an answer too: look at `["registration"]["status"]`."""
-        return _with_arrays(self._request("POST", "/v1/register", _file(dwell)))
+        return cast(Answer, with_arrays(self._request("POST", "/v1/register", _file(dwell))))
 
     def submit(self, *dwells: Source, idempotency_key: str | None = None) -> str:
         """Queue a scan and give its id. Your own key makes it safe to repeat after a restart."""
@@ -93,7 +91,7 @@ class Client:
         """The scan as it stands, after waiting up to `wait_s` for its end."""
         path = f"/v1/scans/{quote(scan_id, safe='')}"
         scan = self._request("GET", path, params={"wait": wait_s}, timeout=self._timeout_s + wait_s)
-        scan["results"] = [result and _with_arrays(result) for result in scan["results"]]
+        scan["results"] = [result and with_arrays(result) for result in scan["results"]]
         return cast(Scan, scan)
 
     def wait(self, scan_id: str, timeout_s: float = 600) -> Scan:
@@ -153,10 +151,3 @@ def _refusal(response: httpx.Response) -> ServiceError:
     with suppress(ValueError, KeyError, TypeError):
         message = response.json()["error"]
     return ServiceError(message, response.status_code)
-
-
-def _with_arrays(answer: dict[str, Any]) -> Answer:
-    answer |= {name: np.array(answer[name], t) for name, t in _CELL_TYPES.items() if name in answer}
-    fix = answer.get("registration", {})
-    fix |= {name: np.array(fix[name], float) for name in _FIX_CELL_FIELDS if name in fix}
-    return cast(Answer, answer)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from coastlock.dwell.read import read_dwell, read_dwell_file
 from coastlock.dwell.types import Dwell
@@ -12,15 +12,15 @@ from coastlock.earth.land_mask import LandMask
 from coastlock.inference.devices import Device
 from coastlock.models.model import Model
 from coastlock.pipeline import process
-from coastlock.results.formats import result_fields
-from coastlock.results.schema import Answer
+from coastlock.results.formats import answer_of
+from coastlock.results.schema import LibraryAnswer
 from coastlock.runtime.data_folder import active_folder
 from coastlock.settings import Settings
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes | Dwell
 
 
-def classify(dwell: Source, model: Model | None = None) -> Answer:
+def classify(dwell: Source, model: Model | None = None) -> LibraryAnswer:
     """Label each cell of a dwell: its variables by name, or a file's path or bytes.
 
     For many dwells, pass the `model` from `load_model`, which saves loading it each time.
@@ -30,7 +30,7 @@ def classify(dwell: Source, model: Model | None = None) -> Answer:
 
 def register(
     dwell: Source, model: Model | None = None, land_mask: LandMask | None = None
-) -> Answer:
+) -> LibraryAnswer:
     """Classify a dwell and match its map to the coastline, by default the world's."""
     return _answer(dwell, model, land_mask or LandMask.world())
 
@@ -41,9 +41,9 @@ def load_model(folder: str | PathLike[str] | None = None, device: Device | None 
     return Model.load(active_folder(settings) if folder is None else Path(folder), settings.device)
 
 
-def _answer(source: Source, model: Model | None, land_mask: LandMask | None) -> Answer:
+def _answer(source: Source, model: Model | None, land_mask: LandMask | None) -> LibraryAnswer:
     result = process(_dwell(source), model or load_model(), land_mask)
-    return cast(Answer, result_fields(result) | {"probabilities": result.map.probabilities})
+    return {**answer_of(result), "probabilities": result.map.probabilities}
 
 
 def _dwell(source: Source) -> Dwell:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from coastlock.dwell.read import read_dwell
-from coastlock.dwell.types import NominalPositions
+from coastlock.dwell.types import Positions
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.errors import InputError
 from tests import forms
@@ -198,7 +198,7 @@ def test_a_rounded_axis_is_accepted_and_wins_over_the_prf(spectra):
 
 def test_positions_win_over_the_radar_geometry(spectra, geometry):
     dwell = dwell_from_variables(spectra | geometry | {"lat": GRID, "lon": 2 * GRID})
-    assert isinstance(dwell.geometry, NominalPositions)
+    assert isinstance(dwell.geometry, Positions)
     assert dwell.geometry.lon[3, 4] == 2
 
 

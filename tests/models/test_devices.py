@@ -59,7 +59,7 @@ def test_a_device_gives_the_cpus_map_and_fix(gpu, monkeypatch, shipped_model):
     found, expected = (process(dwell, each, world) for each in (model, shipped_model))
     np.testing.assert_allclose(found.map.probabilities, expected.map.probabilities, atol=1e-3)
     assert found.fix.status == expected.fix.status == "ok"
-    np.testing.assert_allclose(found.fix.correction.lat, expected.fix.correction.lat, atol=1e-4)
+    np.testing.assert_allclose(found.fix.corrected.lat, expected.fix.corrected.lat, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.dwell.types import LAND, SEA, Dwell, NominalPositions
+from coastlock.dwell.types import LAND, SEA, Dwell, Positions
 from coastlock.earth.land_mask import LAKE, LandMask
 from coastlock.earth.plane import turn
 from coastlock.errors import InputError
@@ -46,13 +46,13 @@ def test_a_rugged_coast_puts_the_cells_where_they_belong(geometry):
     fix, truth = registered(geometry, LAYER)
     assert fix.status == "ok"
     assert errors_km(fix.nominal, truth).mean() > 20
-    assert errors_km(fix.correction, truth).mean() < 1.5
+    assert errors_km(fix.corrected, truth).mean() < 1.5
 
 
 def test_offsets_are_true_minus_nominal_away_and_clockwise():
     # The radar stands due south, and a lower layer throws the echoes farther.
     geometry = looking_at(*AEGEAN, from_deg=180)
-    fields = registered(geometry, Layer(extra_height_km=-30, sideways_km=10))[0].fields()
+    fields = registered(geometry, Layer(extra_height_km=-30, sideways_km=10))[0].fields
     assert fields["range_offset_km"] == pytest.approx(22, abs=2)
     assert fields["cross_range_offset_km"] == pytest.approx(10, abs=1)
     assert fields["north_offset_km"] == pytest.approx(22, abs=2)
@@ -63,37 +63,37 @@ def test_offsets_are_true_minus_nominal_away_and_clockwise():
 
 def test_an_operators_own_positions_get_east_and_north_only():
     truth = trace(looking_at(*AEGEAN, from_deg=250), Layer())
-    nominal = NominalPositions(truth.lat + 18 / 111, truth.lon - 25 / 87.7)
+    nominal = Positions(truth.lat + 18 / 111, truth.lon - 25 / 87.7)
     fix = fix_of(nominal, paint(truth.land_share))
-    fields = fix.fields()
+    fields = fix.fields
     assert (fields["east_offset_km"], fields["north_offset_km"]) == pytest.approx((25, -18), abs=1)
     assert not {"range_offset_km", "cross_range_offset_km", "virtual_height_km"} & set(fields)
-    assert errors_km(fix.correction, truth).mean() < 1.5
+    assert errors_km(fix.corrected, truth).mean() < 1.5
 
 
 def test_positions_filled_with_zeros_are_an_error_but_a_gap_is_not():
     truth = trace(looking_at(*AEGEAN), Layer())
     kept = np.r_[:25, 55:80]
-    gapped = NominalPositions(truth.lat[kept], truth.lon[kept])
+    gapped = Positions(truth.lat[kept], truth.lon[kept])
     assert fix_of(gapped, paint(truth.land_share[kept])).status == "ok"
     known = np.arange(80)[:, None] >= 2
     with pytest.raises(InputError, match=r"`lat` and `lon` leap \d+ km from cell \[1, "):
-        fix_of(NominalPositions(truth.lat * known, truth.lon * known), paint(truth.land_share))
+        fix_of(Positions(truth.lat * known, truth.lon * known), paint(truth.land_share))
 
 
 def test_the_radius_holds_about_95_percent_of_cells_around_the_world():
     rng, held = np.random.default_rng(0), []
     for _ in range(30):
         fix, truth = registered(draw_geometry(rng), draw_layer(rng))
-        if fix.correction:
-            held.append(np.mean(errors_km(fix.correction, truth) <= fix.correction.error95_km))
+        if fix.corrected:
+            held.append(np.mean(errors_km(fix.corrected, truth) <= fix.fields["error95_km"]))
     assert len(held) >= 27
     assert 0.9 < np.mean(held) < 0.995
 
 
 def test_the_radius_grows_away_from_the_coast():
     island = pacific_mask(lambda z: abs(z + 300) < 70)
-    radius = registered(looking_at(*PACIFIC, 180), LAYER, island)[0].correction.error95_km
+    radius = registered(looking_at(*PACIFIC, 180), LAYER, island)[0].fields["error95_km"]
     assert radius[-1].min() > 2 * radius[10].max()
 
 
@@ -105,15 +105,15 @@ def test_a_straight_coast_fixes_only_its_normal(normal_deg, as_positions):
     truth = trace(geometry, LAYER, mask)
     given = nominal_positions(geometry) if as_positions else geometry
     fix = fix_of(given, paint(truth.land_share), mask)
-    found = fix.correction
+    found = fix.fields
 
     assert fix.status == "partial"
-    assert abs((found.constrained_bearing_deg - normal_deg + 90) % 180 - 90) < 3
-    offset = complex(found.north_offset_km, found.east_offset_km)
-    assert (offset * turn(-found.constrained_bearing_deg)).imag == pytest.approx(0, abs=0.3)
-    miss = 111 * (found.lat - truth.lat + 1j * (found.lon - truth.lon)) * turn(-normal_deg)
+    assert abs((found["constrained_bearing_deg"] - normal_deg + 90) % 180 - 90) < 3
+    offset = complex(found["north_offset_km"], found["east_offset_km"])
+    assert (offset * turn(-found["constrained_bearing_deg"])).imag == pytest.approx(0, abs=0.3)
+    miss = 111 * (found["lat"] - truth.lat + 1j * (found["lon"] - truth.lon)) * turn(-normal_deg)
     assert abs(miss.real[np.abs(truth.land_share - 0.5) < 0.4].mean()) < 1.5
-    narrow, wide = np.sqrt(np.linalg.eigvalsh(found.covariance_km2))
+    narrow, wide = np.sqrt(np.linalg.eigvalsh(found["covariance_km2"]))
     assert narrow < 2.5
     assert wide > 11
 
@@ -123,7 +123,7 @@ def test_a_stronger_surface_does_not_push_the_coast(land_db):
     def shift_km(echoes):
         fix, truth = registered(geometry, LAYER, mask, land_db=land_db, echoes=echoes)
         coast = np.abs(truth.land_share - 0.5) < 0.4
-        return 111 * abs((fix.correction.lat - truth.lat)[coast].mean())
+        return 111 * abs((fix.corrected.lat - truth.lat)[coast].mean())
 
     geometry, mask = looking_at(*PACIFIC, 270), pacific_mask(lambda z: z.real > 0)
     assert shift_km(echoes=False) > 4
@@ -141,11 +141,11 @@ def test_lakes_are_read_as_they_echo(lake_is):
     fix = fix_of(geometry, paint(truth.land_share), pacific_mask(surface))
     assert fix.status == "ok"
     # Only an open lake's shore pins the far cells.
-    assert (fix.correction.error95_km[50].mean() < 3) == (lake_is == SEA)
+    assert (fix.fields["error95_km"][50].mean() < 3) == (lake_is == SEA)
 
 
 def refusal(fix):
-    assert fix.fields() == {"status": "refused", "reason": fix.reason}
+    assert fix.fields == {"status": "refused", "reason": fix.reason}
     return fix.reason
 
 
@@ -170,7 +170,7 @@ def test_a_repeating_coast_has_rivals():
     islands = pacific_mask(lambda z: np.cos(z.real / 7) + np.cos(z.imag / 12) > 0.6)
     geometry = looking_at(*PACIFIC, 180)
     truth = trace(geometry, Layer(), islands)
-    midway = NominalPositions(truth.lat + 22 / 111, truth.lon)
+    midway = Positions(truth.lat + 22 / 111, truth.lon)
     assert "rival" in refusal(fix_of(midway, paint(truth.land_share), islands))
 
 
@@ -209,18 +209,18 @@ def test_spectra_become_a_fix_through_the_shipped_model(shipped_model, weather):
     scene = simulate_scene(rng, looking_at(*AEGEAN), weather=weather, layer=LAYER)
     fix = process(scene.dwell, shipped_model, WORLD).fix
     assert fix.status == "ok"
-    assert errors_km(fix.correction, scene.truth).mean() < 2.5
+    assert errors_km(fix.corrected, scene.truth).mean() < 2.5
 
 
 def odd_geometries():
     rng, radar = np.random.default_rng(0), looking_at(*AEGEAN)
     grid = nominal_positions(radar)
     return {
-        "one place": NominalPositions(0 * grid.lat + 38, 0 * grid.lon + 24),
-        "scattered": NominalPositions(*rng.uniform([[[-90]], [[-180]]], 90, (2, 80, 24))),
-        "shuffled": NominalPositions(rng.permutation(grid.lat), rng.permutation(grid.lon)),
-        "radians": NominalPositions(np.radians(grid.lat), np.radians(grid.lon)),
-        "swapped": NominalPositions(grid.lon, grid.lat),
+        "one place": Positions(0 * grid.lat + 38, 0 * grid.lon + 24),
+        "scattered": Positions(*rng.uniform([[[-90]], [[-180]]], 90, (2, 80, 24))),
+        "shuffled": Positions(rng.permutation(grid.lat), rng.permutation(grid.lon)),
+        "radians": Positions(np.radians(grid.lat), np.radians(grid.lon)),
+        "swapped": Positions(grid.lon, grid.lat),
         "beams in radians": replace(radar, azimuth_deg=np.radians(radar.azimuth_deg)),
         "huge beams": replace(radar, beamwidth_deg=60.0),
         "wide fan": replace(radar, azimuth_deg=np.linspace(-60, 60, 24)),

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.dwell.types import BOUNDARY, LAND, SEA, UNKNOWN, Dwell, NominalPositions
+from coastlock.dwell.types import BOUNDARY, LAND, SEA, UNKNOWN, Dwell, Positions
 from coastlock.earth.land_mask import LAKE, LandMask
 from coastlock.pipeline import Result
-from coastlock.registration.fix import Correction, Fix
+from coastlock.registration.fix import Fix
 from coastlock.results.labels import coastline_labels, offshore_and_inland_labels
 from coastlock.simulation.clutter import labels_of
 from coastlock.simulation.layer import Layer, draw_layer
@@ -25,12 +25,12 @@ def result_of(geometry, clutter_map, fix):
 def across_the_equator(radius_km, north=LAND):
     """One beam's labels, where a shore runs along the equator and the fix moved it 30 km north."""
     lat, lon = np.meshgrid(NORTH_KM / KM_PER_DEGREE, -120 + 0.09 * np.arange(5), indexing="ij")
-    nominal = NominalPositions(lat - 30 / KM_PER_DEGREE, lon)
-    found = Correction(lat, lon, np.full(lat.shape, radius_km), 0, -120, 0, 30, np.eye(2))
+    nominal = Positions(lat - 30 / KM_PER_DEGREE, lon)
+    found = {"status": "ok", "lat": lat, "lon": lon, "error95_km": np.full(lat.shape, radius_km)}
     degrees = np.linspace(-3, 3, 600)
     surface = np.where(degrees[:, None] > 0, north, SEA) * np.ones(600, int)
     mask = LandMask.from_grid(degrees, degrees - 120, surface)
-    result = result_of(nominal, paint(np.zeros(lat.shape)), Fix("ok", "", nominal, found))
+    result = result_of(nominal, paint(np.zeros(lat.shape)), Fix(found, nominal))
     return coastline_labels(result, mask)[:, 2]
 
 
@@ -62,7 +62,7 @@ def test_a_real_fix_gives_true_labels_of_every_class_but_none_where_there_is_no_
     assert np.bincount(labels[known]).min() > 100
     assert np.mean(labels[known] == labels_of(share)[known]) > 0.995
 
-    refused = replace(result, fix=Fix("refused", "", result.fix.nominal))
+    refused = replace(result, fix=Fix.refused("", result.fix.nominal))
     assert (coastline_labels(refused, WORLD) == UNKNOWN).all()
 
 

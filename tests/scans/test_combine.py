@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.dwell.types import DopplerAxis, NominalPositions
+from coastlock.dwell.types import DopplerAxis, Positions
 from coastlock.scans.combine import combine, sector
 from coastlock.simulation.scenes import site_geometry
 
@@ -95,6 +95,6 @@ def test_a_sector_is_a_site_a_carrier_and_its_cells(coast_dwell):
         replace(dwell, geometry=replace(geometry, site_lat=-23.2)),
         replace(dwell, geometry=replace(geometry, azimuth_deg=geometry.azimuth_deg + 10)),
         replace(dwell, geometry=replace(geometry, transmitter=(-23, 133))),
-        replace(dwell, geometry=NominalPositions(np.ones((2, 2)), np.ones((2, 2)))),
+        replace(dwell, geometry=Positions(np.ones((2, 2)), np.ones((2, 2)))),
     ]
     assert len({sector(each) for each in (dwell, *others)}) == 6

@@ -1,6 +1,7 @@
 """Open Inference Protocol v2 messages: a JSON header, then any binary tensors end to end."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -18,7 +19,7 @@ from coastlock.dwell.validate import dwell_from_contents
 from coastlock.dwell.variable import Array, Entry, Variable, from_python
 from coastlock.errors import InputError
 from coastlock.pipeline import Result
-from coastlock.results.formats import json_bytes, result_fields
+from coastlock.results.formats import answer_of, json_bytes
 
 MODEL_NAME = "coastlock"
 HEADER_LENGTH = "Inference-Header-Content-Length"
@@ -133,7 +134,7 @@ def write_response(request: InferenceRequest, result: Result) -> tuple[bytes, in
 
 def _remarks(result: Result) -> dict[str, str]:
     """The protocol's parameters cannot be lists, so those are joined."""
-    fields = result_fields(result)
+    fields: Mapping[str, Any] = answer_of(result)
     remarks = {name: fields.get(name) for name in names.TEXT}
     remarks |= {name: "; ".join(fields[name]) for name in ("warnings", "ignored_variables")}
     return {name: text for name, text in remarks.items() if text}

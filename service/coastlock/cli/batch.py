@@ -2,8 +2,9 @@
 
 import io
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rich.console import Console
@@ -18,8 +19,8 @@ from coastlock.inference.devices import Device
 from coastlock.library import load_model
 from coastlock.pipeline import Result, process
 from coastlock.results.formats import (
+    answer_of,
     json_bytes,
-    result_fields,
     result_json,
     result_netcdf,
     result_npz,
@@ -66,7 +67,7 @@ def run_batch(
                 out / f"{name}{RESULT_MARK}.{suffix}", _render(kind, result, land_mask)
             )
         if as_json:
-            _print_json(file, result_fields(result))
+            _print_json(file, answer_of(result))
             continue
         for remark in _remarks(result):
             _tell(file, remark)
@@ -107,9 +108,9 @@ def _render(kind: str, result: Result, land_mask: LandMask | None) -> bytes:
         )
         return file.getvalue()
     if result.fix is not None and kind == "geojson":
-        return to_geojson(result.map, result.fix)
+        return to_geojson(result)
     if result.fix is not None and kind == "csv":
-        return to_csv(result.map, result.fix).encode()
+        return to_csv(result).encode()
     return {"json": result_json, "npz": result_npz, "netcdf": result_netcdf}[kind](result)
 
 
@@ -120,7 +121,7 @@ def _summary(result: Result) -> dict[str, str]:
     row = {"cells": "{} x {}".format(*labels.shape)}
     row |= {f"{printable(name)} %": f"{100 * shares[k]:.1f}" for k, name in classes.items()}
     if result.fix is not None:
-        fields = result.fix.fields()
+        fields: Mapping[str, Any] = result.fix.fields
         row["fix"] = result.fix.status
         offsets = [title for title, name in _OFFSETS.items() if name in fields][:2]
         row |= {title: f"{fields[_OFFSETS[title]]:+.1f}" for title in offsets}
@@ -128,7 +129,7 @@ def _summary(result: Result) -> dict[str, str]:
 
 
 def _remarks(result: Result) -> list[str]:
-    remarks = [f"warning: {warning}" for warning in result_fields(result)["warnings"]]
+    remarks = [f"warning: {warning}" for warning in answer_of(result)["warnings"]]
     if result.fix is not None and result.fix.status != "ok":
         remarks.append(f"fix {result.fix.status}: {result.fix.reason}")
     if ignored := result.dwell.ignored_variables:
@@ -152,6 +153,6 @@ def _tell(file: Path, message: str) -> None:
     print(printable(f"coastlock: {file}: {message}"), file=sys.stderr)
 
 
-def _print_json(file: Path, fields: dict[str, object]) -> None:
+def _print_json(file: Path, fields: Mapping[str, object]) -> None:
     sys.stdout.buffer.write(json_bytes({"file": printable(str(file)), **fields}) + b"\n")
     sys.stdout.buffer.flush()

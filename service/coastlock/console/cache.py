@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from coastlock.dwell.types import Dwell, NominalPositions, RadarGeometry
+from coastlock.dwell.types import Dwell, Positions, RadarGeometry
 from coastlock.pipeline import Result
-from coastlock.results.formats import without_cells
+from coastlock.results.schema import without_cells
 from coastlock.settings import MIB
 
 _KEPT_BRAGG = 3.0  # on each side of the land line
@@ -62,7 +62,7 @@ class DwellSummary(BaseModel, frozen=True):
             work_ms=round(1e3 * sum(result.stage_seconds.values()), 1),
             warnings=result.map.warnings,
             place=Place.of(result.dwell),
-            fix=result.fix and without_cells(result.fix.fields()),
+            fix=result.fix and without_cells(result.fix.fields),
         )
 
 
@@ -77,7 +77,7 @@ class KeptDwell:
 
     note: DwellSummary
     arrays: Arrays = field(default_factory=dict)
-    geometry: RadarGeometry | NominalPositions | None = None  # of a dwell that was not registered
+    geometry: RadarGeometry | Positions | None = None  # of a dwell that was not registered
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -86,10 +86,10 @@ class KeptDwell:
         if (fix := result.fix) is None:
             return cls(DwellSummary.of(result), arrays, deepcopy(result.dwell.geometry))
         arrays["nominal"] = np.array([fix.nominal.lat, fix.nominal.lon])
-        if found := fix.correction:
+        if found := fix.corrected:
             arrays["corrected"] = np.array([found.lat, found.lon])
-            arrays["anchor"] = np.array([found.coast_lat, found.coast_lon])
-            arrays["error95_km"] = found.error95_km
+            arrays["anchor"] = np.array(fix.coast)
+            arrays["error95_km"] = fix.fields["error95_km"]
         return cls(DwellSummary.of(result), arrays)
 
     @cached_property

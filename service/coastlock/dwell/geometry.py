@@ -6,7 +6,7 @@ import numpy as np
 
 from coastlock.dwell import names
 from coastlock.dwell.contents import Contents
-from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.dwell.types import Doubles, Positions, RadarGeometry
 from coastlock.errors import InputError
 
 _LATITUDE = (-90, 90, "degrees", "Latitude and longitude may be swapped")
@@ -28,16 +28,14 @@ _BOUNDS = {
 _FINEST_BEAM_SPACING_DEG = 0.04  # no HF array steers so finely, but 2° is 0.035 in radians
 
 
-def read_geometry(
-    contents: Contents, grid: tuple[int, int]
-) -> RadarGeometry | NominalPositions | None:
+def read_geometry(contents: Contents, grid: tuple[int, int]) -> RadarGeometry | Positions | None:
     """None unless the geometry is complete. What there is of it is checked all the same."""
     for pair in names.PAIRS:
         for present, absent in (pair, pair[::-1]):
             if present in contents and absent not in contents:
                 raise contents.missing(f"`{present}` is given, but `{absent}`")
     if "lat" in contents:
-        return NominalPositions(*(_bounded(n, contents.per_cell(n, grid)) for n in ("lat", "lon")))
+        return Positions(*(_bounded(n, contents.per_cell(n, grid)) for n in ("lat", "lon")))
     axes = {
         name: _bounded(name, _cell_axis(contents, name, grid, axis))
         for axis, name in enumerate(("range_km", "azimuth_deg"))

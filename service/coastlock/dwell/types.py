@@ -52,8 +52,8 @@ class RadarGeometry:
 
 
 @dataclass(frozen=True)
-class NominalPositions:
-    """Where the operator believes the cells to be; both [range, azimuth]."""
+class Positions:
+    """A place for each cell; both [range, azimuth]. In a dwell, the operator's own belief."""
 
     lat: Doubles
     lon: Doubles
@@ -69,7 +69,7 @@ class Dwell:
 
     values: Floats
     axis: DopplerAxis | None
-    geometry: RadarGeometry | NominalPositions | None = None
+    geometry: RadarGeometry | Positions | None = None
     labels: Labels | None = None  # [range, azimuth]
     dwell_id: str | None = None
     time: str | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from coastlock.dwell.types import LAND, Doubles, Labels, NominalPositions
+from coastlock.dwell.types import LAND, Doubles, Labels, Positions
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, Points, unwrapped
 
@@ -52,9 +52,7 @@ class Window:
         return pixels.reshape(rows * _PATCH_PIXELS, -1)[: self.shape[0], : self.shape[1]]
 
 
-def coastline(
-    positions: NominalPositions, land_mask: LandMask, margin_km: float = 150.0
-) -> list[Doubles]:
+def coastline(positions: Positions, land_mask: LandMask, margin_km: float = 150.0) -> list[Doubles]:
     """The shores of sea and lakes around some cells, as [point, 2] of longitude and latitude.
 
     Longitudes stay within 180° of the middle cell's, so a line may run past the antimeridian.

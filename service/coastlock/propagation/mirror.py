@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.dwell.types import Doubles, Positions, RadarGeometry
 from coastlock.earth.plane import EARTH_RADIUS_KM as R
 from coastlock.earth.plane import LONE_CELL_KM, Plane, Points, turn
 from coastlock.errors import InputError
@@ -135,13 +135,13 @@ class SkyWave:
             )
 
 
-def nominal_positions(geometry: RadarGeometry | NominalPositions) -> NominalPositions:
+def nominal_positions(geometry: RadarGeometry | Positions) -> Positions:
     """Where the cells lie if the operator's ionosphere is right."""
-    if isinstance(geometry, NominalPositions):
+    if isinstance(geometry, Positions):
         return geometry
     path = SkyWave(geometry)
     points = path.ground(geometry.range_km[:, None], geometry.azimuth_deg)
-    return NominalPositions(*path.plane.to_lat_lon(points))
+    return Positions(*path.plane.to_lat_lon(points))
 
 
 def _spacing(axis: Doubles, lone: float) -> Doubles:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.dwell.types import Doubles, Positions, RadarGeometry
 from coastlock.earth.plane import EARTH_RADIUS_KM, LONE_CELL_KM, Plane, Points
 from coastlock.errors import InputError
 from coastlock.propagation.mirror import SkyWave
@@ -88,7 +88,7 @@ class PlacedCells(Cells):
     # Without the geometry, a height error shows as a stretch along range and a spreading fan.
     priors = Prior(26, 16, 6, 1.2, reach_km=100), Prior(16, 6, 16, 0.4, reach_km=72)
 
-    def __init__(self, positions: NominalPositions) -> None:
+    def __init__(self, positions: Positions) -> None:
         lat, lon = positions.lat, positions.lon
         north_up = Plane.amid(lat, lon)
         near, far = north_up.from_lat_lon(lat[[0, -1]], lon[[0, -1]]).mean(axis=1)
@@ -123,5 +123,5 @@ def _check_no_leap(points: Points) -> None:
             )
 
 
-def cells_of(geometry: RadarGeometry | NominalPositions) -> Cells:
+def cells_of(geometry: RadarGeometry | Positions) -> Cells:
     return RadarCells(geometry) if isinstance(geometry, RadarGeometry) else PlacedCells(geometry)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from coastlock.dwell.types import Doubles, NominalPositions, RadarGeometry
+from coastlock.dwell.types import Doubles, Positions, RadarGeometry
 from coastlock.earth.plane import displacement_km, turn
-from coastlock.registration.fix import Correction
+from coastlock.registration.fix import Fix, Registration
 from coastlock.registration.refine import Match, Matcher, coast_weights
 
 _CHART_ERROR_KM = 0.4  # in each direction; no number of cells averages it away
@@ -60,9 +60,13 @@ class Solution:
             )
         return slid
 
-    def correction(
-        self, geometry: RadarGeometry | NominalPositions, normal: Doubles | None = None
-    ) -> Correction:
+    def fix(
+        self,
+        verdict: Registration,
+        geometry: RadarGeometry | Positions,
+        nominal: Positions,
+        normal: Doubles | None = None,
+    ) -> Fix:
         """`normal` is the one direction that a partial fix constrains."""
         cells, grid = self._matcher.cells, self._matcher.grid
         is_radar = isinstance(geometry, RadarGeometry)
@@ -72,25 +76,18 @@ class Solution:
         away_deg = float(np.angle(displacement_km(lat, lon, next_lat, next_lon), deg=True))
         away = turn(away_deg)
         to_map = np.array([[away.imag, away.real], [away.real, -away.imag]])
-        east_km, north_km = (to_map @ self.offset_km).tolist()
         covariance = self.covariance_km2 if is_radar else to_map @ self.covariance_km2 @ to_map.T
-        found = Correction(
-            *cells.plane.to_lat_lon(self._places.reshape(grid)),
-            error95_km=self.error95_km().reshape(grid),
-            coast_lat=float(lat),
-            coast_lon=float(lon),
-            east_offset_km=east_km,
-            north_offset_km=north_km,
-            covariance_km2=(covariance + covariance.T) / 2,
-        )
+
+        fields = verdict.copy()
         if normal is not None:
             bearing_deg = away_deg + np.degrees(np.arctan2(normal[1], normal[0]))
-            found = replace(found, constrained_bearing_deg=float(bearing_deg % 180))
-        if not isinstance(geometry, RadarGeometry):
-            return found
-        return replace(
-            found,
-            range_offset_km=float(self.offset_km[0]),
-            cross_range_offset_km=float(self.offset_km[1]),
-            virtual_height_km=geometry.virtual_height_km + float(self._coast @ self._along),
-        )
+            fields["constrained_bearing_deg"] = float(bearing_deg % 180)
+        if isinstance(geometry, RadarGeometry):
+            fields["range_offset_km"], fields["cross_range_offset_km"] = self.offset_km.tolist()
+            extra_km = float(self._coast @ self._along)
+            fields["virtual_height_km"] = geometry.virtual_height_km + extra_km
+        fields["east_offset_km"], fields["north_offset_km"] = (to_map @ self.offset_km).tolist()
+        fields["covariance_km2"] = ((covariance + covariance.T) / 2).tolist()
+        fields["lat"], fields["lon"] = cells.plane.to_lat_lon(self._places.reshape(grid))
+        fields["error95_km"] = self.error95_km().reshape(grid)
+        return Fix(fields, nominal, (float(lat), float(lon)))

@@ -1,66 +1,60 @@
-"""The outcome of registration."""
+"""The outcome of registration, and the one declaration of its public fields."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal, Required, TypedDict
 
-from coastlock.dwell.types import Doubles, NominalPositions
+from coastlock.dwell.types import Doubles, Positions
 
 Status = Literal["ok", "partial", "refused"]
 
 
-@dataclass(frozen=True)
-class Correction:
-    """True = nominal + offset, on the ground at the matched coast.
+class Registration(TypedDict, total=False):
+    """True = nominal + offset, on the ground at the matched coast. A refusal has no numbers."""
 
-    The covariance is of (range, cross-range), or of (east, north) when the operator sent `lat`
-    and `lon`; the radar's own terms are then None.
-    """
-
-    lat: Doubles  # [range, azimuth], corrected
-    lon: Doubles
-    error95_km: Doubles
-    coast_lat: float  # the nominal place at which the offsets hold
-    coast_lon: float
-    east_offset_km: float
-    north_offset_km: float
-    covariance_km2: Doubles  # [2, 2]
-    range_offset_km: float | None = None
-    cross_range_offset_km: float | None = None
-    virtual_height_km: float | None = None
-    constrained_bearing_deg: float | None = None  # of a partial fix; from true north, below 180
+    status: Required[Annotated[Status, "Whether both directions are fixed, one, or neither."]]
+    reason: Required[Annotated[str, "Why."]]
+    constrained_bearing_deg: Annotated[
+        float, "The one direction that a `partial` fix settles, from true north."
+    ]
+    range_offset_km: Annotated[float, "Away from the radar is positive."]
+    cross_range_offset_km: Annotated[float, "Clockwise is positive."]
+    east_offset_km: Annotated[float, "The same offset on the map."]
+    north_offset_km: Annotated[float, "The same offset on the map."]
+    virtual_height_km: Annotated[float, "The fitted height at the matched coast."]
+    covariance_km2: Annotated[
+        list[list[float]], "Of range and cross-range; of east and north if `lat` and `lon` came in."
+    ]
+    lat: Annotated[Doubles, "The corrected latitude."]
+    lon: Annotated[Doubles, "The corrected longitude."]
+    error95_km: Annotated[Doubles, "The radius that holds the true position 19 times in 20."]
 
 
 @dataclass(frozen=True)
 class Fix:
-    status: Status
-    reason: str
-    nominal: NominalPositions
-    correction: Correction | None = None  # None when refused
+    """A dwell's registration. What does not apply is absent from `fields`, never zero."""
+
+    fields: Registration
+    nominal: Positions
+    coast: tuple[float, float] | None = None  # the nominal latitude and longitude of the offsets
+
+    @classmethod
+    def refused(cls, reason: str, nominal: Positions) -> "Fix":
+        return cls({"status": "refused", "reason": reason}, nominal)
 
     @property
-    def positions(self) -> NominalPositions:
-        """The best that is known: corrected, or nominal when the fix was refused."""
-        found = self.correction
-        return self.nominal if found is None else NominalPositions(found.lat, found.lon)
+    def status(self) -> Status:
+        return self.fields["status"]
 
-    def fields(self) -> dict[str, str | float | list[list[float]] | Doubles]:
-        """The public `registration` object. What does not apply is absent, never zero."""
-        verdict = {"status": self.status, "reason": self.reason}
-        if (found := self.correction) is None:
-            return {**verdict}
-        numbers = {
-            "constrained_bearing_deg": found.constrained_bearing_deg,
-            "range_offset_km": found.range_offset_km,
-            "cross_range_offset_km": found.cross_range_offset_km,
-            "east_offset_km": found.east_offset_km,
-            "north_offset_km": found.north_offset_km,
-            "virtual_height_km": found.virtual_height_km,
-        }
-        return {
-            **verdict,
-            **{name: value for name, value in numbers.items() if value is not None},
-            "covariance_km2": found.covariance_km2.tolist(),
-            "lat": found.lat,
-            "lon": found.lon,
-            "error95_km": found.error95_km,
-        }
+    @property
+    def reason(self) -> str:
+        return self.fields["reason"]
+
+    @property
+    def corrected(self) -> Positions | None:
+        """None when the fix was refused."""
+        return Positions(self.fields["lat"], self.fields["lon"]) if "lat" in self.fields else None
+
+    @property
+    def positions(self) -> Positions:
+        """The best that is known: corrected, or nominal when the fix was refused."""
+        return self.corrected or self.nominal

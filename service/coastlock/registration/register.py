@@ -44,12 +44,11 @@ def register(dwell: Dwell, clutter_map: ClutterMap, land_mask: LandMask) -> Fix:
         solution, rivals = _solve(cells_of(geometry), clutter_map, land_mask)
         tangent = verdict.loose_direction(solution, rivals)
     except verdict.RefusalError as refusal:
-        return Fix("refused", str(refusal), nominal)
+        return Fix.refused(str(refusal), nominal)
     if tangent is None:
-        return Fix("ok", verdict.OK, nominal, solution.correction(geometry))
+        return solution.fix(verdict.OK, geometry, nominal)
     normal = np.array([-tangent[1], tangent[0]])
-    correction = solution.unfixed_along(tangent).correction(geometry, normal)
-    return Fix("partial", verdict.PARTIAL, nominal, correction)
+    return solution.unfixed_along(tangent).fix(verdict.PARTIAL, geometry, nominal, normal)
 
 
 def warm_up() -> None:

@@ -9,10 +9,13 @@ from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import Doubles
 from coastlock.registration.correction import Solution
 from coastlock.registration.evidence import Classes
+from coastlock.registration.fix import Registration
 from coastlock.registration.refine import Match, is_coast, spread
 
-OK = "the coast fixes both directions"
-PARTIAL = "the coast is too straight to fix the offset along it"
+OK = Registration(status="ok", reason="the coast fixes both directions")
+PARTIAL = Registration(
+    status="partial", reason="the coast is too straight to fix the offset along it"
+)
 
 _ADVICE = "check the site, the boresight and the virtual height"
 _NO_FIT = f"the coast does not fit the map; {_ADVICE}, and that the map shows a clear coast"

@@ -8,6 +8,7 @@ import orjson
 
 from coastlock.dwell.write import npz_bytes
 from coastlock.pipeline import Result
+from coastlock.results.schema import Answer, flat_fields
 
 _FORMAT = 1  # of the .npz and NetCDF forms
 _GRID = ("range", "azimuth")
@@ -18,25 +19,27 @@ _DIMENSIONS = {
     "domain_weights": (*_GRID, "domain"),
     "covariance_km2": ("offset_row", "offset_column"),
 }
-_UNITS = {"lat": "degrees_north", "lon": "degrees_east", "km": "km", "km2": "km2", "deg": "degree"}
 
 
-def result_fields(result: Result) -> dict[str, Any]:
+def answer_of(result: Result) -> Answer:
     """The fields of the JSON answer; those with a value for each cell are arrays."""
     dwell, clutter = result.dwell, result.map
-    fields = {
-        "dwell_id": dwell.dwell_id,
-        "time": dwell.time,
-        "model_version": result.model_version,
-        "classes": list(clutter.classes),
-        "domain_weights": clutter.mean_domain_weights,
-        "warnings": _warnings(result),
-        "ignored_variables": list(dwell.ignored_variables),
-        "labels": clutter.labels,
-        "confidence": clutter.confidence,
-        "registration": None if result.fix is None else result.fix.fields(),
-    }
-    return {name: value for name, value in fields.items() if value is not None}
+    answer = Answer(
+        model_version=result.model_version,
+        classes=list(clutter.classes),
+        domain_weights=clutter.mean_domain_weights,
+        warnings=_warnings(result),
+        ignored_variables=list(dwell.ignored_variables),
+        labels=clutter.labels,
+        confidence=clutter.confidence,
+    )
+    if dwell.dwell_id is not None:
+        answer["dwell_id"] = dwell.dwell_id
+    if dwell.time is not None:
+        answer["time"] = dwell.time
+    if result.fix is not None:
+        answer["registration"] = result.fix.fields
+    return answer
 
 
 def _warnings(result: Result) -> list[str]:
@@ -49,7 +52,7 @@ def _warnings(result: Result) -> list[str]:
 
 
 def result_json(result: Result) -> bytes:
-    return json_bytes(result_fields(result))
+    return json_bytes(answer_of(result))
 
 
 def json_bytes(content: object) -> bytes:
@@ -58,11 +61,16 @@ def json_bytes(content: object) -> bytes:
     return orjson.dumps(content, default=np.ndarray.tolist, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
+def flat_values(result: Result) -> dict[str, Any]:
+    """The answer, with the fields of the registration beside those of the map."""
+    values: dict[str, Any] = dict(answer_of(result))
+    fix: dict[str, Any] = values.pop("registration", {})
+    return values | fix
+
+
 def result_arrays(result: Result) -> dict[str, Any]:
-    """One flat set of arrays, with the fields of the registration beside those of the map."""
-    fields = result_fields(result)
-    fields |= fields.pop("registration", {})
-    fields |= {
+    """The flat answer as arrays, with each cell's probabilities and domain weights."""
+    fields = flat_values(result) | {
         "probabilities": result.map.probabilities,
         "domain_weights": result.map.domain_weights,
         "domains": list(result.map.domains),
@@ -95,15 +103,6 @@ def result_netcdf(result: Result) -> bytes:
                     file.dimensions[dimension] = length
             stored = values.astype(h5py.string_dtype()) if is_text else values
             variable = file.create_variable(name, dimensions, stored.dtype, stored)
-            if units := _UNITS.get(name.rpartition("_")[2]):
-                variable.attrs["units"] = units
+            if (field := flat_fields().get(name)) and field.units:
+                variable.attrs["units"] = field.units
     return content.getvalue()
-
-
-def without_cells(fields: dict[str, Any]) -> dict[str, Any]:
-    """An answer's fields, less those that hold a value for each cell."""
-    return {
-        name: without_cells(value) if isinstance(value, dict) else value
-        for name, value in fields.items()
-        if not isinstance(value, np.ndarray)
-    }

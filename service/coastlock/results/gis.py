@@ -7,28 +7,33 @@ from typing import Any
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 
-from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import Doubles, label_names
 from coastlock.earth.plane import Plane, corners, unwrapped
-from coastlock.registration.fix import Fix
+from coastlock.pipeline import Result
+from coastlock.results.formats import answer_of, flat_values
+from coastlock.results.schema import flat_fields, without_cells
 
 _DEGREE_DIGITS = 5  # about a metre
+_DIGITS = {"km": 2, None: 3}  # by units
 
 
-def to_csv(clutter_map: ClutterMap, fix: Fix) -> str:
-    """One row a cell. A refused fix leaves the corrected position and its error empty."""
-    cells = _cells(clutter_map, fix)
+def to_csv(result: Result) -> str:
+    """One row a cell, then the dwell's own single values. What is absent is left empty."""
+    columns, values = _columns(result), flat_values(result)
+    for name, field in flat_fields().items():
+        if field.kind in (str, float, int):
+            columns[name] = [values.get(name)] * result.map.labels.size
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(cells[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(cells)
+    rows = (map(_inert, row) for row in zip(*columns.values(), strict=True))
+    csv.writer(text, lineterminator="\n").writerows([columns, *rows])
     return text.getvalue()
 
 
-def to_geojson(clutter_map: ClutterMap, fix: Fix) -> bytes:
+def to_geojson(result: Result) -> bytes:
     """RFC 7946: each cell's outline, at its nominal place if the fix was refused."""
+    fix, columns = result.fix, _columns(result)
+    assert fix is not None
     positions = fix.positions
     plane = Plane.amid(positions.lat, positions.lon)
     grid = corners(plane.from_lat_lon(positions.lat, positions.lon))
@@ -40,35 +45,44 @@ def to_geojson(clutter_map: ClutterMap, fix: Fix) -> bytes:
         ring.reverse()
     rings = np.stack(ring, axis=2).reshape(-1, len(ring), 2)
     rings[..., 0] = unwrapped(rings[..., 0], rings[:, :1, 0])
+    cells = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     features = [
         {"type": "Feature", "geometry": _outline(ring), "properties": cell}
-        for ring, cell in zip(rings.round(_DEGREE_DIGITS), _cells(clutter_map, fix), strict=True)
+        for ring, cell in zip(rings.round(_DEGREE_DIGITS), cells, strict=True)
     ]
-    summary = {name: v for name, v in fix.fields().items() if not isinstance(v, np.ndarray)}
-    return orjson.dumps(
-        {"type": "FeatureCollection", "registration": summary, "features": features}
-    )
+    summary = without_cells(answer_of(result))
+    return orjson.dumps({"type": "FeatureCollection", **summary, "features": features})
 
 
-def _cells(clutter_map: ClutterMap, fix: Fix) -> list[dict[str, Any]]:
-    names = label_names(clutter_map.classes)
-    labels, found = clutter_map.labels, fix.correction
-    indices = np.indices(labels.shape)
-    absent = np.full(labels.shape, None)
-    columns: dict[str, NDArray[Any]] = {
+def _columns(result: Result) -> dict[str, list[Any]]:
+    """A value for each cell. Any further per-cell field of the schema follows these."""
+    assert result.fix is not None
+    values, labels, nominal = flat_values(result), result.map.labels.ravel(), result.fix.nominal
+    names, indices = label_names(result.map.classes), np.indices(result.dwell.grid)
+    cells = {
+        name: np.round(values[name].astype(float), _DIGITS.get(field.units, _DEGREE_DIGITS))
+        if name in values
+        else np.full(labels.size, None)
+        for name, field in flat_fields().items()
+        if field.cell_type and name != "labels"
+    }
+    columns: dict[str, Any] = {
         "range_index": indices[0],
         "azimuth_index": indices[1],
-        "class": np.array([names[label] for label in labels.ravel().tolist()]),
-        "confidence": clutter_map.confidence.astype(float).round(3),
-        "status": np.full(labels.shape, fix.status),
-        "lat": found.lat.round(_DEGREE_DIGITS) if found else absent,
-        "lon": found.lon.round(_DEGREE_DIGITS) if found else absent,
-        "error95_km": found.error95_km.round(2) if found else absent,
-        "nominal_lat": fix.nominal.lat.round(_DEGREE_DIGITS),
-        "nominal_lon": fix.nominal.lon.round(_DEGREE_DIGITS),
+        "class": [names[label] for label in labels.tolist()],
+        "confidence": cells.pop("confidence"),
+        "status": np.full(labels.size, result.fix.status),
+        **{name: cells.pop(name) for name in ("lat", "lon", "error95_km")},
+        "nominal_lat": nominal.lat.round(_DEGREE_DIGITS),
+        "nominal_lon": nominal.lon.round(_DEGREE_DIGITS),
+        **cells,
     }
-    rows = zip(*(column.ravel().tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return {name: np.ravel(column).tolist() for name, column in columns.items()}
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet would run a user's text that begins like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
 
 
 def _outline(ring: Doubles) -> dict[str, Any]:

@@ -24,13 +24,13 @@ def coastline_labels(result: Result, land_mask: LandMask) -> Labels:
 
     A refused fix labels nothing.
     """
-    dwell, usable = result.dwell, result.map.usable
-    found = result.fix.correction if result.fix else None
-    if dwell.geometry is None or found is None:
+    dwell, usable, fix = result.dwell, result.map.usable, result.fix
+    if dwell.geometry is None or fix is None or (found := fix.corrected) is None:
         return np.full(dwell.grid, UNKNOWN, np.uint8)
     cells = cells_of(dwell.geometry)
     places = cells.plane.from_lat_lon(found.lat, found.lon).ravel()
-    return _certain(cells, places, _DISC[:, None] * found.error95_km.ravel(), usable, land_mask)
+    moves = _DISC[:, None] * fix.fields["error95_km"].ravel()
+    return _certain(cells, places, moves, usable, land_mask)
 
 
 def offshore_and_inland_labels(result: Result, land_mask: LandMask) -> Labels:

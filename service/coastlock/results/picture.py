@@ -16,7 +16,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, NominalPositions, label_names
+from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, Positions, label_names
 from coastlock.earth.coastline import coastline
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, Points, corners, unwrapped
@@ -47,7 +47,7 @@ _MARGIN = 0.06  # of the dwell's size, on each side
 class Ground:
     """One view of a dwell's surroundings, north up at its middle, to draw several panels in."""
 
-    def __init__(self, views: list[NominalPositions], shores: list[Doubles]) -> None:
+    def __init__(self, views: list[Positions], shores: list[Doubles]) -> None:
         self._plane = Plane.amid(views[0].lat, views[0].lon)
         cells = np.array([corners(self._project(view.lat, view.lon)) for view in views])
         low, high = (complex(end(cells.real), end(cells.imag)) for end in (np.min, np.max))
@@ -55,7 +55,7 @@ class Ground:
         self._half_km = max((high - low).real, (high - low).imag) * (0.5 + _MARGIN)
         self._shores = [_east_north(self._project(line[:, 1], line[:, 0])) for line in shores]
 
-    def draw(self, axes: Axes, positions: NominalPositions, colours: Doubles) -> None:
+    def draw(self, axes: Axes, positions: Positions, colours: Doubles) -> None:
         """`colours` is [range, azimuth, RGBA]."""
         mesh = corners(self._project(positions.lat, positions.lon))
         axes.pcolormesh(mesh.imag, mesh.real, colours, rasterized=True)
@@ -65,7 +65,7 @@ class Ground:
         axes.set(xlim=self._centre.imag + ends, ylim=self._centre.real + ends, aspect="equal")
         axes.set(xlabel="km east", ylabel="km north")
 
-    def outline(self, axes: Axes, positions: NominalPositions, error95_km: Doubles) -> None:
+    def outline(self, axes: Axes, positions: Positions, error95_km: Doubles) -> None:
         """Contours of the error radius."""
         if min(error95_km.shape) < 2:
             return
@@ -167,7 +167,7 @@ def picture(
     if dwell.geometry is None:
         draw_grid(above.subplots(), cells)
     else:
-        shown = fix or Fix("refused", "", nominal_positions(dwell.geometry))
+        shown = fix or Fix.refused("", nominal_positions(dwell.geometry))
         key += _draw_ground(above, shown, cells, land_mask or LandMask.world())
     above.legend(handles=key, loc="outside lower center", ncols=min(len(key), 7), frameon=False)
     title = [dwell.dwell_id, _headline(fix) if fix else None]
@@ -185,7 +185,7 @@ def picture(
 
 def _draw_ground(figure: SubFigure, fix: Fix, cells: Doubles, land_mask: LandMask) -> list[Line2D]:
     """One panel, or two when there is a correction. Returns their entries for the legend."""
-    found = fix.correction
+    found = fix.corrected
     views = {"Nominal positions": fix.nominal} | ({"Corrected": fix.positions} if found else {})
     ground = Ground(list(views.values()), coastline(fix.nominal, land_mask, margin_km=900))
     for place, (title, positions) in enumerate(views.items(), 1):
@@ -193,17 +193,17 @@ def _draw_ground(figure: SubFigure, fix: Fix, cells: Doubles, land_mask: LandMas
         ground.draw(axes, positions, cells)
     key = [Line2D([], [], color=INK, linewidth=1, label="coastline")]
     if found:
-        ground.outline(axes, fix.positions, found.error95_km)
+        ground.outline(axes, fix.positions, fix.fields["error95_km"])
         key.append(Line2D([], [], color=ACCENT, linewidth=1, label="95 % error radius"))
     return key
 
 
 def _headline(fix: Fix) -> str:
-    if (found := fix.correction) is None:
+    if fix.status == "refused":
         return f"Refused: {fix.reason}"
-    offset = f"{found.east_offset_km:+.1f} km east, {found.north_offset_km:+.1f} km north"
-    if found.virtual_height_km is not None:
-        offset += f", virtual height {found.virtual_height_km:.0f} km"
+    offset = "{east_offset_km:+.1f} km east, {north_offset_km:+.1f} km north".format(**fix.fields)
+    if height_km := fix.fields.get("virtual_height_km"):
+        offset += f", virtual height {height_km:.0f} km"
     return f"Fix: {offset}" if fix.status == "ok" else f"Partial fix: {offset}; {fix.reason}"
 
 

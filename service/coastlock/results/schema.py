@@ -1,39 +1,57 @@
-"""What the Python client and the library return: the JSON answers, with arrays for the cells."""
+"""The fields of a result, each declared once: the map's here, and a fix's in `Registration`.
 
-from typing import Literal, NotRequired, TypedDict
+JSON, `.npz`, NetCDF, CSV, the client and `openapi.yaml` all follow these declarations. A field
+that is an array has a value for each cell, and the end of a field's name gives its units.
+"""
 
-from coastlock.dwell.types import Doubles, Floats, Labels
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    NotRequired,
+    Required,
+    TypedDict,
+    get_args,
+    get_origin,
+    get_type_hints,
+    is_typeddict,
+)
+
+import numpy as np
+
+from coastlock.dwell.types import Floats, Labels
+from coastlock.registration.fix import Registration
+
+ScanStatus = Literal["queued", "running", "done", "failed"]
+
+_UNITS = {"lat": "degrees_north", "lon": "degrees_east", "km": "km", "km2": "km2", "deg": "degree"}
 
 
-class Registration(TypedDict):
-    """True = nominal + offset. A refused fix has only `status` and `reason`."""
+class Classification(TypedDict):
+    """A dwell's map of sea, land and boundary."""
 
-    status: Literal["ok", "partial", "refused"]
-    reason: str
-    constrained_bearing_deg: NotRequired[float]
-    range_offset_km: NotRequired[float]
-    cross_range_offset_km: NotRequired[float]
-    east_offset_km: NotRequired[float]
-    north_offset_km: NotRequired[float]
-    covariance_km2: NotRequired[list[list[float]]]
-    virtual_height_km: NotRequired[float]
-    lat: NotRequired[Doubles]  # [range, azimuth]
-    lon: NotRequired[Doubles]
-    error95_km: NotRequired[Doubles]
+    dwell_id: NotRequired[Annotated[str, "As sent."]]
+    time: NotRequired[Annotated[str, "As sent."]]
+    model_version: Annotated[str, "The version that made this answer."]
+    classes: Annotated[list[str], "What the labels stand for."]
+    domain_weights: Annotated[dict[str, float], "The mean weight of each training domain."]
+    warnings: Annotated[list[str], "What was odd about the dwell."]
+    ignored_variables: Annotated[list[str], "The variables that were not used."]
+    labels: Annotated[Labels, "An index into `classes`, or 255 for no usable clutter."]
+    confidence: Annotated[Floats, "The probability of the label."]
 
 
-class Answer(TypedDict):
-    dwell_id: NotRequired[str]
-    time: NotRequired[str]
-    model_version: str
-    classes: list[str]
-    labels: Labels  # [range, azimuth]: an index into `classes`, or 255 for no usable clutter
-    confidence: Floats
-    probabilities: NotRequired[Floats]  # [range, azimuth, class]; from the library only
-    domain_weights: dict[str, float]
-    warnings: list[str]
-    ignored_variables: list[str]
+class Answer(Classification):
+    """A dwell's map and, if it was registered, its fix."""
+
     registration: NotRequired[Registration]
+
+
+class LibraryAnswer(Answer):
+    probabilities: Floats  # [range, azimuth, class]
 
 
 class Failure(TypedDict):
@@ -42,8 +60,66 @@ class Failure(TypedDict):
 
 class Scan(TypedDict):
     id: str
-    status: Literal["queued", "running", "done", "failed"]
+    status: ScanStatus
     model_version: str
     files: list[str | None]
     results: list[Answer | Failure | None]  # in upload order; None while pending
     combined: list[Registration]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One field's declaration, taken apart."""
+
+    name: str
+    kind: Any
+    meaning: str
+    is_required: bool
+
+    @property
+    def cell_type(self) -> Any:
+        """The numpy type of a field that has a value for each cell, and otherwise None."""
+        is_array = get_origin(self.kind) is get_origin(Floats)
+        element = get_args(self.kind)[-1] if is_array else None
+        return next(iter(get_args(element)), element)
+
+    @property
+    def units(self) -> str | None:
+        return _UNITS.get(self.name.rpartition("_")[2])
+
+
+@cache
+def fields_of(schema: Any) -> dict[str, Field]:
+    """The fields of one of the typed dictionaries, in their order."""
+    fields = {}
+    for name, kind in get_type_hints(schema, include_extras=True).items():
+        if get_origin(kind) in (Required, NotRequired):
+            (kind,) = get_args(kind)
+        kind, meaning = get_args(kind) if get_origin(kind) is Annotated else (kind, "")
+        fields[name] = Field(name, kind, meaning, name in schema.__required_keys__)
+    return fields
+
+
+def flat_fields() -> dict[str, Field]:
+    """Those of the map and of the fix side by side, as files hold them."""
+    return fields_of(Classification) | fields_of(Registration)
+
+
+def with_arrays(values: Mapping[str, Any], schema: Any = Answer) -> dict[str, Any]:
+    """An answer that was read from JSON, with an array for each per-cell field."""
+    found = dict(values)
+    for name, field in fields_of(schema).items():
+        if name in found and field.cell_type:
+            found[name] = np.array(found[name], field.cell_type)
+        elif name in found and is_typeddict(field.kind):
+            found[name] = with_arrays(found[name], field.kind)
+    return found
+
+
+def without_cells(values: Mapping[str, Any]) -> dict[str, Any]:
+    """An answer's fields, less those that hold a value for each cell."""
+    return {
+        name: without_cells(value) if isinstance(value, dict) else value
+        for name, value in values.items()
+        if not isinstance(value, np.ndarray)
+    }

@@ -10,7 +10,8 @@ from coastlock.dwell.read import read_dwell
 from coastlock.errors import CoastlockError, ModelError
 from coastlock.models.manifest import GRAPH_FILE
 from coastlock.models.model import Model
-from coastlock.results.formats import json_bytes, result_fields, without_cells
+from coastlock.results.formats import answer_of, json_bytes
+from coastlock.results.schema import without_cells
 from coastlock.runtime.engine import Engine
 from coastlock.scans.combine import sector
 from coastlock.scans.records import Job, Outcome
@@ -57,7 +58,7 @@ class Answerer:
             read_s = perf_counter() - start
             any_geometry = dwell.geometry is not None or bool(dwell.missing_geometry)
             result = self._engine.process(dwell, model, register=any_geometry)
-            fields = result_fields(result)
+            fields = answer_of(result)
             outcome = Outcome(json_bytes(fields), without_cells(fields) | {"sector": sector(dwell)})
         seconds = {"read": read_s, **result.stage_seconds}
         self._engine.feed.publish(replace(result, stage_seconds=seconds))

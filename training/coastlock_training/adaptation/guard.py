@@ -131,8 +131,8 @@ def _error(trained: Trained, domain: Domain) -> float:
 
 
 def _radius_km(result: Result) -> float:
-    found = result.fix.correction if result.fix else None
-    return float(np.median(found.error95_km)) if found else np.inf
+    fix = result.fix
+    return float(np.median(fix.fields["error95_km"])) if fix and fix.corrected else np.inf
 
 
 def _change(pair: Sequence[float] | np.ndarray) -> Difference:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from coastlock.api.body import read_body
 from coastlock.api.context import exchange_of, service_of
 from coastlock.api.errors import Error, error_docs
-from coastlock.api.schemas import BINARY, DWELL_ERRORS, Classification, Registration
+from coastlock.api.schemas import BINARY, DWELL_ERRORS, Answer, Registration
 from coastlock.scans.combine import combine
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Load, Scan
@@ -41,11 +41,7 @@ class Accepted(BaseModel):
     id: str
 
 
-class DwellResult(Classification):
-    registration: Registration | None = None
-
-
-class CombinedFix(Registration):
+class CombinedFix(Registration):  # type: ignore[misc]
     """The fixes of one sector as one. It has no per-cell fields."""
 
     dwells: list[int] = Field(description="The dwells that it is made of, counted from 0.")
@@ -64,7 +60,7 @@ class ScanHead(Accepted):
 
 
 class ScanResult(ScanHead):
-    results: list[DwellResult | Error | None] = Field(
+    results: list[Answer | Error | None] = Field(
         description="For each dwell in upload order: its direct answer, its error, or null so far."
     )
     combined: list[CombinedFix] = Field(description="Empty until the scan has ended.")
