@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from coastlock.client import Client, ServiceError
-from coastlock.clutter.bragg import BraggFrontEnd
+from coastlock.clutter.front_ends import BraggFrontEnd
 from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.types import CLUTTER_CLASSES
 from coastlock.dwell.write import dwell_variables

@@ -17,7 +17,7 @@ from coastlock.inference.devices import Processor
 from coastlock.inference.network import Network
 from coastlock.models.manifest import GRAPH_FILE
 from coastlock.models.model import Model, shipped_store
-from coastlock.models.parity import TOLERANCE
+from coastlock.models.probes import TOLERANCE, gap
 from coastlock.pipeline import process
 from coastlock.system.process import tune_process
 from coastlock_training.config import configure
@@ -34,9 +34,11 @@ def loadings(on_cpu):
     """The shipped model on each processor. Loading on CUDA would refuse one that disagrees."""
     graph = (SHIPPED / GRAPH_FILE).read_bytes()
     models = {"CPU": on_cpu}
-    for name, device in (("The GPU's steps, on the CPU", "cpu"), ("CUDA", "cuda")):
+    for name, device in (("CPU, with padded chunks", "cpu"), ("CUDA", "cuda")):
         try:
-            models[name] = replace(on_cpu, network=Network(graph, Processor(device, resident=True)))
+            models[name] = replace(
+                on_cpu, network=Network(graph, Processor(device, pads_chunks=True))
+            )
         except DeviceError as error:
             print(f"ONNX Runtime cannot use CUDA: {error}.\n")
     return models
@@ -47,14 +49,15 @@ def pipelines(models):
     print("|---|---|" + "---:|" * 4)
     for size in SIZES:
         dwell, cells = scene_dwell(*size), size[0] * size[1]
+        inputs = models["CPU"].prepare(dwell).inputs
         for name, model in models.items():
-            gap = max(model.gaps_from(models["CPU"], dwell).values())
+            largest = max(map(gap, model.network.run(inputs), models["CPU"].network.run(inputs)))
             stages = [list(process(dwell, model).stage_seconds.values()) for _ in range(CALLS)]
             front_end_s, network_s = np.median(stages, axis=0)
             times = f"{1e3 * front_end_s:.1f} | {1e3 * network_s:.1f}"
             rate = cells / (front_end_s + network_s)
-            print(f"| {cells:,} × {size[2]} | {name} | {times} | {rate:,.0f} | {gap:.0e} |")
-            yield gap
+            print(f"| {cells:,} × {size[2]} | {name} | {times} | {rate:,.0f} | {largest:.0e} |")
+            yield largest
 
 
 def networks_in_torch(on_cpu):
@@ -68,9 +71,9 @@ def networks_in_torch(on_cpu):
             start = time.perf_counter()
             found = moved.predict(torch.from_numpy(inputs).to(device))[0].cpu().numpy()
             taken_s.append(time.perf_counter() - start)
-        gap = np.abs(found - expected).max()
-        print(f"| {device} | {len(inputs) / np.median(taken_s):,.0f} | {gap:.0e} |")
-        yield gap
+        largest = gap(found, expected)
+        print(f"| {device} | {len(inputs) / np.median(taken_s):,.0f} | {largest:.0e} |")
+        yield largest
 
 
 def training_accuracies(manifest):

@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from coastlock.clutter.graph import Graph
 from coastlock.dwell.types import Dwell
 from coastlock.simulation.conditions import Conditions
 from coastlock.simulation.layer import Layer
 from coastlock.simulation.radar import Radar
 from coastlock.simulation.scenarios import AEGEAN
 from coastlock.simulation.scenes import simulate_scene
+from coastlock_training.graph import Graph
 
 
 def scene_dwell(ranges: int = 128, beams: int = 32, bins: int = 512) -> Dwell:
@@ -38,14 +38,14 @@ def reference_graph() -> bytes:
     Two extractors of Conv1d 16-32-64-128 (kernel 5, stride 2); three classifiers and a domain
     classifier of 4096-256-128-3.
     """
-    rng, graph = np.random.default_rng(0), Graph()
-    node, spectra = graph.node, graph.input("spectra", ["cell", 1, 512])
+    rng, graph = np.random.default_rng(0), Graph("spectra", ["cell", 1, 512])
+    node = graph.node
 
     def layer(*shape):
         return rng.normal(0, np.prod(shape[1:]) ** -0.5, shape), np.zeros(shape[0])
 
     def extractor():
-        x = spectra
+        x = "spectra"
         for before, after in pairwise([1, 16, 32, 64, 128]):
             x = node("Relu", node("Conv", x, *layer(after, before, 5), strides=[2], pads=[2, 2]))
         return node("Flatten", x)
@@ -57,5 +57,5 @@ def reference_graph() -> bytes:
 
     shared, mixture = extractor(), node("Softmax", classifier(extractor()))
     shares = [node("Gather", mixture, [k], axis=1) for k in range(3)]
-    mixed = node("Sum", *(share * classifier(shared) for share in shares))
+    mixed = node("Sum", *(node("Mul", share, classifier(shared)) for share in shares))
     return graph.serialised({"probabilities": (node("Softmax", mixed), ["cell", 3])})

@@ -15,9 +15,9 @@ def shipped_model():
 
 
 @pytest.fixture(scope="session", params=["cpu", "cuda"] if has_nvidia_driver() else ["cpu"])
-def resident_processor(request):
-    """The CPU, made to take every step that a GPU takes; and the GPU, where there is one."""
-    processor = Processor(request.param, resident=True)
+def padding_processor(request):
+    """The CPU, made to pad its chunks as a GPU does; and the GPU, where there is one."""
+    processor = Processor(request.param, pads_chunks=True)
     try:
         processor.open((shipped_store() / "1" / "model.onnx").read_bytes())
     except DeviceError as error:

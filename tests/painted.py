@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from coastlock.clutter.map import ClutterMap
-from coastlock.clutter.prepared import Echoes
+from coastlock.clutter.map import ClutterMap, Echoes
 from coastlock.dwell.types import CLUTTER_CLASSES, Dwell
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, displacement_km, turn

@@ -6,11 +6,12 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from scipy.special import softmax
 
-from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.features import FeaturesFrontEnd
+from coastlock.clutter.front_ends import BraggFrontEnd
 from coastlock.dwell.types import CLUTTER_CLASSES
 from coastlock.inference.network import INPUT, OUTPUTS
-from coastlock.models.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, Probes, checksum
+from coastlock.models.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, checksum
+from coastlock.models.probes import Probes
 
 
 def write_tiny_model(folder, seed=0, *, front_end=None, classes=CLUTTER_CLASSES, scores=None):
@@ -18,20 +19,22 @@ def write_tiny_model(folder, seed=0, *, front_end=None, classes=CLUTTER_CLASSES,
     front_end = front_end or BraggFrontEnd()
     domains = ("calm", "rough")
     rng = np.random.default_rng(seed)
-    probes = rng.random((2, *front_end.shape), np.float32)
     nodes = [helper.make_node("Flatten", [INPUT], ["flat"])]
-    weights, outputs, expected = [], [], {}
+    weights, outputs, matrices = [], [], []
     for name, width in zip(OUTPUTS, (len(classes), len(domains)), strict=True):
-        matrix = rng.standard_normal((probes[0].size, width), np.float32) / 4
+        matrix = rng.standard_normal((np.prod(front_end.shape), width), np.float32) / 4
         matrix -= matrix.mean(axis=0)
         weights.append(numpy_helper.from_array(matrix, f"{name}_matrix"))
         nodes.append(helper.make_node("MatMul", ["flat", f"{name}_matrix"], [f"{name}_logits"]))
         nodes.append(helper.make_node("Softmax", [f"{name}_logits"], [name]))
         outputs.append(_floats(name, width))
-        expected[name] = softmax(probes.reshape(2, -1) @ matrix, axis=1).tolist()
+        matrices.append(matrix)
     graph = helper.make_graph(nodes, "tiny", [_floats(INPUT, *front_end.shape)], outputs, weights)
     opsets = [helper.make_opsetid("", 18)]
     content = helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+
+    def run(inputs):
+        return [softmax(inputs.reshape(len(inputs), -1) @ each, axis=1) for each in matrices]
 
     folder.mkdir(parents=True)
     (folder / GRAPH_FILE).write_bytes(content)
@@ -42,7 +45,7 @@ def write_tiny_model(folder, seed=0, *, front_end=None, classes=CLUTTER_CLASSES,
         domains=domains,
         training={"seed": seed},
         scores=scores or {},
-        probes=Probes(inputs=probes.tolist(), **expected),
+        probes=Probes.recorded(front_end, run),
     ).write(folder)
     return folder
 

@@ -6,9 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from coastlock.clutter.bragg import BraggFrontEnd
-from coastlock.clutter.neighbours import box_mean
-from coastlock.clutter.paper import PaperFrontEnd
+from coastlock.clutter.channels import box_mean
+from coastlock.clutter.front_ends import BraggFrontEnd, PaperFrontEnd
 from coastlock.clutter.resample import resample
 from coastlock.dwell.types import DopplerAxis, Dwell
 from coastlock.errors import InputError
@@ -163,7 +162,8 @@ def test_box_mean_agrees_with_scipy(ranges, beams, stride):
     kernel = np.zeros((2 * stride + 1, 2 * stride + 1, 1))
     kernel[::stride, ::stride] = 1 / 9
     expected = ndimage.correlate(values, kernel, mode="nearest")
-    np.testing.assert_allclose(box_mean(values, stride), expected, rtol=1e-5)
+    np.testing.assert_allclose(box_mean(values, stride, axes=(0, 1)), expected, rtol=1e-5)
+    np.testing.assert_allclose(box_mean(values.T, stride), expected.T, rtol=1e-5)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)

@@ -6,8 +6,7 @@ import pytest
 
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.errors import ModelError
-from coastlock.models.listing import list_versions
-from coastlock.models.promotion import RefusedChangeError
+from coastlock.models.promotion import RefusedChangeError, list_versions
 from coastlock.models.serving import ServingModels
 from coastlock.models.store import ModelStore, NoSuchVersionError, ReadOnlyStoreError
 from tests.tiny_models import DAMAGES, write_tiny_model

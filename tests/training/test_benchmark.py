@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 
 import coastlock.cli.train  # noqa: F401
 from coastlock.cli.app import app
-from coastlock.clutter.bragg import BraggFrontEnd
+from coastlock.clutter.front_ends import BraggFrontEnd
 from coastlock.errors import InputError
 from coastlock_training.benchmark import runs
 from coastlock_training.benchmark.data import Data

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from coastlock.cli.app import app
+from coastlock.cli.train import app
 from coastlock.dwell.write import write_dwell
 from coastlock.errors import InputError
 from coastlock.models.manifest import Manifest

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from coastlock.clutter.bragg import BraggFrontEnd
+from coastlock.clutter.front_ends import BraggFrontEnd
 from coastlock.errors import DeviceError, InputError
 from coastlock_training import loop
 from coastlock_training.calibration import fit_temperature

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from coastlock.clutter.front_ends import FrontEnd
-from coastlock.clutter.prepared import Prepared
+from coastlock.clutter.map import Prepared
 from coastlock.dwell.types import BOUNDARY, CLUTTER_CLASSES, LAND, SEA, UNKNOWN, Dwell, Labels
 from coastlock.errors import InputError
 from coastlock.results.scores import Scores, score

@@ -16,8 +16,7 @@ from pydantic import (
     ValidationError,
 )
 
-from coastlock.clutter.bragg import BraggFrontEnd
-from coastlock.clutter.paper import PaperFrontEnd
+from coastlock.clutter.front_ends import BraggFrontEnd, PaperFrontEnd
 from coastlock.errors import InputError
 
 Share = Annotated[float, Field(ge=0, le=1)]

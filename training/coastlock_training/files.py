@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from coastlock.clutter.bragg import BraggFrontEnd
 from coastlock.clutter.features import FeaturesFrontEnd
-from coastlock.clutter.front_ends import FrontEnd
+from coastlock.clutter.front_ends import BraggFrontEnd, FrontEnd
 from coastlock.dwell.read import dwell_files
 from coastlock.dwell.types import UNKNOWN, Dwell, Floats, Labels
 from coastlock.errors import InputError

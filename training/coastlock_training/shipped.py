@@ -9,8 +9,7 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from coastlock.clutter.bragg import BraggFrontEnd
-from coastlock.clutter.front_ends import FrontEnd
+from coastlock.clutter.front_ends import BraggFrontEnd, FrontEnd
 from coastlock.dwell.types import CLUTTER_CLASSES
 from coastlock.errors import InputError
 from coastlock.simulation.domains import Kind, draw_setting

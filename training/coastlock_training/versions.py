@@ -10,8 +10,9 @@ import torch
 
 from coastlock.errors import InputError, ModelError
 from coastlock.inference.network import Network
-from coastlock.models.manifest import GRAPH_FILE, Manifest, Probes, checksum
+from coastlock.models.manifest import GRAPH_FILE, Manifest, checksum
 from coastlock.models.model import read_verified
+from coastlock.models.probes import Probes
 from coastlock_training.config import Architecture
 from coastlock_training.export import to_onnx
 from coastlock_training.networks import Classifier
@@ -21,7 +22,6 @@ WEIGHTS_FILE = "weights.safetensors"
 
 _CHECKED_BATCHES = (1, 2, 7, 600)
 _TOLERANCE = 1e-3
-_PROBES = 4
 
 
 def refuse_to_overwrite(folder: Path) -> None:
@@ -38,8 +38,6 @@ def write_version(trained: Trained, folder: Path) -> Manifest:
         WEIGHTS_FILE: safetensors.torch.save(trained.network.state_dict()),
     }
     _check_graph(files[GRAPH_FILE], trained.network)
-    inputs = _synthetic(trained.network, _PROBES).double().round(decimals=2)
-    probabilities, weights = trained.network.predict(inputs)
     manifest = Manifest(
         checksums={name: checksum(content) for name, content in files.items()},
         front_end=trained.front_end,
@@ -50,11 +48,7 @@ def write_version(trained: Trained, folder: Path) -> Manifest:
             "network": trained.network.architecture.model_dump(mode="json"),
         },
         scores=trained.scores,
-        probes=Probes(
-            inputs=inputs.tolist(),
-            probabilities=probabilities.tolist(),
-            domain_weights=weights.tolist(),
-        ),
+        probes=Probes.recorded(trained.front_end, Network(files[GRAPH_FILE]).run),
     )
     folder = folder.resolve()
     draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from fastapi import HTTPException
 
-from coastlock.inference.devices import cpu_quota
 from coastlock.runtime.health import Health
+from coastlock.system.process import cpu_quota
 
 T = TypeVar("T")
 

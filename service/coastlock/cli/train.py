@@ -118,7 +118,7 @@ def benchmark(
 ) -> None:
     """Compare the methods on the MSADGN paper's 12 scenarios. Run it again to resume or add."""
     require_training_extra()
-    from coastlock.inference.devices import cpu_quota
+    from coastlock.system.process import cpu_quota
     from coastlock_training.benchmark.data import Data
     from coastlock_training.benchmark.report import study_table, write_report
     from coastlock_training.benchmark.runner import Benchmark

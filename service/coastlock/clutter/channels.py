@@ -1,15 +1,14 @@
-"""From centred spectra to the network's input, and which cells hold clutter.
-
-A GPU runs this code as a recorded graph, so it keeps to what `graph.Value` records: no branch on
-the data, no use of its shape, no assignment to a slice. Arrays are [range, azimuth, k].
-"""
+"""The Bragg front end's work on each cell: its centred spectrum, its lines and its surroundings."""
 
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from coastlock.clutter.neighbours import box_mean, shifted
-from coastlock.dwell.types import Floats, Mask
+from coastlock.clutter.map import Echoes
+from coastlock.clutter.resample import resample
+from coastlock.clutter.shift import Shift
+from coastlock.dwell.types import DopplerAxis, Floats, Mask
 
 BINS = 56
 BINS_PER_BRAGG = 12
@@ -30,80 +29,88 @@ _SILENT_ODDS = 0.03
 # [bin, line]: the mean over the receding Bragg line, the land line and the approaching one.
 _OFFSETS = np.arange(BINS)[:, None] - BINS // 2 - BINS_PER_BRAGG * np.arange(-1, 2)
 _LINE_BANDS = np.clip(3 - np.abs(_OFFSETS), 0, 1.5)
-# [bin, measure]: those three means, then each bin of the bands alone.
-_MEASURES = np.hstack(
-    [_LINE_BANDS / _LINE_BANDS.sum(axis=0), np.eye(BINS)[:, _LINE_BANDS.any(axis=1)]],
-    dtype=np.float32,
-)
+_LINE_MEANS = (_LINE_BANDS / _LINE_BANDS.sum(axis=0)).astype(np.float32)
+_LINE_BINS = np.flatnonzero(_LINE_BANDS.any(axis=1))
+
+
+def centred(power: Floats, axis: DopplerAxis, shift: Shift) -> Floats:
+    """Spectra [range, azimuth, BINS] on the Bragg axis, each with its own shift in the middle."""
+    step_hz = shift.bragg_hz / BINS_PER_BRAGG
+    starts = np.rint(shift.hz.ravel() / step_hz).astype(np.int64) - BINS // 2
+    # All cells are resampled to one wide axis, from which each takes its own bins.
+    wide_hz = np.arange(starts.min(), starts.max() + BINS) * step_hz
+    wide = resample(power.reshape(len(starts), -1), axis, wide_hz)
+    windows = sliding_window_view(wide, BINS, axis=1)
+    spectra: Floats = windows[np.arange(len(wide)), starts - starts.min()]
+    return spectra.reshape(*shift.hz.shape, BINS)
+
+
+def find_lines(
+    spectra: Floats, noise: Floats, shift: Shift, *, neighbours: bool
+) -> tuple[Echoes, Mask]:
+    """The line powers of centred spectra, and the cells [range, azimuth] where a line stands."""
+    receding, land, approaching = np.moveaxis(spectra @ _LINE_MEANS, -1, 0).copy()
+    sea = receding + approaching
+    noise = np.add(noise, 1e-9 * (sea + land) + _TINY)  # keeps ratios finite where there is none
+    # The bins come first, since numpy reduces slowly along a short last axis.
+    peaks = np.divide(np.moveaxis(spectra, -1, 0)[_LINE_BINS], noise, order="C")
+    has_line = peaks.max(axis=0) > _SURE_ALONE
+    if neighbours and noise.size > 1 and not has_line.all():
+        has_line |= _is_faded(peaks, np.maximum(np.maximum(receding, land), approaching) / noise)
+    return Echoes(land, sea, noise, shift.hz), has_line
 
 
 @np.errstate(divide="ignore")  # a blank bin's -inf is clipped
-def channels(spectra: Floats, noise: Floats, together: Floats | None) -> tuple[Floats, Floats]:
-    """The inputs [cell, channel, bin], and the echoes: land, sea, noise, and 1 where a line stands.
-
-    Without `together`, from `sure_together`, each cell stands alone. `spectra` is used up.
-    """
-    measured = spectra @ _MEASURES
-    receding, land, approaching = _planes(measured, 3)
-    sea = receding + approaching
-    reference = sea + land
-    noise = np.add(noise, 1e-9 * reference + _TINY)  # keeps ratios finite where there is none
-    peaks = np.divide(measured[:, :, 3:], noise)
-    has_line = _highest(peaks) > _SURE_ALONE
-
-    context = []
-    if together is not None:
-        strongest = np.maximum(np.maximum(receding, land), approaching)
-        has_line |= _is_faded(peaks, np.divide(strongest, noise), together)
-        # Planes are averaged together, since each step costs a call, or a launch on a GPU.
-        near = box_mean(np.concatenate([sea, land, noise], axis=2))
-        reference = np.add(*_planes(near, 2))
-        around = box_mean(spectra)
-        context = [np.log(around, out=around), *_surroundings(sea, land, noise, near)]
-    levels = np.concatenate([np.log(spectra, out=spectra), *context], axis=2)
-    levels -= np.log(reference + noise) - _ZERO_DB * _PER_DB
+def channels(spectra: Floats, echoes: Echoes, *, neighbours: bool) -> Floats:
+    """The network's inputs [cell, channel, bin]: levels against the clutter around each cell."""
+    levels = np.empty((*spectra.shape[:2], 3 if neighbours else 1, BINS), np.float32)
+    np.log(spectra, out=levels[:, :, 0])
+    own = near = np.array([echoes.sea, echoes.land, echoes.noise])
+    if neighbours:
+        near = box_mean(own)
+        np.log(box_mean(spectra, axes=(0, 1)), out=levels[:, :, 1])
+        levels[:, :, 2] = np.moveaxis(_surroundings(own, near), 0, -1)
+    levels -= (np.log(near[0] + near[1] + echoes.noise) - _ZERO_DB * _PER_DB)[..., None, None]
     levels *= 1 / (_UNIT_DB * _PER_DB)
-    inputs = np.clip(levels, *(db / _UNIT_DB for db in _LEVEL_RANGE_DB), out=levels)
-    echoes = np.concatenate([land, sea, noise, has_line.astype(np.float32)], axis=2)
-    return inputs.reshape(-1, 3 if context else 1, BINS), echoes
+    levels.clip(_LEVEL_RANGE_DB[0] / _UNIT_DB, _LEVEL_RANGE_DB[1] / _UNIT_DB, out=levels)
+    return levels.reshape(-1, *levels.shape[2:])
 
 
-def sure_together(grid: tuple[int, int]) -> Floats:
-    """Fewer cells average less noise away."""
-    factor = 1 if min(grid) > 1 else 2 if max(grid) > 1 else np.inf
-    return np.array(_SURE_TOGETHER * factor, np.float32)
+def box_mean(values: Floats, stride: int = 1, axes: tuple[int, int] = (-2, -1)) -> Floats:
+    """The mean of 3 × 3 cells that lie `stride` apart. Beyond the edge, the edge cells repeat."""
+    for axis in axes:
+        cells = np.arange(values.shape[axis])
+        total = values.take(cells - stride, axis, mode="clip")
+        total += values
+        total += values.take(cells + stride, axis, mode="clip")
+        values = total
+    values *= np.float32(1 / 9)
+    return values
 
 
-def _is_faded(peaks: Floats, own: Floats, together: Floats) -> Mask:
-    """Where weak clutter has faded. Over the noise, `peaks` are the bins where a line could stand,
-    and `own` is the mean of the strongest line's whole band.
+def _is_faded(peaks: Floats, own: Floats) -> Mask:
+    """Where weak clutter has faded. Over the noise, `peaks` [bin, range, azimuth] are the bins
+    where a line could stand, and `own` is the mean of the strongest line's whole band.
 
     Among neighbours of mean strength N, a cell at x is more likely faded than silent when
     exp(x) / N exceeds the odds of silence.
     """
-    amid_clutter = _highest(box_mean(peaks)) > together
+    sure = _SURE_TOGETHER * (1 if min(own.shape) > 1 else 2)  # one row averages less noise away
+    amid_clutter: Mask = box_mean(peaks).max(axis=0) > sure
     return amid_clutter & (own > np.log(1.0 + _SILENT_ODDS * box_mean(own)))
 
 
-def _surroundings(sea: Floats, land: Floats, noise: Floats, near: Floats) -> list[Floats]:
+def _surroundings(own: Floats, near: Floats) -> Floats:
     """BINS planes: the logarithms of both surfaces in 5 × 5 cells and further out, and of noise.
 
     From these the network sees on which side the coast lies, and how strongly pure sea and pure
-    land echo here. `near` is the mean of the other three over 3 × 3 cells.
+    land echo here. `own` is [sea, land, noise] by cell, and `near` is its mean over 3 × 3 cells.
     """
-    nine_by_nine = box_mean(near[:, :, :2], stride=3)
-    far = [_planes(np.log(means), 2) for means in (nine_by_nine, box_mean(nine_by_nine, stride=9))]
-    planes = []
-    for surface, *means in zip((sea, land), *far, strict=True):
-        planes += shifted(np.log(surface), reach=2) + means
-    return [*planes, np.log(noise), np.log(near[:, :, 2:])]
-
-
-def _highest(peaks: Floats) -> Floats:
-    planes = peaks.transpose(2, 0, 1).copy()  # numpy reduces slowly along a short last axis
-    highest: Floats = planes.max(axis=0, keepdims=True).transpose(1, 2, 0)
-    return highest
-
-
-def _planes(values: Floats, count: int) -> list[Floats]:
-    return [values[:, :, at : at + 1] for at in range(count)]
+    nine_by_nine = box_mean(near[:2], stride=3)
+    far = np.log(np.stack([nine_by_nine, box_mean(nine_by_nine, stride=9)], axis=1))
+    padded = np.log(own[:2])
+    for axis in (1, 2):  # np.pad is slow on small dwells
+        padded = padded.take(np.arange(-2, own.shape[axis] + 2), axis, mode="clip")
+    grid = own.shape[1:]
+    around = sliding_window_view(padded, grid, axis=(1, 2)).reshape(2, 25, *grid)
+    return np.concatenate([around[0], far[0], around[1], far[1], np.log([own[2], near[2]])])

@@ -5,10 +5,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field
 
-from coastlock.clutter.prepared import Prepared
+from coastlock.clutter.map import Prepared
 from coastlock.dwell.types import Dwell, Floats, Mask
 from coastlock.errors import InputError
-from coastlock.inference.devices import CPU, Processor
 
 _LINEAR_SKEW = 1.25  # mean over median; 1.44 for the power of noise, near 1 for decibels
 _LIMIT = 12.0  # standard deviations; keeps one wild bin from deciding the class
@@ -21,6 +20,7 @@ class FeaturesFrontEnd(BaseModel, frozen=True, extra="forbid"):
     """
 
     name: Literal["features"] = "features"
+    revision: Literal[1] = 1
     bins: int = Field(gt=0)
     log_floor: float | None = Field(None, gt=0)  # a share of each row's peak
     level: float | None = None
@@ -53,7 +53,7 @@ class FeaturesFrontEnd(BaseModel, frozen=True, extra="forbid"):
         values: Floats = np.add(self.level or 0.0, self.spread * inputs)
         return values if self.log_floor is None else np.exp(values.clip(-80, 80))
 
-    def prepare(self, dwell: Dwell, processor: Processor = CPU) -> Prepared:
+    def prepare(self, dwell: Dwell) -> Prepared:
         if dwell.axis is not None:
             raise InputError("this model takes `features`, but the dwell holds Doppler spectra")
         if dwell.values.shape[-1] != self.bins:

@@ -1,12 +1,34 @@
-"""The classified dwell."""
+"""What is known of each cell: once a front end has prepared it, and once it is classified."""
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
 
-from coastlock.clutter.prepared import Echoes
 from coastlock.dwell.types import UNKNOWN, Floats, Labels, Mask
+
+
+@dataclass(frozen=True)
+class Echoes:
+    """Each cell's spectral lines as measured, without the network; all [range, azimuth].
+
+    Powers are linear, on one arbitrary scale for the dwell, and include the noise under the line.
+    """
+
+    land: Floats  # the line at the ionospheric shift
+    sea: Floats  # both Bragg lines
+    noise: Floats  # the noise in a band as wide as one line's
+    shift_hz: Floats
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What a front end hands to the network."""
+
+    inputs: Floats  # [cell, channel, bin], cells in row-major order, always finite
+    usable: Mask  # [range, azimuth]; false where a cell holds no clutter
+    echoes: Echoes | None = None
+    land_line_notched: bool = False
 
 
 @dataclass(frozen=True)

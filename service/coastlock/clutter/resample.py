@@ -13,14 +13,13 @@ def resample(power: Floats, axis: DopplerAxis, doppler_hz: Doubles) -> Floats:
     step_hz = doppler_hz[1] - doppler_hz[0]
     for start in range(0, len(doppler_hz), _COLUMNS_PER_PRODUCT):
         columns = slice(start, start + _COLUMNS_PER_PRODUCT)
-        np.matmul(*factors(power, axis, doppler_hz[columns], step_hz), out=result[:, columns])
+        band, matrix = _band(axis, doppler_hz[columns], step_hz)
+        np.matmul(power[:, band], matrix, out=result[:, columns])
     return result
 
 
-def factors(
-    power: Floats, axis: DopplerAxis, doppler_hz: Doubles, step_hz: float
-) -> tuple[Floats, Floats]:
-    """The band of [..., bin] power that `doppler_hz` draws on, and the matrix that resamples it.
+def _band(axis: DopplerAxis, doppler_hz: Doubles, step_hz: float) -> tuple[slice, Floats]:
+    """The bins of `axis` that `doppler_hz` draws on, and the matrix that resamples them.
 
     Each output is a triangular average of nearby bins, so no narrow line is lost. The axis wraps
     around, as an aliased spectrum does.
@@ -35,7 +34,7 @@ def factors(
         first, end = 0, bins
     matrix = np.zeros((end - first, len(centres)), np.float32)
     matrix[taps % bins - first, np.arange(len(centres))] = weights / weights.sum(axis=0)
-    return power[..., first:end], matrix
+    return slice(first, end), matrix
 
 
 def interpolate(values: Floats, positions: Floats) -> Floats:

@@ -1,15 +1,14 @@
 """The exported network on ONNX Runtime."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 
 from coastlock.dwell.types import Floats
+from coastlock.errors import DeviceError
 from coastlock.inference.devices import CPU, Processor
-from coastlock.inference.resident import CHUNK_CELLS, BoundRun, Resident
 
 INPUT = "spectra"  # [cell, channel, bin]
 OUTPUTS = ("probabilities", "domain_weights")  # [cell, class] and [cell, domain]
+CHUNK_CELLS = 4096  # the shipped network's activations then stay in a CPU's cache
 
 
 class Network:
@@ -19,21 +18,15 @@ class Network:
         self.processor = processor
         self._session = processor.open(graph)
         self.shape: tuple[int, ...] = tuple(self._session.get_inputs()[0].shape[1:])
-        self._bound = BoundRun(self._session, processor) if processor.resident else None
 
-    def run(self, inputs: Floats | Resident) -> tuple[Floats, Floats]:
+    def run(self, inputs: Floats) -> tuple[Floats, Floats]:
         """Class probabilities and domain weights of [cell, channel, bin] inputs."""
-        with self.processor.running():
-            probabilities, weights = zip(*self._chunks(inputs), strict=True)
-        return np.concatenate(probabilities), np.concatenate(weights)
-
-    def _chunks(self, inputs: Floats | Resident) -> Iterable[Sequence[Floats]]:
-        if self._bound is None:
-            cells = np.asarray(inputs)
-            starts = range(0, len(cells), CHUNK_CELLS)
-            return (
-                self._session.run(OUTPUTS, {INPUT: cells[at : at + CHUNK_CELLS]}) for at in starts
-            )
-        if not isinstance(inputs, Resident):
-            inputs = Resident.uploaded(inputs, self.processor)
-        return self._bound(inputs)
+        chunks = np.split(inputs, range(CHUNK_CELLS, len(inputs), CHUNK_CELLS))
+        if self.processor.pads_chunks:
+            chunks[-1] = np.pad(chunks[-1], [(0, -len(inputs) % CHUNK_CELLS), (0, 0), (0, 0)])
+        try:
+            outputs = [self._session.run(OUTPUTS, {INPUT: chunk}) for chunk in chunks]
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise DeviceError(f"inference failed on {self.processor.name}: {error}") from error
+        probabilities, weights = map(np.concatenate, zip(*outputs, strict=True))
+        return probabilities[: len(inputs)], weights[: len(inputs)]

@@ -4,17 +4,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
-from coastlock.clutter.map import ClutterMap
-from coastlock.clutter.prepared import Prepared
+from coastlock.clutter.map import ClutterMap, Prepared
 from coastlock.dwell.types import Dwell
-from coastlock.errors import DeviceError, ModelError
+from coastlock.errors import DeviceError, InputError, ModelError
 from coastlock.inference import devices
 from coastlock.inference.devices import Device
-from coastlock.inference.network import Network
+from coastlock.inference.network import OUTPUTS, Network
 from coastlock.models.manifest import GRAPH_FILE, Manifest, checksum
-from coastlock.models.parity import TOLERANCE, gaps, readings, trial_dwell
+from coastlock.models.probes import TOLERANCE, gap, synthetic_dwell
+
+_PARITY_GRID = (140, 30)  # a whole chunk of cells, and a part of another
 
 
 def shipped_store() -> Path:
@@ -50,10 +49,10 @@ class Model:
             return replace(model, fallback_reason=str(error))
 
     def prepare(self, dwell: Dwell) -> Prepared:
-        return self.manifest.front_end.prepare(dwell, self.network.processor)
+        return self.manifest.front_end.prepare(dwell)
 
     def classify(self, prepared: Prepared) -> ClutterMap:
-        probabilities, weights = self.network.run(prepared.placed_inputs)
+        probabilities, weights = self.network.run(prepared.inputs)
         grid = prepared.usable.shape
         probabilities[~prepared.usable.ravel()] = 1 / len(self.manifest.classes)
         return ClutterMap(
@@ -66,18 +65,14 @@ class Model:
             land_line_notched=prepared.land_line_notched,
         )
 
-    def gaps_from(self, other: Self, dwell: Dwell) -> dict[str, float]:
-        """How far apart two loadings of one version come out on a dwell."""
-        prepared = [(model, model.prepare(dwell)) for model in (self, other)]
-        return gaps(*(readings(each, model.classify(each)) for model, each in prepared))
-
     def _moved(self, network: Network) -> Self:
         """The model on another processor, once it has answered a dwell there as it does here."""
-        moved = replace(self, network=network)
-        for name, gap in moved.gaps_from(self, trial_dwell(self.manifest.front_end)).items():
-            if gap > TOLERANCE:
-                raise DeviceError(f"its {name} differ from the CPU's by {gap:.2g}")
-        return moved
+        inputs = self.prepare(synthetic_dwell(self.manifest.front_end, _PARITY_GRID)).inputs
+        gaps = map(gap, network.run(inputs), self.network.run(inputs))
+        for name, largest in zip(OUTPUTS, gaps, strict=True):
+            if largest > TOLERANCE:
+                raise DeviceError(f"its {name} differ from the CPU's by {largest:.2g}")
+        return replace(self, network=network)
 
 
 def read_verified(folder: Path, manifest: Manifest) -> bytes:
@@ -104,15 +99,11 @@ def _verified_network(graph: bytes, manifest: Manifest) -> Network:
         )
     probes = manifest.probes
     try:
-        probabilities, weights = network.run(np.array(probes.inputs, np.float32))
-        pairs = (
-            (probabilities, np.array(probes.probabilities), manifest.classes),
-            (weights, np.array(probes.domain_weights), manifest.domains),
-        )
-    except (DeviceError, ValueError) as error:
+        outputs = network.run(probes.network_inputs(manifest.front_end))
+        largest = max(map(gap, outputs, (probes.probabilities, probes.domain_weights)))
+    except (DeviceError, InputError, ArithmeticError, LookupError, ValueError) as error:
         raise ModelError(f"the manifest's probes do not run: {error}") from error
-    for found, expected, names in pairs:
-        fits = found.shape == expected.shape == (len(probes.inputs), len(names))
-        if not (fits and np.allclose(found, expected, atol=TOLERANCE)):
-            raise ModelError("the graph does not give the outputs that its manifest expects")
+    widths = [each.shape[1:] for each in outputs]
+    if largest > TOLERANCE or widths != [(len(manifest.classes),), (len(manifest.domains),)]:
+        raise ModelError("the graph does not give the outputs that its manifest expects")
     return network

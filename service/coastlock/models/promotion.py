@@ -1,4 +1,4 @@
-"""The rules for changing which version of a store serves.
+"""Which versions of a store may serve, and the rules for changing which one does.
 
 Each change first loads its version, which verifies and warms it, and only then records the
 choice. So a failure changes nothing.
@@ -6,6 +6,8 @@ choice. So a failure changes nothing.
 
 import logging
 from contextlib import suppress
+
+from pydantic import BaseModel, Field, JsonValue
 
 from coastlock.errors import CoastlockError, ModelError
 from coastlock.inference.devices import Device
@@ -18,6 +20,21 @@ log = logging.getLogger(__name__)
 
 class RefusedChangeError(CoastlockError):
     """The version is whole, but the change does not suit the store as it stands."""
+
+
+class VersionEntry(BaseModel):
+    version: str
+    active: bool
+    manifest: dict[str, JsonValue] | None = Field(None, description="Without its probes.")
+    error: str | None = Field(None, description="What is wrong with a damaged version.")
+    objection: str | None = Field(None, description="Why it is activated only when forced.")
+    summary: str = Field(description="One line for a person.")
+
+
+def list_versions(store: ModelStore, active: str | None) -> list[VersionEntry]:
+    """The store as an operator sees it."""
+    current = active_manifest(store)
+    return [_entry(store, version, version == active, current) for version in store.versions()]
 
 
 def load_active(store: ModelStore, device: Device) -> Model:
@@ -104,6 +121,23 @@ def active_manifest(store: ModelStore) -> Manifest | None:
         with suppress(ModelError, NoSuchVersionError):
             return Manifest.read(store.folder(version))
     return None
+
+
+def _entry(store: ModelStore, version: str, active: bool, current: Manifest | None) -> VersionEntry:
+    try:
+        manifest = store.manifest(version)
+    except (CoastlockError, OSError) as error:
+        return VersionEntry(version=version, active=active, error=str(error), summary=str(error))
+    reason = None if active else objection(manifest, current)
+    classes, domains = ", ".join(manifest.classes), ", ".join(manifest.domains)
+    summary = f"{manifest.front_end.name} front end; classes {classes}; domains {domains}"
+    return VersionEntry(
+        version=version,
+        summary=f"{summary}; not offered: it {reason}" if reason else summary,
+        active=active,
+        manifest=manifest.model_dump(mode="json", exclude={"probes"}),
+        objection=reason and f"version {version} {reason}",
+    )
 
 
 def _input_kind(manifest: Manifest) -> str:

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from coastlock.models.listing import VersionEntry, list_versions
+from coastlock.models.promotion import VersionEntry, list_versions
 from coastlock.models.store import Change, ModelStore
 from coastlock.runtime.shadow import ShadowReport
 

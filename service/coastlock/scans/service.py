@@ -9,7 +9,6 @@ from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Self, TypeVar
 
-from coastlock.inference.devices import cpu_quota
 from coastlock.runtime.engine import Engine
 from coastlock.scans import metrics
 from coastlock.scans.answering import Answerer, graph_checksum
@@ -20,6 +19,7 @@ from coastlock.scans.records import Scan, Upload
 from coastlock.scans.waiting import Waiters
 from coastlock.scans.worker import Worker
 from coastlock.settings import Settings
+from coastlock.system.process import cpu_quota
 
 log = logging.getLogger(__name__)
 

@@ -1,8 +1,9 @@
-"""Settings of the whole process that suit many short jobs on large arrays."""
+"""The cores that this process has, and settings that suit many short jobs on large arrays."""
 
 import ctypes
 import os
 import platform
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
@@ -10,6 +11,15 @@ from coastlock.settings import MIB
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
+
+
+def cpu_quota() -> int:
+    """The cores that this process may use; ONNX Runtime would count the host's."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limit = Path("/sys/fs/cgroup/cpu.max")
+    quota, period = limit.read_text().split() if limit.exists() else ("max", "1")
+    allowed = cores or 1
+    return allowed if quota == "max" else max(1, min(allowed, int(quota) // int(period)))
 
 
 def tune_process() -> None:

@@ -17,7 +17,7 @@ from coastlock.api.tensors import HEADER_LENGTH, MODEL_NAME
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.dwell.limits import Budget, Reserve, check_limit
 from coastlock.dwell.types import Dwell
-from coastlock.models.listing import list_versions
+from coastlock.models.promotion import list_versions
 from coastlock.pipeline import Result
 
 router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])

@@ -6,7 +6,6 @@ import pytest
 from coastlock.errors import DeviceError
 from coastlock.inference.devices import ort
 from coastlock.inference.network import Network
-from coastlock.inference.resident import Resident
 from coastlock.models.model import shipped_store
 
 GRAPH = (shipped_store() / "1" / "model.onnx").read_bytes()
@@ -26,17 +25,28 @@ def test_chunks_give_what_single_cells_give():
         assert weights[cell] == pytest.approx(alone[1][0], abs=1e-4)
 
 
-def test_bound_buffers_give_each_thread_what_a_plain_run_gives(resident_processor):
-    plain, bound = Network(GRAPH), Network(GRAPH, resident_processor)
+def test_padded_chunks_give_each_thread_what_a_plain_run_gives(padding_processor):
+    plain, padded = Network(GRAPH), Network(GRAPH, padding_processor)
     dwells = [noise(cells) for cells in (1, 69, 4095, 4096, 4097, 9000)] * 3
     with ThreadPoolExecutor(4) as pool:
-        for inputs, outputs in zip(dwells, pool.map(bound.run, dwells), strict=True):
+        for inputs, outputs in zip(dwells, pool.map(padded.run, dwells), strict=True):
             for found, expected in zip(outputs, plain.run(inputs), strict=True):
                 np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize(("rows", "cells"), [(100, 100), (4096, 4097)])
-def test_no_chunk_is_read_past_the_end_of_its_buffer(resident_processor, rows, cells):
-    short = ort.OrtValue.ortvalue_from_numpy(noise(rows), resident_processor.name)
-    with pytest.raises(DeviceError, match="not whole chunks"):
-        Network(GRAPH, resident_processor).run(Resident(short, cells))
+def test_a_padding_session_meets_one_shape_only(padding_processor, monkeypatch):
+    network, shapes, run = Network(GRAPH, padding_processor), [], ort.InferenceSession.run
+
+    def watched(session, outputs, feeds):
+        shapes.append(feeds["spectra"].shape)
+        return run(session, outputs, feeds)
+
+    monkeypatch.setattr(ort.InferenceSession, "run", watched)
+    for cells in (1, 4096, 4097):
+        network.run(noise(cells))
+    assert shapes == [(4096, 3, 56)] * 4
+
+
+def test_a_failed_run_names_its_processor():
+    with pytest.raises(DeviceError, match="inference failed on cpu"):
+        Network(GRAPH).run(noise(3)[:, :2])
