@@ -7,7 +7,7 @@ from pyproj import Geod
 from coastlock.dwell.types import RadarGeometry
 from coastlock.earth.plane import Plane
 from coastlock.errors import InputError
-from coastlock.propagation.mirror import nominal_positions
+from coastlock.propagation.mirror import Mirror, nominal_positions
 
 GEOD = Geod(ellps="WGS84")
 AHEAD = GEOD.fwd(20, 10, 40, 2.36e6)[1::-1]  # on the boresight
@@ -87,3 +87,18 @@ def test_every_bistatic_geometry_that_is_taken_has_legs_that_add_up():
         cone_sine = np.sin(np.radians(ends[0][0] - 40)) * np.sin(np.angle(tops[0]))
         assert cone_sine == pytest.approx(np.sin(np.radians(steer_deg)), abs=1e-3)
     assert taken > 200
+
+
+@pytest.mark.parametrize("transmitter", [None, (11, 21)])
+def test_the_way_back_returns_the_radars_coordinates(transmitter):
+    path = Mirror(radar(1500, 5, transmitter=transmitter))
+    coordinates = np.random.default_rng(0).uniform([1100, -45], [3800, 45], (300, 2)).T
+    np.testing.assert_allclose(path.to_radar(*path.to_ground(*coordinates)), coordinates, atol=0.01)
+
+
+def test_no_path_is_an_answer():
+    path = Mirror(radar(1500))
+    too_short_too_long_and_off_the_cone = path.to_ground([590, 5000, 700], [0, 0, 45])
+    behind_and_over_the_horizon = path.to_radar([0, 50], [10, 90])
+    assert np.isnan(too_short_too_long_and_off_the_cone).all()
+    assert np.isnan(behind_and_over_the_horizon).all()

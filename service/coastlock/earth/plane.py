@@ -52,6 +52,14 @@ def turn(angle_deg: float) -> complex:
     return complex(np.exp(1j * np.radians(angle_deg)))
 
 
+def on_ground(points: Points, moves: Points) -> Points:
+    """Small moves in a plane as true km: away from its centre + i clockwise around it."""
+    distance_km = np.abs(points)
+    local = moves * points.conj() / distance_km
+    # The plane stretches circles around its centre.
+    return np.asarray(local.real + 1j * np.sinc(distance_km / EARTH_RADIUS_KM / np.pi) * local.imag)
+
+
 def unwrapped(lon: Doubles, near_lon: float | Doubles) -> Doubles:
     """The same longitudes, within 180° of another."""
     return np.asarray((lon - near_lon + 180) % 360 - 180 + near_lon)

@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coastlock.dwell.types import Doubles, Positions, RadarGeometry
-from coastlock.earth.plane import EARTH_RADIUS_KM, LONE_CELL_KM, Plane, Points
+from coastlock.dwell.types import Doubles, Dwell, Positions
+from coastlock.earth.plane import LONE_CELL_KM, Plane, Points, on_ground
 from coastlock.errors import InputError
-from coastlock.propagation.mirror import SkyWave
+from coastlock.propagation.mirror import Mirror
+from coastlock.propagation.paths import Propagation, PropagationModel
 
 Indices = NDArray[np.intp]
 
@@ -63,25 +64,20 @@ class Cells(ABC):
 class RadarCells(Cells):
     priors = Prior(30, 12, 3, 1.3, reach_km=105), Prior(12.5, 2, 1, 0.3, reach_km=60)
 
-    def __init__(self, radar: RadarGeometry) -> None:
-        path = self._path = SkyWave(radar)
-        self.plane = path.plane
+    def __init__(self, path: Propagation) -> None:
+        self.path, self.plane, radar = path, path.plane, path.radar
         row, beam = np.indices((len(radar.range_km), len(radar.azimuth_deg))).reshape(2, -1)
-        range_km = self._range_km = radar.range_km[row]
-        steer_deg = self._steer_deg = radar.azimuth_deg[beam]
+        range_km = self.range_km = radar.range_km[row]
+        steer_deg = self.steer_deg = radar.azimuth_deg[beam]
         self.nominal = path.ground(range_km, steer_deg)
         self.depth = path.ground(range_km + path.range_cell_km[row], steer_deg) - self.nominal
         self.width = path.ground(range_km, steer_deg + path.beamwidth_deg[beam]) - self.nominal
 
     def place(self, which: Indices, along: ArrayLike, across: ArrayLike) -> Points:
-        return self._path.ground(self._range_km[which], self._steer_deg[which], along, across)
+        return self.path.ground(self.range_km[which], self.steer_deg[which], along, across)
 
     def on_ground(self, moves: Points) -> Points:
-        distance_km = np.abs(self.nominal)
-        local = moves * self.nominal.conj() / distance_km
-        # The plane stretches circles around the receiver.
-        shrink = np.sinc(distance_km / EARTH_RADIUS_KM / np.pi)
-        return np.asarray(local.real + 1j * shrink * local.imag)
+        return on_ground(self.nominal, moves)
 
 
 class PlacedCells(Cells):
@@ -123,5 +119,10 @@ def _check_no_leap(points: Points) -> None:
             )
 
 
-def cells_of(geometry: RadarGeometry | Positions) -> Cells:
-    return RadarCells(geometry) if isinstance(geometry, RadarGeometry) else PlacedCells(geometry)
+def cells_of(dwell: Dwell, propagation: PropagationModel = Mirror) -> Cells:
+    """The cells of a dwell that has a geometry."""
+    if isinstance(dwell.geometry, Positions):
+        return PlacedCells(dwell.geometry)
+    assert dwell.geometry is not None
+    carrier_hz = dwell.axis.carrier_hz if dwell.axis else None
+    return RadarCells(propagation(dwell.geometry, carrier_hz, dwell.time))

@@ -1,6 +1,6 @@
 """What each cell says about its share of land.
 
-A witness is one measurement per cell, with the value that it should have at any share.
+A measurement has one value per cell, and an expected value at any share.
 """
 
 from abc import ABC, abstractmethod
@@ -18,7 +18,7 @@ _LEVEL_SCALES = ((1.5, 1.0), (5.0, 0.05))  # in cells, and the weight of each
 _FLOOR = 0.01  # of a line's full level; the footprint's skirts are not known below this
 
 
-class Witness(ABC):
+class Measurement(ABC):
     measured: Doubles  # [cell]
     weight: Doubles  # [cell]; 0 where the cell says nothing
     least_noise: float
@@ -29,7 +29,7 @@ class Witness(ABC):
         """The expected measurement, and its derivative by the share."""
 
 
-class Classes(Witness):
+class Classes(Measurement):
     """The network's probabilities, as one number: 0 for sea, ½ for boundary and 1 for land."""
 
     least_noise = 0.2
@@ -46,7 +46,7 @@ class Classes(Witness):
         return share * (k * not_sea + land) / 2, k * (not_sea**2 + land**2) / 2
 
 
-class Line(Witness):
+class Line(Measurement):
     """The log power of the land line, or of the Bragg lines.
 
     Power mixes linearly between its levels over pure land and pure sea nearby. Measuring both
@@ -71,7 +71,7 @@ class Line(Witness):
         return np.log(power), contrast / power
 
 
-def line_witnesses(clutter_map: ClutterMap, share: Doubles) -> list[Witness]:
+def line_powers(clutter_map: ClutterMap, share: Doubles) -> list[Measurement]:
     """Both spectral lines, if they were measured and the matched dwell shows each surface pure."""
     echoes, usable = clutter_map.echoes, clutter_map.usable
     share = share.reshape(usable.shape)

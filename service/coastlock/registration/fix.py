@@ -1,9 +1,15 @@
-"""The outcome of registration, and the one declaration of its public fields."""
+"""A fix: the one declaration of its public fields, and how a match fills them in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal, Required, TypedDict
 
+import numpy as np
+
 from coastlock.dwell.types import Doubles, Positions
+from coastlock.earth.plane import displacement_km, turn
+from coastlock.registration.cells import RadarCells
+from coastlock.registration.refine import Match, Matcher, coast_weights
+from coastlock.registration.solution import CHART_ERROR_KM, Solution, radius95_km
 
 Status = Literal["ok", "partial", "refused"]
 
@@ -36,6 +42,7 @@ class Fix:
     fields: Registration
     nominal: Positions
     coast: tuple[float, float] | None = None  # the nominal latitude and longitude of the offsets
+    solution: Solution | None = None  # unless refused, or the dwell had no radar coordinates
 
     @classmethod
     def refused(cls, reason: str, nominal: Positions) -> "Fix":
@@ -58,3 +65,69 @@ class Fix:
     def positions(self) -> Positions:
         """The best that is known: corrected, or nominal when the fix was refused."""
         return self.corrected or self.nominal
+
+
+class Correction:
+    """A match, seen on the ground. Vectors are (away from the radar, clockwise)."""
+
+    def __init__(self, matcher: Matcher, match: Match) -> None:
+        self._matcher, self.match = matcher, match
+        cells, field, every = matcher.cells, matcher.field, matcher.cells.every
+        self._along, self._across = field.at(every, match.coefficients)
+        self._places, rates = cells.rates(every, self._along, self._across)
+        self._rates = rates = cells.on_ground(rates)
+        self._coast = coast_weights(match.share)
+        # [2, coefficient]: how the offset at the coast depends on the coefficients.
+        self._at_coast = np.stack(
+            [field.total(part * self._coast) for part in (rates.real, rates.imag)]
+        )
+        offset = self._coast @ cells.on_ground(self._places - cells.nominal)
+        self.offset_km = np.array([offset.real, offset.imag])
+        floor = CHART_ERROR_KM**2 * np.eye(2)
+        self.covariance_km2 = self._at_coast @ match.covariance @ self._at_coast.T + floor
+
+    def unfixed_along(self, tangent: Doubles) -> "Correction":
+        """This solution with the prior's offset, which is zero, and variance in one direction."""
+        offsets = self._matcher.field.offsets
+        slide = np.zeros_like(self.match.coefficients)
+        slide[offsets] = np.linalg.lstsq(self._at_coast[:, offsets], tangent)[0]
+        reading = tangent @ self._at_coast
+        forget = np.eye(len(slide)) - np.outer(slide, reading)
+        covariance = forget @ self.match.covariance @ forget.T
+        covariance += np.outer(slide, slide) * (reading @ reading)
+        slid = self
+        for _ in range(2):  # ground range is not quite linear in height
+            coefficients = slid.match.coefficients - slide * (tangent @ slid.offset_km)
+            slid = Correction(
+                self._matcher, replace(self.match, coefficients=coefficients, covariance=covariance)
+            )
+        return slid
+
+    def fix(self, verdict: Registration, nominal: Positions, normal: Doubles | None = None) -> Fix:
+        """`normal` is the one direction that a partial fix constrains."""
+        cells, grid = self._matcher.cells, self._matcher.grid
+        is_radar = isinstance(cells, RadarCells)
+        coast = self._coast @ cells.nominal
+        ahead = coast + (coast / abs(coast) if is_radar else 1)
+        (lat, next_lat), (lon, next_lon) = cells.plane.to_lat_lon([coast, ahead])
+        away_deg = float(np.angle(displacement_km(lat, lon, next_lat, next_lon), deg=True))
+        away = turn(away_deg)
+        to_map = np.array([[away.imag, away.real], [away.real, -away.imag]])
+        covariance = self.covariance_km2 if is_radar else to_map @ self.covariance_km2 @ to_map.T
+
+        fields, solution = verdict.copy(), None
+        covariances = np.array(self._matcher.field.covariances(self.match.covariance), float)
+        if normal is not None:
+            bearing_deg = away_deg + np.degrees(np.arctan2(normal[1], normal[0]))
+            fields["constrained_bearing_deg"] = float(bearing_deg % 180)
+        if isinstance(cells, RadarCells):
+            fields["range_offset_km"], fields["cross_range_offset_km"] = self.offset_km.tolist()
+            height_km, push_km = cells.path.reflection(cells.range_km, cells.steer_deg)
+            means = np.stack([height_km + self._along, push_km + self._across])
+            fields["virtual_height_km"] = float(self._coast @ means[0])
+            solution = Solution.tabulate(cells.path.radar, means, covariances)
+        fields["east_offset_km"], fields["north_offset_km"] = (to_map @ self.offset_km).tolist()
+        fields["covariance_km2"] = ((covariance + covariance.T) / 2).tolist()
+        fields["lat"], fields["lon"] = cells.plane.to_lat_lon(self._places.reshape(grid))
+        fields["error95_km"] = radius95_km(self._rates, covariances).reshape(grid)
+        return Fix(fields, nominal, (float(lat), float(lon)), solution)

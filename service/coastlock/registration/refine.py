@@ -9,7 +9,7 @@ from coastlock.dwell.types import Doubles, Mask
 from coastlock.earth.plane import Points
 from coastlock.registration.cells import Cells, Indices
 from coastlock.registration.chart import Chart
-from coastlock.registration.evidence import Witness
+from coastlock.registration.evidence import Measurement
 from coastlock.registration.field import Field
 
 _TAIL = 8.0  # degrees of freedom of Student's t, which lets misread cells go
@@ -58,18 +58,18 @@ class Matcher:
         every = self.cells.every
         return self.chart.share(every, self.cells.place(every, *self.field.at(every, coefficients)))
 
-    def refine(self, start: Doubles, witnesses: Sequence[Witness]) -> Match:
-        """The optimum near `start`. Each witness gets a bias of its own, which is fitted too."""
+    def refine(self, start: Doubles, measurements: Sequence[Measurement]) -> Match:
+        """The optimum near `start`. Each measurement has a bias of its own, which is fitted too."""
         size = self.field.size
         which = np.flatnonzero(spread(is_coast(self.look(start)[0]), self.grid))
         which = which[:: len(which) // _MOST_CELLS + 1]
         row, beam = np.divmod(which, self.grid[1])
         patch = row // _PATCH_CELLS * self.grid[1] + beam // _PATCH_CELLS
-        unknowns = np.append(start, np.zeros(len(witnesses)))
-        is_ripple = np.append(self.field.is_ripple, np.zeros(len(witnesses), bool))
+        unknowns = np.append(start, np.zeros(len(measurements)))
+        is_ripple = np.append(self.field.is_ripple, np.zeros(len(measurements), bool))
 
         for _ in range(_MOST_STEPS):
-            information, force = self._linearise(which, patch, unknowns, witnesses)
+            information, force = self._linearise(which, patch, unknowns, measurements)
             best, covariance = _posterior(information, force + information @ unknowns, is_ripple)
             step = best - unknowns
             moved_km = np.abs(self.field.at(which, step[:size])).max(initial=0)
@@ -79,7 +79,7 @@ class Matcher:
         return Match(unknowns[:size], covariance[:size, :size], *self.look(unknowns[:size]))
 
     def _linearise(
-        self, which: Indices, patch: Indices, unknowns: Doubles, witnesses: Sequence[Witness]
+        self, which: Indices, patch: Indices, unknowns: Doubles, measurements: Sequence[Measurement]
     ) -> tuple[Doubles, Doubles]:
         """The log likelihood's curvature and slope, by coefficients and then biases."""
         coefficients, biases = np.split(unknowns, [self.field.size])
@@ -87,7 +87,10 @@ class Matcher:
         share, gradient = self.chart.share(which, places)
         design = self.field.jacobian(which, (rates * gradient.conj()).real)
         pulls, stiffness, leverage = np.stack(
-            [_testify(w, which, share, bias) for w, bias in zip(witnesses, biases, strict=True)],
+            [
+                _likelihood_terms(w, which, share, bias)
+                for w, bias in zip(measurements, biases, strict=True)
+            ],
             axis=1,
         )
         coupling = (stiffness * leverage) @ design
@@ -102,11 +105,11 @@ class Matcher:
         dispersion = _dispersion(pulls.sum(axis=0), stiffness.sum(axis=0), gradient, patch)
         return information / dispersion, force / dispersion
 
-    def cost(self, match: Match, witness: Witness) -> float:
+    def cost(self, match: Match, measurement: Measurement) -> float:
         """The negative log posterior over all cells, on one scale for comparing matches."""
-        expected, _ = witness.expect(self.cells.every, match.share)
-        squares = ((witness.measured - expected) / 0.2) ** 2
-        misfit = (_TAIL + 1) / 2 * np.log1p(squares / _TAIL) @ witness.weight
+        expected, _ = measurement.expect(self.cells.every, match.share)
+        squares = ((measurement.measured - expected) / 0.2) ** 2
+        misfit = (_TAIL + 1) / 2 * np.log1p(squares / _TAIL) @ measurement.weight
         return float(misfit / 2 + match.coefficients @ match.coefficients / 2)
 
     def separation(self, best: Match, other: Match) -> complex:
@@ -136,26 +139,28 @@ def _posterior(information: Doubles, force: Doubles, is_ripple: Mask) -> tuple[D
     return mean, np.tensordot(weights, covariances, 1) + between
 
 
-def _testify(witness: Witness, which: Indices, share: Doubles, bias: float) -> Doubles:
+def _likelihood_terms(
+    measurement: Measurement, which: Indices, share: Doubles, bias: float
+) -> Doubles:
     """[3, cell]: the log likelihood's slope and curvature by the share; the share's by the bias."""
-    odds = np.exp(witness.bias * bias)
+    odds = np.exp(measurement.bias * bias)
     scale = 1 / (1 + (odds - 1) * share)
-    expected, slope = witness.expect(which, share * odds * scale)
+    expected, slope = measurement.expect(which, share * odds * scale)
     slope = slope * odds * scale**2
-    residual, weight = witness.measured[which] - expected, witness.weight[which]
+    residual, weight = measurement.measured[which] - expected, measurement.weight[which]
 
     telling = np.abs(residual[is_coast(share) & (weight > 0)])
-    noise = max(witness.least_noise, 1.1 * telling.sum() / max(telling.size, 1))
+    noise = max(measurement.least_noise, 1.1 * telling.sum() / max(telling.size, 1))
     weight = weight * (_TAIL + 1) / (_TAIL * noise**2 + residual**2)
     return np.stack(
-        [weight * slope * residual, weight * slope**2, witness.bias * share * (1 - share)]
+        [weight * slope * residual, weight * slope**2, measurement.bias * share * (1 - share)]
     )
 
 
 def _dispersion(pulls: Doubles, stiffness: Doubles, gradient: Points, patch: Indices) -> float:
     """The variance of the pull on whole patches, over what independent errors would give.
 
-    Neighbouring cells share their errors, and so do the witnesses of one cell.
+    Neighbouring cells share their errors, and so do the measurements of one cell.
     """
     sums = [np.bincount(patch, pulls * part) for part in (gradient.real, gradient.imag)]
     independent = stiffness @ np.abs(gradient) ** 2

@@ -5,29 +5,31 @@ from dataclasses import replace
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import CLUTTER_CLASSES, LAND, SEA, Dwell, Mask
-from coastlock.earth.land_mask import LAKE, LandMask
+from coastlock.dwell.types import CLUTTER_CLASSES, Dwell
+from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane
 from coastlock.errors import InputError
-from coastlock.propagation.mirror import nominal_positions
+from coastlock.propagation.mirror import Mirror, nominal_positions
+from coastlock.propagation.paths import PropagationModel
 from coastlock.registration import verdict
 from coastlock.registration.cells import Cells, cells_of
-from coastlock.registration.chart import Chart, search_window
-from coastlock.registration.correction import Solution
-from coastlock.registration.evidence import Classes, line_witnesses
+from coastlock.registration.evidence import Classes, line_powers
 from coastlock.registration.field import Field
-from coastlock.registration.fix import Fix
-from coastlock.registration.refine import Matcher, spread
-from coastlock.registration.search import Candidate, search
+from coastlock.registration.fix import Correction, Fix
+from coastlock.registration.refine import Matcher
+from coastlock.registration.search import search
 
-_LARGE_LAKE_KM2 = 3000.0  # of lake in reach, in all; about twenty cells
 _CONTENDER_COST = 30.0  # an optimum this far behind in the search may still win when refined
 
 
-def register(dwell: Dwell, clutter_map: ClutterMap, land_mask: LandMask) -> Fix:
+def register(
+    dwell: Dwell,
+    clutter_map: ClutterMap,
+    land_mask: LandMask,
+    propagation: PropagationModel = Mirror,
+) -> Fix:
     """Match the map to the coastline. A fix that cannot be trusted is refused, not raised."""
-    geometry = dwell.geometry
-    if geometry is None:
+    if dwell.geometry is None:
         missing = ", ".join(f"`{name}`" for name in dwell.missing_geometry)
         found = f"the geometry lacks {missing}" if missing else "the dwell has no geometry"
         raise InputError(
@@ -39,16 +41,16 @@ def register(dwell: Dwell, clutter_map: ClutterMap, land_mask: LandMask) -> Fix:
             f"the model's classes are {', '.join(clutter_map.classes)}; "
             f"registration needs {', '.join(CLUTTER_CLASSES)}"
         )
-    nominal = nominal_positions(geometry)
+    nominal = nominal_positions(dwell.geometry)
     try:
-        solution, rivals = _solve(cells_of(geometry), clutter_map, land_mask)
-        tangent = verdict.loose_direction(solution, rivals)
+        correction, rivals = _solve(cells_of(dwell, propagation), clutter_map, land_mask)
+        tangent = verdict.loose_direction(correction, rivals)
     except verdict.RefusalError as refusal:
         return Fix.refused(str(refusal), nominal)
     if tangent is None:
-        return solution.fix(verdict.OK, geometry, nominal)
+        return correction.fix(verdict.OK, nominal)
     normal = np.array([-tangent[1], tangent[0]])
-    return solution.unfixed_along(tangent).fix(verdict.PARTIAL, geometry, nominal, normal)
+    return correction.unfixed_along(tangent).fix(verdict.PARTIAL, nominal, normal)
 
 
 def warm_up() -> None:
@@ -60,10 +62,10 @@ def warm_up() -> None:
 
 def _solve(
     cells: Cells, clutter_map: ClutterMap, land_mask: LandMask
-) -> tuple[Solution, list[verdict.Rival]]:
+) -> tuple[Correction, list[verdict.Rival]]:
     grid, classes = clutter_map.usable.shape, Classes(clutter_map)
     verdict.check_map(clutter_map, classes)
-    chart, candidates = _search(cells, grid, classes, land_mask)
+    chart, candidates = search(cells, grid, classes, land_mask)
     matcher = Matcher(grid, cells, Field(cells, rippled=False), chart)
 
     contenders = []
@@ -79,31 +81,7 @@ def _solve(
         verdict.Rival(matcher.separation(best, match), cost - best_cost)
         for cost, match, _ in others
     ]
-    witnesses = [classes, *line_witnesses(clutter_map, best.share)]
+    measurements = [classes, *line_powers(clutter_map, best.share)]
     matcher = replace(matcher, field=Field(cells, rippled=True))
-    match = matcher.refine(matcher.field.from_planes(best.coefficients), witnesses)
-    return Solution(matcher, replace(match, covariance=doubt * match.covariance)), rivals
-
-
-def _search(
-    cells: Cells, grid: tuple[int, int], classes: Classes, land_mask: LandMask
-) -> tuple[Chart, list[Candidate]]:
-    """A lake echoes like sea when open and rough, and like land when frozen or calm: try both."""
-    window = search_window(cells)
-    surface = window.surface(cells.plane, land_mask)
-    readings = [surface != SEA]
-    if np.count_nonzero(surface == LAKE) * window.pixel_km**2 > _LARGE_LAKE_KM2:
-        readings.append(surface == LAND)
-    charts = [Chart(cells, window, land) for land in readings if land.any() and not land.all()]
-    if not charts:
-        raise verdict.no_coast(classes)
-    near_coast = _near_coast(grid, classes)
-    results = [(chart, search(cells, chart, classes, near_coast)) for chart in charts]
-    return min(results, key=lambda result: result[1][0].cost)
-
-
-def _near_coast(grid: tuple[int, int], classes: Classes) -> Mask:
-    usable = classes.weight > 0
-    some_land = spread(usable & (classes.measured > 0.25), grid)
-    some_sea = spread(usable & (classes.measured < 0.75), grid)
-    return spread(some_land & some_sea, grid)
+    match = matcher.refine(matcher.field.from_planes(best.coefficients), measurements)
+    return Correction(matcher, replace(match, covariance=doubt * match.covariance)), rivals

@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coastlock.dwell.types import Floats, Mask
+from coastlock.dwell.types import LAND, SEA, Floats, Mask
+from coastlock.earth.land_mask import LAKE, LandMask
+from coastlock.registration import verdict
 from coastlock.registration.cells import Cells, Indices
-from coastlock.registration.chart import Chart
+from coastlock.registration.chart import Chart, search_window
 from coastlock.registration.evidence import Classes
+from coastlock.registration.refine import spread
 
+_LARGE_LAKE_KM2 = 3000.0  # of lake in reach, in all; about twenty cells
 _STEP_KM = 5.0
 _COAST_CELLS, _OTHER_CELLS = 600, 300  # at most, so the search costs the same for any dwell
 _MOST_CANDIDATES = 4
@@ -23,7 +27,31 @@ class Candidate:
     at_edge: bool
 
 
-def search(cells: Cells, chart: Chart, classes: Classes, near_coast: Mask) -> list[Candidate]:
+def search(
+    cells: Cells, grid: tuple[int, int], classes: Classes, land_mask: LandMask
+) -> tuple[Chart, list[Candidate]]:
+    """A lake echoes like sea when open and rough, and like land when frozen or calm: try both."""
+    window = search_window(cells)
+    surface = window.surface(cells.plane, land_mask)
+    readings = [surface != SEA]
+    if np.count_nonzero(surface == LAKE) * window.pixel_km**2 > _LARGE_LAKE_KM2:
+        readings.append(surface == LAND)
+    charts = [Chart(cells, window, land) for land in readings if land.any() and not land.all()]
+    if not charts:
+        raise verdict.no_coast(classes)
+    near_coast = _near_coast(grid, classes)
+    results = [(chart, _optima(cells, chart, classes, near_coast)) for chart in charts]
+    return min(results, key=lambda result: result[1][0].cost)
+
+
+def _near_coast(grid: tuple[int, int], classes: Classes) -> Mask:
+    usable = classes.weight > 0
+    some_land = spread(usable & (classes.measured > 0.25), grid)
+    some_sea = spread(usable & (classes.measured < 0.75), grid)
+    return spread(some_land & some_sea, grid)
+
+
+def _optima(cells: Cells, chart: Chart, classes: Classes, near_coast: Mask) -> list[Candidate]:
     """The best local optima, best first."""
     from scipy.ndimage import minimum_filter
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import Doubles
-from coastlock.registration.correction import Solution
 from coastlock.registration.evidence import Classes
-from coastlock.registration.fix import Registration
+from coastlock.registration.fix import Correction, Registration
 from coastlock.registration.refine import Match, is_coast, spread
 
 OK = Registration(status="ok", reason="the coast fixes both directions")
@@ -88,11 +87,11 @@ def check_match(match: Match, classes: Classes, grid: tuple[int, int], at_edge: 
     return max(1, misfit / _USUAL_MISFIT)
 
 
-def loose_direction(solution: Solution, rivals: Sequence[Rival]) -> Doubles | None:
+def loose_direction(correction: Correction, rivals: Sequence[Rival]) -> Doubles | None:
     """The direction that the coast leaves unfixed, if there is one."""
-    variances, axes = np.linalg.eigh(solution.covariance_km2)
+    variances, axes = np.linalg.eigh(correction.covariance_km2)
     (narrow_km, wide_km), tangent = np.sqrt(variances), axes[:, 1]
-    is_loose = wide_km > _OK_KM or _bend(solution.match) < _LEAST_BEND
+    is_loose = wide_km > _OK_KM or _bend(correction.match) < _LEAST_BEND
     for rival in rivals:
         if rival.extra_cost < _RIVAL_COST and abs(rival.separation_km) > _RIVAL_KM:
             slide = rival.separation_km / complex(*tangent)

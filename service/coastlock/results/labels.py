@@ -27,7 +27,7 @@ def coastline_labels(result: Result, land_mask: LandMask) -> Labels:
     dwell, usable, fix = result.dwell, result.map.usable, result.fix
     if dwell.geometry is None or fix is None or (found := fix.corrected) is None:
         return np.full(dwell.grid, UNKNOWN, np.uint8)
-    cells = cells_of(dwell.geometry)
+    cells = cells_of(dwell)
     places = cells.plane.from_lat_lon(found.lat, found.lon).ravel()
     moves = _DISC[:, None] * fix.fields["error95_km"].ravel()
     return _certain(cells, places, moves, usable, land_mask)
@@ -41,7 +41,7 @@ def offshore_and_inland_labels(result: Result, land_mask: LandMask) -> Labels:
     dwell, usable = result.dwell, result.map.usable
     if dwell.geometry is None:
         return np.full(dwell.grid, UNKNOWN, np.uint8)
-    cells = cells_of(dwell.geometry)
+    cells = cells_of(dwell)
     along, across = (_PRIOR_SIGMAS * prior.offset_km for prior in cells.priors)
     disc = _DISC[:, None]
     moves = cells.place(cells.every, along * disc.real, across * disc.imag) - cells.nominal

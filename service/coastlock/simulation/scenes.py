@@ -8,7 +8,8 @@ import numpy as np
 from coastlock.dwell.types import SEA, Doubles, Dwell, RadarGeometry
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import unwrapped
-from coastlock.propagation.mirror import SkyWave
+from coastlock.propagation.mirror import Mirror
+from coastlock.propagation.paths import PropagationModel
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions, Weather, draw_conditions
 from coastlock.simulation.layer import Layer, draw_layer
@@ -59,9 +60,14 @@ def simulate_scene(
     return Scene(replace(dwell, geometry=geometry), truth)
 
 
-def trace(geometry: RadarGeometry, layer: Layer, land_mask: LandMask = _WORLD) -> Truth:
+def trace(
+    geometry: RadarGeometry,
+    layer: Layer,
+    land_mask: LandMask = _WORLD,
+    propagation: PropagationModel = Mirror,
+) -> Truth:
     """Where the cells truly lie, and how much of each one's Gaussian footprint is land."""
-    path = SkyWave(geometry)
+    path = propagation(geometry, None, None)
     range_km, steer_deg = geometry.range_km[:, None], geometry.azimuth_deg
     nominal = path.ground(range_km, steer_deg)
     departure = layer.departure(nominal - nominal.mean())
@@ -135,7 +141,7 @@ def draw_geometry(
 
 
 def _land_in_view(geometry: RadarGeometry, land_mask: LandMask, samples: int) -> float:
-    path = SkyWave(geometry)
+    path = Mirror(geometry)
     range_km, steer_deg = (
         np.linspace(axis[0], axis[-1], samples)
         for axis in (geometry.range_km, geometry.azimuth_deg)
