@@ -1643,6 +1643,14 @@ components:
           type: string
           title: Model Version
           description: The version that made this answer.
+        model_checksum:
+          type: string
+          title: Model Checksum
+          description: The SHA-256 of that version's `model.onnx`.
+        land_mask:
+          type: string
+          title: Land Mask
+          description: 'What a fix was matched to: `world`, or a checksum.'
         classes:
           items:
             type: string
@@ -1838,6 +1846,14 @@ components:
           type: string
           title: Model Version
           description: The version that made this answer.
+        model_checksum:
+          type: string
+          title: Model Checksum
+          description: The SHA-256 of that version's `model.onnx`.
+        land_mask:
+          type: string
+          title: Land Mask
+          description: 'What a fix was matched to: `world`, or a checksum.'
         classes:
           items:
             type: string
@@ -2424,6 +2440,14 @@ components:
           type: string
           title: Model Version
           description: The version that made this answer.
+        model_checksum:
+          type: string
+          title: Model Checksum
+          description: The SHA-256 of that version's `model.onnx`.
+        land_mask:
+          type: string
+          title: Land Mask
+          description: 'What a fix was matched to: `world`, or a checksum.'
         classes:
           items:
             type: string

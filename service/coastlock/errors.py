@@ -1,5 +1,8 @@
 """Failures that a user can act on. Their text is shown as it is, so it names the cause."""
 
+# What a lack of memory, descriptors or files raises. It says nothing about the dwell in hand.
+MACHINE_FAULTS = ImportError, MemoryError, OSError
+
 
 class CoastlockError(Exception):
     """The base of every error meant for a user."""

@@ -20,6 +20,8 @@ class Result:
     map: ClutterMap
     fix: Fix | None
     stage_seconds: dict[str, float]
+    model_checksum: str | None = None
+    land_mask: str | None = None  # its name
 
 
 def process(dwell: Dwell, model: Model, land_mask: LandMask | None = None) -> Result:
@@ -40,4 +42,5 @@ def process(dwell: Dwell, model: Model, land_mask: LandMask | None = None) -> Re
     if land_mask is not None:
         with stage("registration"):
             fix = register(dwell, clutter_map, land_mask)
-    return Result(dwell, model.version, clutter_map, fix, seconds)
+    mask_name = land_mask.name if land_mask else None
+    return Result(dwell, model.version, clutter_map, fix, seconds, model.checksum, mask_name)

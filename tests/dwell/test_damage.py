@@ -1,6 +1,7 @@
 """Damaged, oversized and hostile files are refused, and the next good one is read."""
 
 import io
+import signal
 import struct
 import tracemalloc
 import zlib
@@ -156,16 +157,32 @@ def test_hdf5_never_reads_from_elsewhere(tmp_path, small, way):
         read_dwell(content.getvalue())
 
 
-@pytest.mark.parametrize("fate", ["kill", "suspend"])
-def test_a_helper_that_crashes_or_hangs_costs_one_refusal(monkeypatch, small, fate):
+@pytest.mark.parametrize(
+    ("fate", "error", "message"),
+    [
+        (signal.SIGSEGV, InputError, "hung or crashed"),
+        (signal.SIGKILL, OSError, "was ended"),
+        (signal.SIGSTOP, OSError, "was ended"),
+    ],
+)
+def test_a_helper_s_death_is_blamed_on_the_file_only_if_it_crashed(
+    monkeypatch, small, fate, error, message
+):
     body = forms.netcdf4(small)
     read_dwell(body)
     helper = psutil.Process(hdf5._idle[-1].process.pid)
-    with monkeypatch.context() as patch, pytest.raises(InputError, match="hung or crashed"):
-        patch.setattr(hdf5, "_WALL_SECONDS", 0.3)
-        read_dwell(body, reserve=lambda _: getattr(helper, fate)())
+    with monkeypatch.context() as patch, pytest.raises(error, match=message):
+        patch.setattr(hdf5, "_WALL_SECONDS", 0.3 if fate == signal.SIGSTOP else 60)
+        read_dwell(body, reserve=lambda _: helper.send_signal(fate))
     assert not helper.is_running()
     np.testing.assert_array_equal(read_dwell(body).values, small["power"])
+
+
+def test_a_helper_outlasts_a_supervisor_s_request_to_stop(small):
+    body = forms.netcdf4(small)
+    read_dwell(body)
+    helper = hdf5._idle[-1].process
+    assert read_dwell(body, reserve=lambda _: helper.terminate()).grid == (3, 2)
 
 
 def test_a_file_that_sends_the_hdf5_library_into_a_loop_is_refused(small):

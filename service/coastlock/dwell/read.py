@@ -15,7 +15,7 @@ from coastlock.dwell.names import shown
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.validate import dwell_from_contents
 from coastlock.dwell.variable import Entry
-from coastlock.errors import CoastlockError, InputError
+from coastlock.errors import MACHINE_FAULTS, CoastlockError, InputError
 
 SUFFIXES = (".npz", ".mat", ".nc", ".nc3", ".nc4", ".cdf", ".h5", ".hdf5", ".json")
 RESULT_MARK = ".result"  # ends the stem of a result's file, which a folder of dwells may hold
@@ -99,7 +99,7 @@ def refusing_damage(what: str) -> Iterator[None]:
     """Parsers meet damage as nearly any exception, and to a user they all mean the same."""
     try:
         yield
-    except (CoastlockError, MemoryError, OSError):
+    except (CoastlockError, *MACHINE_FAULTS):
         raise
     except Exception as error:
         raise InputError(f"{what} is truncated or damaged: {shown(error)}") from error

@@ -48,6 +48,11 @@ class Model:
                 raise DeviceError(f"CUDA cannot be used: {error}") from error
             return replace(model, fallback_reason=str(error))
 
+    @property
+    def checksum(self) -> str:
+        """The graph's SHA-256, which unlike the version is the same in every store."""
+        return self.manifest.checksums[GRAPH_FILE]
+
     def prepare(self, dwell: Dwell) -> Prepared:
         return self.manifest.front_end.prepare(dwell)
 

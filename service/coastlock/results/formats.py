@@ -1,7 +1,7 @@
 """A result as JSON, `.npz` or NetCDF."""
 
 import io
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import orjson
@@ -33,10 +33,13 @@ def answer_of(result: Result) -> Answer:
         labels=clutter.labels,
         confidence=clutter.confidence,
     )
-    if dwell.dwell_id is not None:
-        answer["dwell_id"] = dwell.dwell_id
-    if dwell.time is not None:
-        answer["time"] = dwell.time
+    texts = {
+        "dwell_id": dwell.dwell_id,
+        "time": dwell.time,
+        "model_checksum": result.model_checksum,
+        "land_mask": result.land_mask,
+    }
+    answer.update(cast(Answer, {name: text for name, text in texts.items() if text}))
     if result.fix is not None:
         answer["registration"] = result.fix.fields
     return answer

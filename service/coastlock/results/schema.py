@@ -36,6 +36,8 @@ class Classification(TypedDict):
     dwell_id: NotRequired[Annotated[str, "As sent."]]
     time: NotRequired[Annotated[str, "As sent."]]
     model_version: Annotated[str, "The version that made this answer."]
+    model_checksum: NotRequired[Annotated[str, "The SHA-256 of that version's `model.onnx`."]]
+    land_mask: NotRequired[Annotated[str, "What a fix was matched to: `world`, or a checksum."]]
     classes: Annotated[list[str], "What the labels stand for."]
     domain_weights: Annotated[dict[str, float], "The mean weight of each training domain."]
     warnings: Annotated[list[str], "What was odd about the dwell."]

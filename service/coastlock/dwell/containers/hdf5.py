@@ -8,6 +8,7 @@ import atexit
 import json
 import math
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -29,6 +30,7 @@ _MAX_HELPERS = 2
 _MAX_CHUNKS = 2 * MAX_CELLS
 _MAX_REPLY_BYTES = 2**22
 _WALL_SECONDS = 60  # the helper's own limit on processor time normally comes far sooner
+_CRASHES = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGPROF", "SIGSEGV")
 _HELPER_ENVIRONMENT = {"HDF5_PLUGIN_PRELOAD": "::", "OPENBLAS_NUM_THREADS": "1"}  # no plug-ins
 
 _slots = threading.BoundedSemaphore(_MAX_HELPERS)
@@ -55,7 +57,7 @@ def opened(body: memoryview, budget: Budget) -> Iterator[list[Entry]]:
 
 
 def _closes(helper: "_Helper", body: memoryview) -> bool:
-    with suppress(DamagedError):
+    with suppress(DamagedError, OSError):
         return bool(helper.ask(body, "close"))
     return False
 
@@ -130,7 +132,7 @@ class _Helper:
         self.in_step = False
         with suppress(BrokenPipeError):
             self._write(json.dumps(request).encode() + b"\n")
-            while line := self._replies.readline(_MAX_REPLY_BYTES):
+            while (line := self._replies.readline(_MAX_REPLY_BYTES)).endswith(b"\n"):
                 match json.loads(line):
                     case ["fetch", start, size]:
                         self._write(body[start : start + size])
@@ -143,8 +145,13 @@ class _Helper:
                         self.in_step = True
                         raise DamagedError(reason)
                     case _:
-                        break
-        raise DamagedError("the HDF5 library hung or crashed on it")
+                        raise DamagedError("the HDF5 library went astray in it")
+            if len(line) == _MAX_REPLY_BYTES:
+                raise DamagedError("its description is too long")
+        # Only what a file can bring about is blamed on the file.
+        if (status := self.process.wait()) < 0 and signal.Signals(-status).name in _CRASHES:
+            raise DamagedError("the HDF5 library hung or crashed on it")
+        raise OSError(f"the process that reads HDF5 was ended, with status {status}")
 
     def stop(self) -> None:
         self.process.kill()

@@ -188,6 +188,8 @@ def _say(*message: object) -> None:
 
 
 def main() -> None:
+    # A supervisor signals all of a service's processes. This one ends when its parent has finished.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     reader = _Reader()
     _say("ready")
     while line := sys.stdin.buffer.readline():
