@@ -24,6 +24,7 @@ _BOUNDS = {
     "range_km": (0, 20_000, "km", "It may be in metres"),
     "azimuth_deg": (-90, 90, "degrees", "It is the steer angle from boresight, not a bearing"),
     "virtual_height_km": (50, 1000, "km", "It may be in metres"),
+    "virtual_height_sigma_km": (0, 1000, "km", "It may be in metres"),
 }
 _FINEST_BEAM_SPACING_DEG = 0.04  # no HF array steers so finely, but 2° is 0.035 in radians
 
@@ -34,6 +35,8 @@ def read_geometry(contents: Contents, grid: tuple[int, int]) -> RadarGeometry | 
         for present, absent in (pair, pair[::-1]):
             if present in contents and absent not in contents:
                 raise contents.missing(f"`{present}` is given, but `{absent}`")
+    if "virtual_height_sigma_km" in contents and "virtual_height_km" not in contents:
+        raise contents.missing("`virtual_height_sigma_km` is given, but `virtual_height_km`")
     if "lat" in contents:
         return Positions(*(_bounded(n, contents.per_cell(n, grid)) for n in ("lat", "lon")))
     axes = {

@@ -3,18 +3,12 @@
 DATA = ("power", "power_db", "spectrum", "iq", "features")
 COMPLEX = ("spectrum", "iq")
 TEXT = ("dwell_id", "time")
-RADAR_GEOMETRY = (
-    "site_lat",
-    "site_lon",
-    "boresight_deg",
-    "range_km",
-    "azimuth_deg",
-    "virtual_height_km",
-)
+RADAR_GEOMETRY = ("site_lat", "site_lon", "boresight_deg", "range_km", "azimuth_deg")
+HEIGHT_HINT = ("virtual_height_km", "virtual_height_sigma_km")
 PAIRS = (("site_lat", "site_lon"), ("tx_lat", "tx_lon"), ("lat", "lon"))
 KNOWN = frozenset(
     (*DATA, *TEXT, *RADAR_GEOMETRY, "doppler_hz", "prf_hz", "carrier_hz", "beamwidth_deg", "labels")
-).union(*PAIRS)
+).union(HEIGHT_HINT, *PAIRS)
 
 
 def canonical(name: str) -> str:

@@ -46,9 +46,14 @@ class RadarGeometry:
     boresight_deg: float
     range_km: Doubles  # [range], group range
     azimuth_deg: Doubles  # [azimuth], steer angle
-    virtual_height_km: float
+    virtual_height_km: float | None = None  # the operator's estimate, which is only a hint
     transmitter: tuple[float, float] | None = None  # latitude, longitude
     beamwidth_deg: float | None = None
+    virtual_height_sigma_km: float | None = None
+
+    @property
+    def nominal_height_km(self) -> float:
+        return self.virtual_height_km or 300.0
 
 
 @dataclass(frozen=True)

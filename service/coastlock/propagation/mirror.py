@@ -21,10 +21,10 @@ class Mirror(Propagation):
         self._check_reach()
 
     def reflection(self, range_km: ArrayLike, steer_deg: ArrayLike) -> tuple[Doubles, Doubles]:
-        return np.array(self.radar.virtual_height_km), np.zeros(())
+        return np.array(self.radar.nominal_height_km), np.zeros(())
 
     def _check_reach(self) -> None:
-        radar, height_km = self.radar, self.radar.virtual_height_km
+        radar, height_km = self.radar, self.radar.nominal_height_km
         nearest_km, farthest_km = radar.range_km.min(), radar.range_km.max()
         baseline_km = 0.0 if self._transmitter is None else float(np.abs(self._transmitter))
         shortest_km = np.hypot(2 * height_km, baseline_km / 2)
@@ -48,7 +48,7 @@ class Mirror(Propagation):
 
     def _check_beams(self, nearest_km: float) -> None:
         """Away from a transmitter, the receiver's leg is the shorter, and so the steeper."""
-        steer_deg, height_km = self.radar.azimuth_deg, np.array(self.radar.virtual_height_km)
+        steer_deg, height_km = self.radar.azimuth_deg, np.array(self.radar.nominal_height_km)
         steer_sine = np.sin(np.radians(steer_deg))
         sine = self._receive_sine(np.full_like(steer_sine, nearest_km), steer_sine, height_km)
         if (lost := ~(np.abs(sine) < 1)).any():

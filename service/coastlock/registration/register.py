@@ -33,8 +33,8 @@ def register(
         missing = ", ".join(f"`{name}`" for name in dwell.missing_geometry)
         found = f"the geometry lacks {missing}" if missing else "the dwell has no geometry"
         raise InputError(
-            f"{found}; registration needs `site_lat`, `site_lon`, `boresight_deg`, `range_km`, "
-            "`azimuth_deg` and `virtual_height_km`, or `lat` and `lon`"
+            f"{found}; registration needs `site_lat`, `site_lon`, `boresight_deg`, `range_km` "
+            "and `azimuth_deg`, or `lat` and `lon`"
         )
     if clutter_map.classes != CLUTTER_CLASSES:
         raise InputError(
