@@ -18,9 +18,9 @@ import numpy as np
 from benchmarks import calls
 from benchmarks.reference import scene_dwell
 from benchmarks.speed import peak_rate, spread
-from coastlock.api import lanes
 from coastlock.cli.main import main as command_line
 from coastlock.inference.network import Network
+from coastlock.runtime import engine
 from tests.servers import Server
 
 SIZES = [(1, 1, 512), (8, 8, 512), (25, 20, 128)]
@@ -52,7 +52,7 @@ def serve_in_batches(wait_s):
                 answer.set_result(own)
 
     Network.run = submit
-    lanes.cpu_quota = lambda: CLIENTS  # a thread for each request, so that all can wait together
+    engine.cpu_quota = lambda: CLIENTS  # a thread for each request, so that all can wait together
     Thread(target=work, daemon=True).start()
     command_line()
 

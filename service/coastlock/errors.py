@@ -22,3 +22,31 @@ class ModelError(CoastlockError):
 
 class DeviceError(CoastlockError):
     """The device cannot run the model."""
+
+
+class BusyError(CoastlockError):
+    """There is no room for the work now; the same may succeed shortly."""
+
+    def __init__(self, message: str, retry_after_s: int = 1) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s
+
+
+class QueueFullError(BusyError):
+    """The scan queue, or its Redis, holds all that it may."""
+
+
+class QueueUnavailableError(CoastlockError):
+    """Redis is missing, down or cannot write. Asking again later may work."""
+
+
+class UnfitRedisError(QueueUnavailableError):
+    """Redis answers, but is not one that scans can be trusted to."""
+
+
+class KeyReusedError(CoastlockError):
+    """An idempotency key came again with other files."""
+
+
+class NoSuchScanError(CoastlockError):
+    """The scan never existed, or has expired."""

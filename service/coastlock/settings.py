@@ -10,7 +10,6 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from coastlock.errors import InputError
 
 MIB = 1 << 20
-LARGE_BYTES = 32 * MIB  # dwells over this go one at a time, which bounds a process's memory
 
 
 class Settings(BaseSettings):

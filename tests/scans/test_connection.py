@@ -2,9 +2,8 @@ import signal
 
 import pytest
 
-from coastlock.errors import InputError
+from coastlock.errors import InputError, QueueUnavailableError, UnfitRedisError
 from coastlock.scans.connection import Connection
-from coastlock.scans.errors import QueueUnavailableError, UnfitRedisError
 from tests.scans.rig import RedisServer
 
 

@@ -8,8 +8,8 @@ import psutil
 import pytest
 import redis
 
+from coastlock.errors import QueueUnavailableError
 from coastlock.scans.connection import loss_risks
-from coastlock.scans.errors import QueueUnavailableError
 from coastlock.scans.private_redis import PrivateRedis
 from tests.servers import wait_until
 

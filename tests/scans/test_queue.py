@@ -4,8 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from coastlock.errors import TooLargeError
-from coastlock.scans.errors import KeyReusedError, NoSuchScanError, QueueFullError
+from coastlock.errors import KeyReusedError, NoSuchScanError, QueueFullError, TooLargeError
 from coastlock.scans.queue import PREFIX, ScanQueue
 from coastlock.scans.records import Outcome, Upload
 from coastlock.settings import MIB, Settings

@@ -11,6 +11,7 @@ import pytest
 
 from coastlock.api.routes.scans import RecentScans, ScanResult
 from coastlock.dwell.write import dwell_variables, npz_bytes
+from coastlock.runtime.admission import Claim, MemoryLimit
 from coastlock.scans.uploads import read_uploads
 from coastlock.settings import Settings
 from coastlock.simulation.scenes import simulate_scene
@@ -56,7 +57,7 @@ def test_dwells_with_geometry_are_registered_and_combined(http):
     assert combined.dwells == [0, 2]
     for name in ("range_offset_km", "east_offset_km", "north_offset_km", "virtual_height_km"):
         assert getattr(combined, name) == pytest.approx(direct.json()["registration"][name], 1e-3)
-    (upload,) = read_uploads(memoryview(file), "", Settings(), lambda _: None)
+    (upload,) = read_uploads(memoryview(file), "", Settings(), Claim(MemoryLimit(1 << 30)))
     assert len(direct.content) < upload.result_room_bytes
 
 

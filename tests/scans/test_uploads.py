@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coastlock.errors import InputError, TooLargeError
+from coastlock.runtime.admission import Claim, MemoryLimit
 from coastlock.scans.uploads import read_uploads
 from coastlock.settings import MIB, Settings
 from tests.scans.rig import dwell_file
@@ -16,7 +17,9 @@ FORM = "multipart/form-data; boundary=edge"
 
 
 def read(body, content_type=FORM, limits=SETTINGS):
-    return read_uploads(memoryview(bytearray(body)), content_type, limits, lambda _: None)
+    return read_uploads(
+        memoryview(bytearray(body)), content_type, limits, Claim(MemoryLimit(1 << 30))
+    )
 
 
 def form(*files):

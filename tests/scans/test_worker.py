@@ -7,11 +7,12 @@ import time
 import pytest
 
 from coastlock.errors import DeviceError, InputError, ModelError
+from coastlock.runtime.admission import LARGE_BYTES, MemoryLimit
 from coastlock.runtime.health import Health
 from coastlock.scans.queue import PREFIX, ScanQueue
 from coastlock.scans.records import Outcome, Upload
 from coastlock.scans.worker import MAX_ATTEMPTS, Worker
-from coastlock.settings import LARGE_BYTES, Settings
+from coastlock.settings import Settings
 from tests.scans.rig import RedisServer
 from tests.servers import wait_until
 
@@ -32,7 +33,13 @@ def echo(content):
 
 
 def worker(queue, handler, health=None, threads=1, settings=SETTINGS):
-    return Worker(queue, lambda _: handler, threads, health or Health(60), settings)
+    health = health or Health(60)
+
+    def watched(content, _claim):
+        with health.watch():
+            return handler(content)
+
+    return Worker(queue, lambda _: watched, threads, health, MemoryLimit(1 << 30), settings)
 
 
 def answers(queue, scan_id):
@@ -159,7 +166,7 @@ def lacking_worker(queue):
     def handler_for(_):
         raise ModelError("version 1 is gone")
 
-    return Worker(queue, handler_for, 1, Health(60), SETTINGS)
+    return Worker(queue, handler_for, 1, Health(60), MemoryLimit(1 << 30), SETTINGS)
 
 
 def test_a_worker_without_the_model_leaves_dwells_to_one_that_has_it(queue, redis_server):

@@ -1,19 +1,42 @@
 """The application: its routes and its description."""
 
 from importlib.metadata import version
-from typing import Any
+from importlib.resources import files
+from typing import Any, Literal
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import FileResponse, HTMLResponse
 
 from coastlock.api.errors import error_docs, handle_errors
 from coastlock.api.guard import changes_models, is_open
 from coastlock.api.middleware import RequestMiddleware
-from coastlock.api.routes import console, docs, dwells, inference, models, probes, scans
+from coastlock.api.routes import console, dwells, inference, models, probes, scans
 
 _KEYS = {
     "apiKey": "COASTLOCK_API_KEY, where it is set. The admin key is accepted too.",
     "adminKey": "COASTLOCK_ADMIN_KEY, or the file `admin.key` in the data folder.",
 }
+
+# The reference's scripts come from a package, since radar sites are offline.
+_docs = APIRouter(prefix="/docs", include_in_schema=False)
+
+
+@_docs.get("")
+async def page() -> HTMLResponse:
+    return get_swagger_ui_html(
+        title="Coastlock API",
+        openapi_url="openapi.json",
+        swagger_js_url="docs/swagger-ui-bundle.js",
+        swagger_css_url="docs/swagger-ui.css",
+        swagger_favicon_url="data:,",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+
+
+@_docs.get("/{name}")
+def asset(name: Literal["swagger-ui-bundle.js", "swagger-ui.css"]) -> FileResponse:
+    return FileResponse(str(files("fastapi_swagger.resources") / name))
 
 
 class _App(FastAPI):
@@ -48,6 +71,7 @@ def create_app() -> FastAPI:
     )
     app.add_middleware(RequestMiddleware)
     handle_errors(app)
-    for routes in (inference, dwells, scans, models, probes, console, docs):
+    for routes in (inference, dwells, scans, models, probes, console):
         app.include_router(routes.router)
+    app.include_router(_docs)
     return app

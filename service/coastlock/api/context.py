@@ -1,25 +1,36 @@
-"""What a route can reach from its request."""
+"""What a route can reach from its request, and how it has the engine work for it."""
 
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import Any, cast
 
-from starlette.requests import Request
+from fastapi import HTTPException, Request, Response
+from starlette.background import BackgroundTask
 
-from coastlock.api.budget import Budget, Claim
 from coastlock.api.guard import Guard
-from coastlock.api.lanes import Lanes
-from coastlock.runtime.engine import Engine
-from coastlock.settings import MIB, Settings
+from coastlock.console.backdrop import Backdrops
+from coastlock.console.history import History
+from coastlock.dwell.limits import Reserve
+from coastlock.dwell.types import Dwell
+from coastlock.pipeline import Result
+from coastlock.runtime.admission import Claim
+from coastlock.runtime.engine import DwellTask, Engine, Rendered
+from coastlock.scans.service import ScanService
+from coastlock.settings import Settings
 
 
+@dataclass(frozen=True)
 class Service:
     """The parts that last as long as the process."""
 
-    def __init__(self, settings: Settings, engine: Engine, guard: Guard) -> None:
-        self.settings = settings
-        self.engine = engine
-        self.guard = guard
-        self.budget = Budget(settings.max_in_flight_mib * MIB)
-        self.lanes = Lanes(engine.health)
+    settings: Settings
+    engine: Engine
+    guard: Guard
+    scans: ScanService
+    history: History
+    backdrops: Backdrops
 
 
 @dataclass
@@ -31,10 +42,49 @@ class Exchange:
 
 
 def service_of(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
+    return cast(Service, request.app.state.service)
 
 
 def exchange_of(request: Request) -> Exchange:
-    exchange: Exchange = request.scope["coastlock.exchange"]
-    return exchange
+    return cast(Exchange, request.scope["coastlock.exchange"])
+
+
+async def in_time(pending: Future[Any], deadline_s: float) -> Any:
+    """What the engine's threads give, or 503. Work that has not begun by then never does."""
+    outcome: Any = pending
+    try:
+        async with asyncio.timeout(deadline_s):
+            while isinstance(outcome, Future):
+                outcome = await asyncio.wrap_future(outcome)
+    except TimeoutError:
+        raise HTTPException(503, f"the dwell was not done within {deadline_s:g} s") from None
+    return outcome
+
+
+async def answer_dwell(
+    request: Request,
+    read: Callable[[Reserve], Dwell],
+    render: Callable[[Result], Response],
+    *,
+    register: Callable[[Dwell], bool] = lambda _: False,
+    version: str | None = None,
+    live: bool = True,
+) -> Response:
+    """A trial is not `live`, and neither is an answer by a version other than the active one."""
+    engine, exchange = service_of(request).engine, exchange_of(request)
+    task = DwellTask(
+        read,
+        render,
+        lambda: engine.models.get(version),
+        lambda dwell: engine.land_mask if register(dwell) else None,
+        exchange.claim,
+        exchange.stage_seconds,
+    )
+    rendered: Rendered[Response] = await in_time(engine.answer(task), engine.health.deadline_s)
+
+    async def publish(result: Result) -> None:
+        engine.feed.publish(result)
+
+    if live and version in (None, engine.models.active.version):
+        rendered.content.background = BackgroundTask(publish, rendered.result)
+    return rendered.content

@@ -12,21 +12,20 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from coastlock.errors import CoastlockError, DeviceError, InputError, ModelError, TooLargeError
+from coastlock.errors import (
+    BusyError,
+    DeviceError,
+    InputError,
+    KeyReusedError,
+    ModelError,
+    NoSuchScanError,
+    QueueUnavailableError,
+    TooLargeError,
+)
 from coastlock.models.promotion import RefusedChangeError
 from coastlock.models.store import NoSuchVersionError, ReadOnlyStoreError
-from coastlock.scans.errors import (
-    KeyReusedError,
-    NoSuchScanError,
-    QueueFullError,
-    QueueUnavailableError,
-)
 
 log = logging.getLogger(__name__)
-
-
-class BusyError(CoastlockError):
-    """There is no room for the request now; the same one may succeed shortly."""
 
 
 class Error(BaseModel):
@@ -45,7 +44,6 @@ _STATUSES: dict[type, int] = {
     OSError: 503,
     NoSuchScanError: 404,
     KeyReusedError: 409,
-    QueueFullError: 429,
     QueueUnavailableError: 503,
 }
 

@@ -9,9 +9,9 @@ from time import perf_counter
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from coastlock.api.budget import Claim
 from coastlock.api.context import Exchange, Service
 from coastlock.api.errors import error_response
+from coastlock.runtime.admission import Claim
 from coastlock.system import logs, metrics
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class RequestMiddleware:
         offered_id = headers.get("x-request-id", "")
         request_id = offered_id if _REQUEST_ID.fullmatch(offered_id) else token_hex(8)
         logs.request_id.set(request_id)
-        exchange = scope["coastlock.exchange"] = Exchange(Claim(service.budget))
+        exchange = scope["coastlock.exchange"] = Exchange(Claim(service.engine.memory))
         status = 0
 
         async def send_stamped(message: Message) -> None:

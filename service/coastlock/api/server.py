@@ -1,4 +1,4 @@
-"""Starting and stopping the service."""
+"""Starting and stopping the two long-running processes: the service, and a worker."""
 
 import gc
 import logging
@@ -7,19 +7,25 @@ import os
 import signal
 import socket
 import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from types import FrameType
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from threading import Thread
+from typing import Any
 
 import uvicorn
-from fastapi import FastAPI
+from prometheus_client import make_asgi_app
+from starlette.types import ASGIApp
 
 from coastlock.api.app import create_app
+from coastlock.api.connections import IDLE_S, Connection, Connections
 from coastlock.api.context import Service
 from coastlock.api.guard import Guard, is_loopback
-from coastlock.api.protocol import Protocol
-from coastlock.api.routes.console import open_console
-from coastlock.errors import InputError
+from coastlock.console.backdrop import Backdrops
+from coastlock.console.history import History
+from coastlock.console.relay import Receiver, Sender
+from coastlock.errors import CoastlockError, InputError
 from coastlock.runtime.data_folder import DataFolder, RunningService
 from coastlock.runtime.engine import Engine
 from coastlock.scans.service import ScanService
@@ -31,77 +37,127 @@ log = logging.getLogger(__name__)
 
 
 def serve(settings: Settings) -> None:
-    """Until SIGTERM or SIGINT, after which the requests in hand are finished."""
+    """Until SIGTERM or SIGINT, after which the requests and queued dwells in hand are finished."""
     if settings.api_key is None and not is_loopback(settings.host):
         raise InputError(
             f"listening on {settings.host} would open the service to the network without a key; "
             "set COASTLOCK_API_KEY"
         )
-    configure_logs(settings.log_level)
-    tune_process()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # while starting, unwind what has begun
-    folder = DataFolder(settings.data_dir)
-    with (
-        folder.owned(),
-        _bound(settings) as listener,
-        Engine(settings) as engine,
-        open_console(settings, engine) as console,
-        ScanService(settings, engine) as scans,
-    ):
+    folder, history = DataFolder(settings.data_dir), History(settings.stale_fix_s)
+    with _process(settings) as parts:
+        parts.enter_context(folder.owned())
+        listener = parts.enter_context(_bound(settings.host, settings.port))
+        engine = _engine(settings, parts)
+        engine.feed.subscribe_in_background("console", history)
+        if settings.redis_url:
+            parts.enter_context(Receiver(settings, history.add))
+        scans = parts.enter_context(ScanService(settings, engine))
         guard = Guard(settings.api_key, settings.admin_key or folder.ensure_admin_key())
-        app = create_app()
-        app.state.service = Service(settings, engine, guard)
-        app.state.scans = scans
-        app.state.console = console
-        url = _url(listener)
+        app, url = create_app(), _url(listener)
+        backdrops = Backdrops(engine.land_mask)
+        app.state.service = Service(settings, engine, guard, scans, history, backdrops)
+        gc.freeze()  # a full collection would otherwise walk every imported module, mid-request
+        is_serving = parts.enter_context(_serving(app, listener, settings))
+        parts.callback(scans.stop_waiting)
         folder.announce(RunningService(url=url, model_store=settings.store_path.resolve()))
         log.info("serving", extra={"url": url, "data_dir": settings.data_dir})
-        gc.freeze()  # a full collection would otherwise walk every imported module, mid-request
-        _Server(app, settings, on_stop=scans.stop_waiting).run([listener])
-    if engine.health.is_working:  # Python would wait for that thread for ever
-        log.error("stopped with a dwell unfinished")
-        os._exit(1)
-    log.info("stopped")
+        _run_until(lambda: None if is_serving() else "its HTTP server has ended")
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, app: FastAPI, settings: Settings, on_stop: Callable[[], None]) -> None:
-        config = uvicorn.Config(
-            app,
-            http=Protocol,
-            ws="none",
-            lifespan="off",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=math.ceil(settings.dwell_deadline_s),
-        )
-        super().__init__(config)
-        self._on_stop = on_stop
-
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Unlike uvicorn's, it does not end the process by the signal, so `serve` can clean up."""
-        self.force_exit = self.should_exit and sig == signal.SIGINT
-        self.should_exit = True
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        log.info("stopping")
-        self._on_stop()
-        await super().shutdown(sockets)
+def work(settings: Settings) -> None:
+    """Until SIGTERM or SIGINT. A stuck dwell or a failed device ends it with an error."""
+    for name in ("redis_url", "model_store"):
+        if getattr(settings, name) is None:
+            raise InputError(
+                f"a worker needs --{name.replace('_', '-')} or COASTLOCK_{name.upper()}"
+            )
+    # One environment may serve both commands, and COASTLOCK_WORKERS=0 is meant for `serve`.
+    settings = settings.model_copy(update={"workers": settings.workers or None})
+    with _process(settings) as parts:
+        engine, port = _engine(settings, parts), settings.metrics_port
+        engine.feed.subscribe_in_background("console", Sender(settings))
+        if port is not None:
+            listener = parts.enter_context(_bound(settings.host, port))
+            parts.enter_context(_serving(make_asgi_app(), listener, settings))
+            port = listener.getsockname()[1]
+        parts.enter_context(ScanService(settings, engine))
+        log.info("working", extra={"metrics_port": port})
+        _run_until(engine.health.problem)
 
 
 @contextmanager
-def _bound(settings: Settings) -> Iterator[socket.socket]:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+def _process(settings: Settings) -> Iterator[ExitStack]:
+    configure_logs(settings.log_level)
+    tune_process()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # while starting, unwind what has begun
+    with ExitStack() as parts:
+        yield parts
+    log.info("stopped")
+
+
+def _engine(settings: Settings, parts: ExitStack) -> Engine:
+    engine = Engine(settings)
+
+    @parts.callback
+    def abandon_stuck_work() -> None:
+        if engine.health.is_working:  # Python would wait for that thread for ever
+            log.error("stopped with a dwell unfinished")
+            os._exit(1)
+
+    return parts.enter_context(engine)
+
+
+def _run_until(problem: Callable[[], str | None]) -> None:
+    """Returns at a signal. From then on, only a second Ctrl-C interrupts the stopping."""
+    signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda received, _: signals.append(received))
+    while not signals:
+        if found := problem():
+            log.error("this process needs a restart", extra={"error": found})
+            raise CoastlockError(f"this process needs a restart: {found}")
+        time.sleep(0.05)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    log.info("stopping")
+
+
+@contextmanager
+def _serving(
+    app: ASGIApp, listener: socket.socket, settings: Settings
+) -> Iterator[Callable[[], bool]]:
+    """uvicorn runs on a thread of its own, where it leaves the signals to us."""
+    stock = uvicorn.Config(app, http="httptools", ws="none", log_config=None)
+    stock.load()
+    connections = Connections(app)
+    protocol: Any = partial(Connection, stock.http_protocol_class, connections)
+    config = uvicorn.Config(
+        connections,
+        http=protocol,
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=IDLE_S,
+        timeout_graceful_shutdown=math.ceil(settings.dwell_deadline_s),
+    )
+    server = uvicorn.Server(config)
+    thread = Thread(target=server.run, args=([listener],), name="http", daemon=True)
+    thread.start()
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
+        yield thread.is_alive
+    finally:
+        server.should_exit = True
+        thread.join()
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
     except OSError as error:
-        where = f"{settings.host} port {settings.port}"
-        raise InputError(f"cannot listen on {where}: {error.strerror}") from error
-    with listener:
-        yield listener
+        raise InputError(f"cannot listen on {host} port {port}: {error.strerror}") from error
 
 
 def _url(listener: socket.socket) -> str:

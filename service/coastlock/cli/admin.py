@@ -10,8 +10,7 @@ import httpx
 from coastlock.errors import CoastlockError
 from coastlock.models import promotion
 from coastlock.models.store import ModelStore
-from coastlock.runtime.data_folder import DataFolder
-from coastlock.runtime.engine import open_store
+from coastlock.runtime.data_folder import DataFolder, open_store
 from coastlock.runtime.overview import Overview, Serving, overview_of
 from coastlock.runtime.shadow import ShadowReport
 from coastlock.settings import Settings

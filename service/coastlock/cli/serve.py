@@ -67,7 +67,7 @@ def worker(
     """
     chosen = dict(locals())
 
-    from coastlock.api.standalone import work
+    from coastlock.api.server import work
     from coastlock.settings import Settings
 
     work(Settings.load(**chosen))

@@ -15,9 +15,9 @@ import numpy as np
 
 from coastlock.console.cache import DwellSummary, KeptDwell
 from coastlock.dwell.write import npz_bytes
+from coastlock.errors import QueueFullError, QueueUnavailableError
 from coastlock.pipeline import Result
 from coastlock.scans.connection import Connection
-from coastlock.scans.errors import QueueFullError, QueueUnavailableError
 from coastlock.scans.queue import PREFIX
 from coastlock.settings import MIB, Settings
 

@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_urlsafe
 
@@ -11,7 +11,7 @@ from pydantic import BaseModel, SecretStr
 
 from coastlock.errors import InputError, ModelError
 from coastlock.models.model import shipped_store
-from coastlock.models.store import ModelStore
+from coastlock.models.store import ModelStore, ReadOnlyStoreError
 from coastlock.settings import Settings
 from coastlock.system.files import write_atomically
 
@@ -84,3 +84,16 @@ def active_folder(settings: Settings) -> Path:
     if active is None and not store.versions():
         raise ModelError(f"the model store {store.path} holds no version")
     return store.folder(active or store.versions()[-1])
+
+
+def open_store(settings: Settings) -> ModelStore:
+    """The operator's store as it is, or the default one with the shipped models in it."""
+    store = ModelStore(settings.store_path)
+    if settings.model_store is None:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        store.path.mkdir(exist_ok=True)
+        with suppress(ReadOnlyStoreError):
+            store.add_missing(ModelStore(shipped_store()))
+    elif not store.path.is_dir():
+        raise InputError(f"the model store {store.path} is not a folder")
+    return store

@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 
 import redis
 
-from coastlock.errors import InputError
-from coastlock.scans.errors import QueueFullError, QueueUnavailableError, UnfitRedisError
+from coastlock.errors import InputError, QueueFullError, QueueUnavailableError, UnfitRedisError
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from urllib.parse import quote
 
 import redis
 
+from coastlock.errors import QueueUnavailableError
 from coastlock.scans.connection import DURABLE
-from coastlock.scans.errors import QueueUnavailableError
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,9 @@ from uuid import uuid4
 
 import orjson
 
-from coastlock.errors import TooLargeError
+from coastlock.errors import KeyReusedError, NoSuchScanError, QueueFullError, TooLargeError
 from coastlock.results.formats import json_bytes
 from coastlock.scans.connection import Connection
-from coastlock.scans.errors import KeyReusedError, NoSuchScanError, QueueFullError
 from coastlock.scans.records import Finished, Job, Load, Outcome, Scan, Upload
 from coastlock.settings import MIB, Settings
 

@@ -1,5 +1,6 @@
 """What goes into the queue, and what comes out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
@@ -31,6 +32,7 @@ class Job:
 class Outcome:
     answer: bytes  # JSON: the direct answer, or {"error": ...}
     summary: dict[str, Any]  # the same without its per-cell arrays
+    on_stored: Callable[[], None] = lambda: None  # only if this is the answer that stands
 
     @classmethod
     def failure(cls, message: str) -> Self:

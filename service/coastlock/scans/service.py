@@ -9,16 +9,16 @@ from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Self, TypeVar
 
+from coastlock.errors import QueueUnavailableError, UnfitRedisError
 from coastlock.runtime.engine import Engine
-from coastlock.scans import metrics
-from coastlock.scans.answering import Answerer, graph_checksum
-from coastlock.scans.errors import QueueUnavailableError, UnfitRedisError
+from coastlock.scans.answering import Answerer
 from coastlock.scans.private_redis import PrivateRedis
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Scan, Upload
 from coastlock.scans.waiting import Waiters
 from coastlock.scans.worker import Worker
 from coastlock.settings import Settings
+from coastlock.system import metrics
 from coastlock.system.process import cpu_quota
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,8 @@ class ScanService:
             if cores:
                 handler_for = Answerer(self._engine, cores).handler_for
                 threads = 2 * cores  # one computes while the other waits for Redis and its disk
-                worker = Worker(queue, handler_for, threads, self._engine.health, self._settings)
+                health, memory = self._engine.health, self._engine.memory
+                worker = Worker(queue, handler_for, threads, health, memory, self._settings)
                 self._on_stop.append(parts.enter_context(worker).stop_taking)
             self._parts = parts.pop_all()
         return self
@@ -107,7 +108,7 @@ class ScanService:
     async def submit(self, uploads: Sequence[Upload], idempotency_key: str | None) -> str:
         model = self._engine.models.active
         require_disk = self._private.require_disk if self._private else None
-        terms = model.version, graph_checksum(model), idempotency_key, require_disk
+        terms = model.version, model.checksum, idempotency_key, require_disk
         return await self.call(lambda queue: queue.submit(uploads, *terms))
 
     async def scan(self, scan_id: str, wait_s: float = 0) -> Scan:
@@ -131,11 +132,18 @@ class ScanService:
 
     def _look(self) -> QueueUnavailableError | None:
         try:
-            metrics.show_load(self.queue.load())
+            load = self.queue.load()
         except QueueUnavailableError as error:
-            metrics.show_load(None)
+            metrics.QUEUE_UP.set(0)  # the other gauges keep their last values
             self._note(str(error))
             return error
+        metrics.QUEUE_UP.set(1)
+        metrics.QUEUE_DEPTH.set(load.waiting_dwells + load.running_dwells)
+        metrics.QUEUE_RUNNING.set(load.running_dwells)
+        metrics.QUEUE_OLDEST_AGE.set(load.oldest_age_s)
+        metrics.QUEUE_HELD.set(load.held_bytes)
+        metrics.QUEUE_LIMIT.set(load.limit_bytes)
+        metrics.QUEUE_WORKERS.set(load.workers)
         self._note(None)
         return None
 

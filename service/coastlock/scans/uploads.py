@@ -1,12 +1,11 @@
 """From a request's body to a scan's files, each with the room that its answer may need."""
 
-from collections.abc import Callable
-
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from coastlock.dwell.read import count_cells
 from coastlock.errors import InputError, TooLargeError
+from coastlock.runtime.admission import Claim
 from coastlock.scans.records import Upload
 from coastlock.settings import MIB, Settings
 
@@ -16,7 +15,7 @@ _LONGEST_NAME = 255
 
 
 def read_uploads(
-    body: memoryview, content_type: str, settings: Settings, reserve: Callable[[int], None]
+    body: memoryview, content_type: str, settings: Settings, claim: Claim
 ) -> list[Upload]:
     """A file that is not a dwell is queued too, and gets its error in its turn."""
     kind, parameters = parse_options_header(content_type)
@@ -26,21 +25,12 @@ def read_uploads(
     if not files:
         raise InputError("the body is empty; expected one dwell file, or several as multipart")
 
-    peak_bytes = used_bytes = 0
-
-    def reserve_peak(more_bytes: int) -> None:
-        """Each file's working memory is free again before the next is looked at."""
-        nonlocal peak_bytes, used_bytes
-        used_bytes += more_bytes
-        reserve(max(0, used_bytes - peak_bytes))
-        peak_bytes = max(peak_bytes, used_bytes)
-
     uploads, cells = [], 0
     most_cells = settings.max_body_mib * MIB // _CELL_BYTES  # the answer is one body too
     for name, content in files:
-        used_bytes = 0
+        claim.reuse(len(body))  # one file's working memory is free before the next is read
         try:
-            own_cells = count_cells(content.toreadonly(), reserve_peak)
+            own_cells = count_cells(content.toreadonly(), claim.reserve)
         except InputError:
             own_cells = 0
         if (cells := cells + own_cells) > most_cells:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from coastlock.scans.errors import QueueUnavailableError
+from coastlock.errors import QueueUnavailableError
 from coastlock.scans.queue import ScanQueue
 
 _RETRY_S = 0.2

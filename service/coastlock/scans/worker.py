@@ -5,18 +5,24 @@ import os
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from secrets import token_hex
 from time import monotonic, sleep
 from typing import Self, TypeVar
 
-from coastlock.errors import CoastlockError, DeviceError, ModelError
+from coastlock.errors import (
+    BusyError,
+    CoastlockError,
+    DeviceError,
+    ModelError,
+    QueueUnavailableError,
+)
+from coastlock.runtime.admission import Claim, MemoryLimit
 from coastlock.runtime.health import Health
-from coastlock.scans import metrics
-from coastlock.scans.errors import QueueUnavailableError
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Job, Outcome
-from coastlock.settings import LARGE_BYTES, Settings
+from coastlock.settings import Settings
+from coastlock.system import metrics
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +30,7 @@ MAX_ATTEMPTS = 3
 _POLL_S = 0.2
 
 T = TypeVar("T")
-Handler = Callable[[bytearray], Outcome]
+Handler = Callable[[bytearray, Claim], Outcome]
 
 
 class Worker:
@@ -41,16 +47,16 @@ class Worker:
         handler_for: Callable[[Job], Handler],
         threads: int,
         health: Health,
+        memory: MemoryLimit,
         settings: Settings,
     ) -> None:
         self.name = f"{socket.gethostname()}-{os.getpid()}-{token_hex(3)}"
         self._queue, self._handler_for, self._settings = queue, handler_for, settings
-        self._health = health
+        self._health, self._memory = health, memory
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
         self._heart = threading.Thread(target=self._beat, daemon=True)
         self._stopping, self._stopped = threading.Event(), threading.Event()
         self._taking = threading.Lock()
-        self._one_large_file = threading.Lock()
         self._leased: dict[int, Job] = {}  # by thread
         self._next_takeover = 0.0
 
@@ -105,9 +111,7 @@ class Worker:
                 self._run(job)
                 self._leased.clear()
                 return
-        # A large file stays in Redis until its turn, or each thread could be holding one.
-        with self._one_large_file if job.file_bytes > LARGE_BYTES else nullcontext():
-            self._run(job)
+        self._run(job)
 
     def _take(self) -> Job | None:
         if self._stopping.is_set() or self._health.problem():
@@ -126,25 +130,37 @@ class Worker:
         except ModelError as error:
             self._decline(job, error)
             return
-        token = token_hex(8)
+        token, wanted_bytes = token_hex(8), job.file_bytes
+        # The file stays in Redis until there is room, and a dwell that waits holds no memory.
+        while not self._stopped.is_set():
+            with Claim(self._memory, queued=True) as claim, suppress(BusyError):
+                claim.reserve(wanted_bytes)
+                claim.reuse(job.file_bytes)
+                self._attempt(job, handler, token, claim)
+                return
+            wanted_bytes = claim.wanted_bytes
+            sleep(0.01)
+
+    def _attempt(self, job: Job, handler: Handler, token: str, claim: Claim) -> None:
         attempt = self._persist(lambda: self._queue.begin(job, token))
         if attempt > 1:
-            metrics.TAKEOVERS.inc()
+            metrics.QUEUE_TAKEOVERS.inc()
         if attempt > MAX_ATTEMPTS:
             reason = f"a worker died, hung or gave up on this dwell {MAX_ATTEMPTS} times"
             self._finish(job, Outcome.failure(reason))
         elif attempt > 0:
             content = self._persist(lambda: self._queue.content(job))
-            if outcome := self._compute(handler, content):
+            if outcome := self._compute(handler, content, claim):
                 self._finish(job, outcome)
 
-    def _compute(self, handler: Handler, content: bytearray | None) -> Outcome | None:
+    def _compute(self, handler: Handler, content: bytearray | None, claim: Claim) -> Outcome | None:
         """None if the machine failed, which leaves the dwell for another attempt."""
         if content is None:  # or another worker has just finished it, and its answer stands
             return Outcome.failure("Redis has lost this dwell's file")
         try:
-            with self._health.watch():
-                return handler(content)
+            return handler(content, claim)
+        except BusyError:
+            raise
         except (DeviceError, MemoryError, OSError) as error:
             log.error("a queued dwell was given up", extra={"error": repr(error)})
             return None
@@ -157,9 +173,10 @@ class Worker:
     def _finish(self, job: Job, outcome: Outcome) -> None:
         age_s = self._persist(lambda: self._queue.finish(job, outcome))
         if age_s is not None:
+            outcome.on_stored()
             ending = "failed" if "error" in outcome.summary else "done"
-            metrics.FINISHED.labels(ending).inc()
-            metrics.LATENCY.observe(age_s)
+            metrics.QUEUE_FINISHED.labels(ending).inc()
+            metrics.QUEUE_LATENCY.observe(age_s)
             log.info("dwell", extra={"scan": job.scan_id, "index": job.index, "outcome": ending})
 
     def _decline(self, job: Job, error: ModelError) -> None:

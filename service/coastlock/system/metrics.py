@@ -42,8 +42,31 @@ SHADOW_SECONDS = Histogram(
     buckets=_SECONDS,
 )
 
+# Gauges describe the whole queue, and counters this process.
+QUEUE_UP = Gauge("coastlock_queue_up", "1 while Redis answers.")
+QUEUE_DEPTH = Gauge("coastlock_queue_depth", "Dwells accepted and not yet finished.")
+QUEUE_RUNNING = Gauge("coastlock_queue_running", "Dwells leased to a worker.")
+QUEUE_OLDEST_AGE = Gauge(
+    "coastlock_queue_oldest_age_seconds", "Age of the oldest unfinished dwell."
+)
+QUEUE_HELD = Gauge("coastlock_queue_bytes", "Inputs, results and the room kept for results.")
+QUEUE_LIMIT = Gauge("coastlock_queue_limit_bytes", "The most that the queue may hold.")
+QUEUE_WORKERS = Gauge("coastlock_queue_workers", "Worker processes with a recent heartbeat.")
+
+QUEUE_FINISHED = Counter("coastlock_queue_finished", "Queued dwells finished here.", ["outcome"])
+QUEUE_TAKEOVERS = Counter(
+    "coastlock_queue_takeovers", "Dwells begun here after a worker died on them."
+)
+QUEUE_LATENCY = Histogram(
+    "coastlock_queue_latency_seconds",
+    "Time from a scan's submission to each dwell's result.",
+    buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800),
+)
+
 # A series that first appears at 1 shows no increase, so alerts would miss the first event.
 for _status in ("ok", "partial", "refused"):
     FIXES.labels(_status)
 for _outcome in ("done", "refused"):
     SWAPS.labels(_outcome)
+for _outcome in ("done", "failed"):
+    QUEUE_FINISHED.labels(_outcome)

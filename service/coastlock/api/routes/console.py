@@ -1,8 +1,6 @@
 """The console's page, which is open, and its data, which needs the API key."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -10,25 +8,20 @@ import numpy as np
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
-from coastlock.api.answer import answer_dwell
 from coastlock.api.body import read_body
-from coastlock.api.context import service_of
+from coastlock.api.context import answer_dwell, service_of
 from coastlock.api.errors import error_docs
-from coastlock.api.routes.scans import scans_of
 from coastlock.api.schemas import DWELL_BODY, DWELL_ERRORS
 from coastlock.console import STATIC
-from coastlock.console.backdrop import Backdrops
 from coastlock.console.cache import KeptDwell
-from coastlock.console.history import History, TrendPoint
-from coastlock.console.relay import Receiver
+from coastlock.console.history import TrendPoint
 from coastlock.console.views import CellView, ConsoleState, DwellView, cell_view, dwell_view
 from coastlock.dwell.limits import Reserve
 from coastlock.dwell.read import read_dwell
 from coastlock.dwell.types import Dwell
 from coastlock.pipeline import Result
 from coastlock.results.formats import json_bytes
-from coastlock.runtime.engine import Engine
-from coastlock.settings import MIB, Settings
+from coastlock.settings import MIB
 
 # Named here, since the system's table of types is wrong for scripts on some machines.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -56,26 +49,6 @@ def asset(name: str) -> Response:
     return FileResponse(file, media_type=_TYPES[file.suffix], headers=_HEADERS)
 
 
-@dataclass(frozen=True)
-class Console:
-    history: History
-    backdrops: Backdrops
-
-
-@contextmanager
-def open_console(settings: Settings, engine: Engine) -> Iterator[Console]:
-    """It hears of this process's dwells, and of those of the workers on an outside Redis."""
-    history = History(settings.stale_fix_s)
-    engine.feed.subscribe_in_background("console", history)
-    with Receiver(settings, history.add) if settings.redis_url else nullcontext():
-        yield Console(history, Backdrops(engine.land_mask))
-
-
-def console_of(request: Request) -> Console:
-    console: Console = request.app.state.console
-    return console
-
-
 router = APIRouter(tags=["Console"])
 
 Index = Annotated[int, Path(ge=0)]
@@ -96,8 +69,8 @@ async def console_asset(name: str) -> Response:
 @router.get("/v1/console")
 async def console_state(request: Request) -> ConsoleState:
     """Each site's lock, and the latest live dwells."""
-    snapshot = console_of(request).history.snapshot()
-    return ConsoleState(**dict(snapshot), queue_trouble=scans_of(request).trouble)
+    snapshot = service_of(request).history.snapshot()
+    return ConsoleState(**dict(snapshot), queue_trouble=service_of(request).scans.trouble)
 
 
 @router.get("/v1/console/trend", responses=error_docs(422))
@@ -105,7 +78,7 @@ async def site_trend(
     request: Request, site: Annotated[str, Query(description="A `name` from `/v1/console`.")]
 ) -> list[TrendPoint]:
     """A site's last 720 fixes, oldest first."""
-    return console_of(request).history.trend(site)
+    return service_of(request).history.trend(site)
 
 
 @router.get("/v1/console/dwells/{id}", response_model=DwellView, responses=error_docs(404, 422))
@@ -115,7 +88,7 @@ def kept_dwell(
     hold: Annotated[bool, Query(description="Keep its cells while newer dwells arrive.")] = False,
 ) -> Response:
     """The map of a recent dwell or trial, with the coast around it."""
-    console, kept = console_of(request), _kept(request, id)
+    console, kept = service_of(request), _kept(request, id)
     if hold:
         console.history.hold(kept)
     return _json(dwell_view(kept, console.backdrops))
@@ -159,7 +132,7 @@ async def try_simulated_dwell(request: Request) -> Response:
 
 
 async def _trial(request: Request, read: Callable[[Reserve], Dwell]) -> Response:
-    console = console_of(request)
+    console = service_of(request)
 
     def render(result: Result) -> Response:
         console.history.hold(kept := KeptDwell.of(result))
@@ -171,7 +144,7 @@ async def _trial(request: Request, read: Callable[[Reserve], Dwell]) -> Response
 
 
 def _kept(request: Request, summary_id: str) -> KeptDwell:
-    if (kept := console_of(request).history.kept(summary_id)) is None:
+    if (kept := service_of(request).history.kept(summary_id)) is None:
         raise HTTPException(404, "this dwell's cells are not kept; only the latest dwells' are")
     return kept
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from coastlock.api.answer import answer_dwell
 from coastlock.api.body import read_body
+from coastlock.api.context import answer_dwell
 from coastlock.api.schemas import (
     BINARY,
     DWELL_BODY,
@@ -47,7 +47,10 @@ async def _answer(request: Request, *, register: bool) -> Response:
     bodies = [await read_body(request)]
     render = _as_npz if NPZ in request.headers.get("accept", "").lower() else _as_json
     return await answer_dwell(
-        request, lambda reserve: read_dwell(bodies.pop(), reserve), render, register=register
+        request,
+        lambda reserve: read_dwell(bodies.pop(), reserve),
+        render,
+        register=lambda _: register,
     )
 
 

@@ -8,9 +8,8 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from coastlock.api import tensors
-from coastlock.api.answer import answer_dwell
 from coastlock.api.body import read_body
-from coastlock.api.context import service_of
+from coastlock.api.context import answer_dwell, service_of
 from coastlock.api.errors import error_docs
 from coastlock.api.schemas import BINARY, DWELL_ERRORS
 from coastlock.api.tensors import HEADER_LENGTH, MODEL_NAME

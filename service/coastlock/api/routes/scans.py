@@ -8,13 +8,12 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from coastlock.api.body import read_body
-from coastlock.api.context import exchange_of, service_of
+from coastlock.api.context import exchange_of, in_time, service_of
 from coastlock.api.errors import Error, error_docs
 from coastlock.api.schemas import BINARY, DWELL_ERRORS, Answer, Registration
 from coastlock.scans.combine import combine
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Load, Scan
-from coastlock.scans.service import ScanService
 from coastlock.scans.uploads import read_uploads
 
 router = APIRouter(prefix="/v1/scans", tags=["Scans"])
@@ -77,11 +76,6 @@ class RecentScans(BaseModel):
     queue: Load
 
 
-def scans_of(request: Request) -> ScanService:
-    scans: ScanService = request.app.state.scans
-    return scans
-
-
 @router.post(
     "", status_code=202, responses=DWELL_ERRORS | error_docs(409), openapi_extra=_SCAN_BODY
 )
@@ -93,15 +87,16 @@ async def submit_scan(
     ] = None,
 ) -> Accepted:
     """Queue dwells; 202 means that they are on disk. Those with geometry are also registered."""
-    service, scans, claim = service_of(request), scans_of(request), exchange_of(request).claim
-    await scans.require_redis()
+    service, claim = service_of(request), exchange_of(request).claim
+    await service.scans.require_redis()
     body = await read_body(request)
     content_type = request.headers.get("content-type", "")
-    uploads = await service.lanes.run(
-        lambda: read_uploads(body, content_type, service.settings, claim.reserve),
+    reading = service.engine.run(
+        lambda: read_uploads(body, content_type, service.settings, claim),
         large=claim.is_large,
     )
-    scan_id = await scans.submit(uploads, idempotency_key)
+    uploads = await in_time(reading, service.settings.dwell_deadline_s)
+    scan_id = await service.scans.submit(uploads, idempotency_key)
     response.headers["Location"] = f"{router.prefix}/{scan_id}"
     return Accepted(id=scan_id)
 
@@ -117,7 +112,7 @@ async def list_scans(
         scans = [_head(scan) | {"summaries": scan.summaries} for scan in queue.recent(limit)]
         return _json({"scans": scans, "queue": load})
 
-    return await scans_of(request).call(render)
+    return await service_of(request).scans.call(render)
 
 
 @router.get("/{id}", response_model=ScanResult, responses=error_docs(404, 422, 429, 503))
@@ -130,7 +125,7 @@ async def get_scan(
     ] = 0,
 ) -> Response:
     """A scan's status, and the results so far."""
-    scans = scans_of(request)
+    scans = service_of(request).scans
     scan = await scans.scan(id, min(wait, _LONGEST_WAIT_S))
     exchange_of(request).claim.reserve(2 * scan.result_bytes)  # from Redis, and as the response
 

@@ -1,0 +1,190 @@
+"""Limits on HTTP connections that uvicorn does not have.
+
+Each connection passes its bytes on to uvicorn's own protocol, and meets that only through
+asyncio's interfaces, so any release of uvicorn will do.
+"""
+
+import asyncio
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any, cast
+
+import httptools
+import orjson
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+IDLE_S = 75
+_MAX_HEAD_BYTES = 64 * 1024
+
+
+class Connections:
+    """Wraps an application, to learn when each connection has a request in progress."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self.open: dict[object, Connection] = {}  # by the addresses of both ends
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if (connection := self.open.get((scope["client"], scope["server"]))) is None:
+            return  # it has closed already
+        connection.count_requests(+1)
+        try:
+            await self._app(scope, receive, send)
+        finally:
+            connection.count_requests(-1)
+
+
+class Connection(asyncio.Protocol):
+    """Stands between a socket and uvicorn. The `on_` methods are httptools's callbacks."""
+
+    def __init__(self, stock: Callable[..., Any], peers: Connections, **arguments: Any) -> None:
+        self._http: asyncio.Protocol | None = stock(**arguments)  # None once it is done
+        self._peers = peers
+        self._requests = 0
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._expect_head()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        ends = (transport.get_extra_info(end) or () for end in ("peername", "sockname"))
+        self._ends = tuple(address[:2] for address in ends)
+        self._peers.open[self._ends] = self
+        self.count_requests(0)
+        assert self._http is not None
+        self._http.connection_made(cast(asyncio.Transport, _Transport(self)))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._peers.open.pop(self._ends, None)
+        self.count_requests(0)
+        del self._parser  # which refers to this, and would keep it until a garbage collection
+        if http := self._detach():
+            http.connection_lost(exc)
+
+    def count_requests(self, change: int) -> None:
+        """With none in progress, a connection is closed in time, whatever bytes trickle in."""
+        self._requests += change
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        if not self._requests and self._ends in self._peers.open:
+            self._idle_timer = asyncio.get_running_loop().call_later(IDLE_S, self.transport.abort)
+
+    def close(self) -> None:
+        """To close with a body unread resets the connection, and the client never sees why it
+        was refused. So only our half is closed, until the body has ended."""
+        if not (http := self._detach()):
+            return
+        asyncio.get_running_loop().call_soon(http.connection_lost, None)
+        if self._in_body and not self.transport.is_closing():
+            self.transport.write_eof()
+            self.transport.resume_reading()
+        else:
+            self.transport.close()
+
+    def pause_writing(self) -> None:
+        if self._http:
+            self._http.pause_writing()
+
+    def resume_writing(self) -> None:
+        if self._http:
+            self._http.resume_writing()
+
+    def data_received(self, data: bytes) -> None:
+        if self._missing_bytes:  # a body of known length needs no parsing, which would copy it
+            body, data = data[: self._missing_bytes], data[self._missing_bytes :]
+            self.on_body(body)
+            if self._missing_bytes:
+                return
+            self.on_message_complete()
+            self._expect_head()
+        self._head_bytes += len(data)
+        try:
+            self._parser.feed_data(data)
+        except httptools.HttpParserError:
+            self._refuse(400, "the request is not valid HTTP/1.1")
+        except httptools.HttpParserUpgrade as upgrade:
+            self._decline_upgrade(data[upgrade.args[0] :])
+        else:
+            if self._head_bytes > _MAX_HEAD_BYTES:
+                self._refuse(431, f"the request's head is over {_MAX_HEAD_BYTES // 1024} KiB")
+
+    def on_message_begin(self) -> None:
+        self._url, self._headers = b"", list[tuple[bytes, bytes]]()
+
+    def on_url(self, url: bytes) -> None:
+        self._url += url
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._headers.append((name.lower(), value))
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = 0
+        if not self._parser.should_upgrade():
+            httptools.parse_url(self._url).path.decode("ascii")  # or uvicorn refuses, in plain text
+            headers = dict(self._headers)
+            self._missing_bytes = int(headers.get(b"content-length", 0))
+            self._in_body, self._is_chunked = True, b"transfer-encoding" in headers
+            self._pass_on(self._head())
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        if self._is_chunked:
+            self._pass_on(b"%x\r\n%s\r\n" % (len(body), body))
+        else:
+            self._missing_bytes -= len(body)
+            self._pass_on(body)
+
+    def on_message_complete(self) -> None:
+        if self._in_body and self._is_chunked:
+            self._pass_on(b"0\r\n\r\n")
+        self._in_body = False
+        if self._http is None:
+            self.transport.close()
+
+    def _expect_head(self) -> None:
+        self._parser = httptools.HttpRequestParser(self)
+        self._parser.set_dangerous_leniencies(lenient_data_after_close=True)  # it is dropped
+        self._head_bytes = self._missing_bytes = 0
+        self._in_body = self._is_chunked = False
+
+    def _head(self) -> bytes:
+        version = self._parser.get_http_version().encode()
+        first = b"%s %s HTTP/%s" % (self._parser.get_method(), self._url, version)
+        lines = (name + b": " + value for name, value in self._headers if name != b"upgrade")
+        return b"\r\n".join([first, *lines, b"", b""])
+
+    def _pass_on(self, data: bytes) -> None:
+        if self._http:
+            self._http.data_received(data)
+
+    def _detach(self) -> asyncio.Protocol | None:
+        http, self._http = self._http, None
+        return http
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """Java's client and `curl --http2` offer HTTP/2, and the parser then drops their body."""
+        if self._parser.get_method() == b"CONNECT":
+            self._refuse(400, "the service is not a proxy")
+            return
+        head = self._head()
+        self._expect_head()
+        self.data_received(head + rest)
+
+    def _refuse(self, status: int, message: str) -> None:
+        if self._http:
+            body = orjson.dumps({"error": message})
+            head = (
+                f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nconnection: close\r\n"
+                f"content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n"
+            )
+            self.transport.write(head.encode() + body)
+        self.transport.close()
+
+
+class _Transport:
+    """The socket as uvicorn sees it: the same but for how it closes."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._transport, self.close = connection.transport, connection.close
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
