@@ -2,7 +2,7 @@
 
 `0ca3a40/data` was written by that release's service, with Redis 7.0: it started on two small
 models, activated the first, answered one scan and was stopped with another still queued.
-`expected.json` holds what it answered.
+`expected.json` holds what it answered. Only the host's name has been blanked.
 """
 
 import json
