@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST := pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+LOWEST := .venv-lowest
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test lint model openapi
+.PHONY: demo test test-lowest lint model openapi
 
 demo: .venv/.service
 	-scripts/install-tools.sh redis
@@ -11,7 +13,15 @@ demo: .venv/.service
 
 test: .venv/.development
 	scripts/install-tools.sh redis prometheus compose chromium
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/$(PYTEST)
+
+# The same tests in a new venv, with each dependency at the lowest version that it claims.
+test-lowest:
+	scripts/install-tools.sh redis prometheus compose chromium
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python scripts/lowest_versions.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[train,dev]'
+	PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" OMP_NUM_THREADS=1 $(LOWEST)/bin/$(PYTEST)
 
 lint: .venv/.development
 	$(BIN)/ruff check .
