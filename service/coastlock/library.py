@@ -1,5 +1,6 @@
 """The pipeline as a plain call, with no server."""
 
+import logging
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,8 @@ from coastlock.results.formats import answer_of
 from coastlock.results.schema import LibraryAnswer
 from coastlock.runtime.data_folder import active_folder
 from coastlock.settings import Settings
+
+log = logging.getLogger(__name__)
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes | Dwell
 
@@ -38,7 +41,10 @@ def register(
 def load_model(folder: str | PathLike[str] | None = None, device: Device | None = None) -> Model:
     """A model version; by default the one that `coastlock serve` would answer with."""
     settings = Settings.load(device=device)
-    return Model.load(active_folder(settings) if folder is None else Path(folder), settings.device)
+    model = Model.load(active_folder(settings) if folder is None else Path(folder), settings.device)
+    if model.fallback_reason is not None:
+        log.warning("coastlock: the GPU is not in use: %s", model.fallback_reason)
+    return model
 
 
 def _answer(source: Source, model: Model | None, land_mask: LandMask | None) -> LibraryAnswer:

@@ -11,7 +11,7 @@ from coastlock.errors import CoastlockError, InputError
 
 
 def require_training_extra() -> None:
-    if not all(map(find_spec, ("torch", "safetensors", "sklearn"))):
+    if not all(map(find_spec, ("torch", "onnx", "safetensors", "sklearn"))):
         raise CoastlockError("this needs the [train] extra; in a clone: pip install '.[train]'")
 
 
@@ -70,11 +70,11 @@ def evaluate(
 ) -> None:
     """Score a model on labelled dwells. A cell answered `unknown` counts as wrong."""
     from coastlock.dwell.read import dwell_files
-    from coastlock.models.model import Model
+    from coastlock.library import load_model
     from coastlock.results.scores import evaluate, read_named
 
     dwells = map(read_named, dwell_files(files))
-    scores = evaluate(Model.load(model), dwells)
+    scores = evaluate(load_model(model), dwells)
     if as_json:
         typer.echo(scores.model_dump_json())
         return

@@ -4,7 +4,7 @@ import numpy as np
 
 from coastlock.dwell.types import Floats
 from coastlock.errors import DeviceError
-from coastlock.inference.devices import CPU, Processor
+from coastlock.inference.devices import CPU, Processor, in_one_line
 
 INPUT = "spectra"  # [cell, channel, bin]
 OUTPUTS = ("probabilities", "domain_weights")  # [cell, class] and [cell, domain]
@@ -27,6 +27,8 @@ class Network:
         try:
             outputs = [self._session.run(OUTPUTS, {INPUT: chunk}) for chunk in chunks]
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise DeviceError(f"inference failed on {self.processor.name}: {error}") from error
+            raise DeviceError(
+                f"inference failed on {self.processor.name}: {in_one_line(error)}"
+            ) from error
         probabilities, weights = map(np.concatenate, zip(*outputs, strict=True))
         return probabilities[: len(inputs)], weights[: len(inputs)]

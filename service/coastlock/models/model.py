@@ -44,9 +44,10 @@ class Model:
         try:
             return model._moved(Network(graph, devices.CUDA))
         except Exception as error:  # ONNX Runtime's errors share no narrower base
+            reason = devices.in_one_line(error)
             if device == "cuda":
-                raise DeviceError(f"CUDA cannot be used: {error}") from error
-            return replace(model, fallback_reason=str(error))
+                raise DeviceError(f"CUDA cannot be used: {reason}") from error
+            return replace(model, fallback_reason=reason)
 
     @property
     def checksum(self) -> str:

@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -13,13 +15,33 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
-def cpu_quota() -> int:
+def cpu_quota(proc: Path = Path("/proc/self")) -> int:
     """The cores that this process may use; ONNX Runtime would count the host's."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limit = Path("/sys/fs/cgroup/cpu.max")
-    quota, period = limit.read_text().split() if limit.exists() else ("max", "1")
     allowed = cores or 1
-    return allowed if quota == "max" else max(1, min(allowed, int(quota) // int(period)))
+    for group in _cgroups(proc) if (proc / "cgroup").exists() else ():
+        # Version 2 has one file and version 1 has two. Without a quota they hold "max" or -1.
+        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            with suppress(OSError):
+                quota, period = " ".join((group / name).read_text() for name in names).split()
+                if quota.isdigit():
+                    allowed = min(allowed, int(quota) // int(period))
+    return max(1, allowed)
+
+
+def _cgroups(proc: Path) -> Iterator[Path]:
+    """The folders of this process's control group and its ancestors, whose quotas all bind."""
+    paths = {}
+    for line in os.fsdecode((proc / "cgroup").read_bytes()).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or "cpu" in controllers.split(","):
+            paths["cgroup" if controllers else "cgroup2"] = Path(path)
+    for line in os.fsdecode((proc / "mountinfo").read_bytes()).rstrip("\n").split("\n"):
+        mount, _, kind = line.partition(" - ")
+        root, folder = mount.split(" ")[3:5]  # a container has only its own part mounted
+        if own := paths.get(kind.partition(" ")[0]):
+            inside = own.relative_to(root) if own.is_relative_to(root) else Path()
+            yield from (folder / each for each in (inside, *inside.parents))
 
 
 def tune_process() -> None:
