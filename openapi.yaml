@@ -1639,6 +1639,10 @@ components:
           type: string
           title: Time
           description: As sent.
+        source:
+          type: string
+          title: Source
+          description: 'From the command line only: the dwell file''s whole path.'
         model_version:
           type: string
           title: Model Version
@@ -1842,6 +1846,10 @@ components:
           type: string
           title: Time
           description: As sent.
+        source:
+          type: string
+          title: Source
+          description: 'From the command line only: the dwell file''s whole path.'
         model_version:
           type: string
           title: Model Version
@@ -2436,6 +2444,10 @@ components:
           type: string
           title: Time
           description: As sent.
+        source:
+          type: string
+          title: Source
+          description: 'From the command line only: the dwell file''s whole path.'
         model_version:
           type: string
           title: Model Version

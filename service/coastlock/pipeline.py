@@ -20,6 +20,7 @@ class Result:
     map: ClutterMap
     fix: Fix | None
     stage_seconds: dict[str, float]
+    source: str | None = None  # the dwell's file, on the command line
     model_checksum: str | None = None
     land_mask: str | None = None  # its name
 

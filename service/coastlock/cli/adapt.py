@@ -1,5 +1,6 @@
 """`coastlock adapt` and `label`: learning from a site's own recordings."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -96,6 +97,8 @@ def label(
     """Label dwells from the coastline. Those whose fix is refused are left out."""
     from dataclasses import replace
 
+    from coastlock.cli.batch import cause_of
+    from coastlock.dwell.names import printable
     from coastlock.dwell.read import dwell_files, read_dwell_file
     from coastlock.dwell.types import UNKNOWN
     from coastlock.dwell.write import dwell_variables, npz_bytes
@@ -110,29 +113,37 @@ def label(
     settings = Settings.load(land_mask=land_mask, data_dir=data_dir, model_store=model_store)
     mask = LandMask.chosen(settings.land_mask)
     classifier = Model.load(model or active_folder(settings), "cpu")
-    sources: dict[Path, Path] = {}
+    sources: dict[str, Path] = {}
     for path in dwell_files(files):
-        target = out / f"{path.stem}.npz"
-        if target.exists():
-            raise InputError(f"{target} exists, and is never overwritten; choose another --out")
-        if sources.setdefault(target, path) != path:
-            raise InputError(f"{sources[target]} and {path} would both be written to {target}")
+        _free_target(out, path)
+        # Some file systems take names that differ in case for one.
+        if (twin := sources.setdefault(path.stem.casefold(), path)) != path:
+            raise InputError(f"{twin} and {path} would both be written to {out / path.stem}.npz")
 
-    written = 0
-    for target, path in sources.items():
+    written = failed = 0
+    for path in sources.values():
         try:
             result = process(read_dwell_file(path, labels=False), classifier, mask)
-        except InputError as error:
-            typer.echo(f"{path}: left out: {error}")
+            labels = coastline_labels(result, mask)
+            if not (count := int((labels != UNKNOWN).sum())):
+                raise InputError(result.fix and result.fix.reason)
+            out.mkdir(parents=True, exist_ok=True)
+            content = npz_bytes(dwell_variables(replace(result.dwell, labels=labels)))
+            target = _free_target(out, path)  # another run may have taken it since
+            write_atomically(target, content, mode=0o600)  # it holds the site's position
+        except (InputError, OSError) as error:
+            typer.echo(printable(f"{path}: left out: {cause_of(error, path)}"))
+            failed += isinstance(error, OSError)
             continue
-        labels = coastline_labels(result, mask)
-        if not (count := int((labels != UNKNOWN).sum())):
-            typer.echo(f"{path}: left out: {result.fix and result.fix.reason}")
-            continue
-        out.mkdir(parents=True, exist_ok=True)
-        content = npz_bytes(dwell_variables(replace(result.dwell, labels=labels)))
-        write_atomically(target, content, mode=0o600)  # it holds the site's position
-        typer.echo(f"{target}: {count} of {labels.size} cells labelled")
+        typer.echo(printable(f"{target}: {count} of {labels.size} cells labelled"))
         written += 1
+    if failed:
+        raise typer.Exit(1)
     if not written:
         raise InputError("no dwell has a trusted fix, so nothing was labelled")
+
+
+def _free_target(out: Path, source: Path) -> Path:
+    if os.path.lexists(target := out / f"{source.stem}.npz"):
+        raise InputError(f"{target} exists, and is never overwritten; choose another --out")
+    return target

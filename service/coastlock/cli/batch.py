@@ -1,8 +1,8 @@
 """Many dwell files through the pipeline, for a person at a terminal."""
 
-import io
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,9 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
+from coastlock.cli.result_folder import ResultFolder, render, source_of
 from coastlock.dwell.names import printable
-from coastlock.dwell.read import RESULT_MARK, dwell_files, read_dwell_file
+from coastlock.dwell.read import dwell_files, read_dwell_file
 from coastlock.dwell.types import UNKNOWN, label_names
 from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
@@ -21,12 +22,7 @@ from coastlock.pipeline import Result, process
 from coastlock.results.formats import (
     answer_of,
     json_bytes,
-    result_json,
-    result_netcdf,
-    result_npz,
 )
-from coastlock.results.gis import to_csv, to_geojson
-from coastlock.system.files import write_atomically
 
 _OFFSETS = {
     "range km": "range_offset_km",
@@ -48,26 +44,28 @@ def run_batch(
 ) -> None:
     """Register too, given a land mask. A bad file costs one line, and at the end exit status 1."""
     files, model = dwell_files(paths), load_model(model_folder, device)
-    formats, out = formats or (["json"] if out else []), out or Path()
-    out.mkdir(parents=True, exist_ok=True)
+    formats = formats or (["json"] if out else [])
+    folder = ResultFolder(out or Path(), files) if formats else None
     rows, failed = [], 0
-    for file, name in zip(_with_progress(files, hidden=as_json), _result_names(files), strict=True):
+    for file in _with_progress(files, hidden=as_json):
         try:
             result = process(read_dwell_file(file), model, land_mask)
+            result = replace(result, source=source_of(file))
+            contents = {kind: render(kind, result, land_mask) for kind in formats}
+            name = folder.write(file, contents) if folder else file.stem
         except (InputError, OSError, MemoryError) as error:
-            message = getattr(error, "strerror", None) or str(error)
-            _tell(file, message)
+            message = cause_of(error, file)
+            _tell(file, message + (_set_aside(folder, file) if folder else ""))
             failed += 1
             if as_json:
                 _print_json(file, {"error": message})
             continue
-        for kind in formats:
-            suffix = "nc" if kind == "netcdf" else kind
-            write_atomically(
-                out / f"{name}{RESULT_MARK}.{suffix}", _render(kind, result, land_mask)
-            )
+        if folder and name != file.stem and not folder.has_twin(file):
+            _tell(file, f"its results are named {name}, since {file.stem} is another file's")
         if as_json:
-            _print_json(file, answer_of(result))
+            _print_json(
+                file, ({"result_name": printable(name)} if folder else {}) | answer_of(result)
+            )
             continue
         for remark in _remarks(result):
             _tell(file, remark)
@@ -86,32 +84,20 @@ def _with_progress(files: list[Path], *, hidden: bool) -> Iterable[Path]:
     return track(files, "Dwells", console=console, transient=True)
 
 
-def _result_names(files: list[Path]) -> list[str]:
-    """Each file's stem, numbered where an earlier file has taken it."""
-    taken: dict[str, str] = {}
-    for file in files:
-        name, copy = file.stem, 1
-        while name.casefold() in taken:
-            copy += 1
-            name = f"{file.stem}-{copy}"
-        taken[name.casefold()] = name
-    return list(taken.values())
+def cause_of(error: Exception, file: Path) -> str:
+    """Why a dwell file failed, with the name of any other file that is at fault."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    other = error.filename2 or error.filename
+    return error.strerror if other in (None, str(file)) else f"{other}: {error.strerror}"
 
 
-def _render(kind: str, result: Result, land_mask: LandMask | None) -> bytes:
-    if kind == "png":
-        from coastlock.results.picture import picture
-
-        file = io.BytesIO()
-        picture(result.dwell, result.map, result.fix, land_mask).savefig(
-            file, format="png", dpi=120
-        )
-        return file.getvalue()
-    if result.fix is not None and kind == "geojson":
-        return to_geojson(result)
-    if result.fix is not None and kind == "csv":
-        return to_csv(result).encode()
-    return {"json": result_json, "npz": result_npz, "netcdf": result_netcdf}[kind](result)
+def _set_aside(folder: ResultFolder, file: Path) -> str:
+    try:
+        moved = ", ".join(each.name for each in folder.set_aside(file))
+    except OSError as error:
+        return f"; its earlier result could not be set aside ({cause_of(error, file)})"
+    return moved and f"; set aside {moved}"
 
 
 def _summary(result: Result) -> dict[str, str]:

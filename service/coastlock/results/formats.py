@@ -40,6 +40,8 @@ def answer_of(result: Result) -> Answer:
         "land_mask": result.land_mask,
     }
     answer.update(cast(Answer, {name: text for name, text in texts.items() if text}))
+    if result.source is not None:
+        answer["source"] = result.source
     if result.fix is not None:
         answer["registration"] = result.fix.fields
     return answer

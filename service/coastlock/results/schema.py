@@ -35,6 +35,7 @@ class Classification(TypedDict):
 
     dwell_id: NotRequired[Annotated[str, "As sent."]]
     time: NotRequired[Annotated[str, "As sent."]]
+    source: NotRequired[Annotated[str, "From the command line only: the dwell file's whole path."]]
     model_version: Annotated[str, "The version that made this answer."]
     model_checksum: NotRequired[Annotated[str, "The SHA-256 of that version's `model.onnx`."]]
     land_mask: NotRequired[Annotated[str, "What a fix was matched to: `world`, or a checksum."]]
