@@ -26,7 +26,7 @@ x-worker: &worker
   depends_on:
     api: { condition: service_healthy } # which fills the store at its first start
   healthcheck:
-    test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9100/metrics')"]
+    test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:9100/metrics', trust_env=False).raise_for_status()"]
     interval: 10s
     timeout: 5s
     start_period: 30s
@@ -81,7 +81,7 @@ services:
     ports: ["127.0.0.1:9090:9090"]
     volumes: ["./docker/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
     healthcheck:
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/ready"]
+      test: [CMD, wget, -Y, "off", -q, --spider, "http://127.0.0.1:9090/-/ready"]
       interval: 10s
       timeout: 5s
 
@@ -106,7 +106,7 @@ services:
     depends_on:
       prometheus: { condition: service_healthy }
     healthcheck:
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -Y, "off", -q, --spider, "http://127.0.0.1:3000/api/health"]
       interval: 10s
       timeout: 5s
       start_period: 30s

@@ -123,6 +123,92 @@ paths:
                 $ref: '#/components/schemas/Error'
       security:
       - apiKey: []
+  /v2/models/coastlock/config:
+    get:
+      tags:
+      - Open Inference Protocol
+      summary: Model Config
+      description: The metadata in the form of Triton's model configuration.
+      operationId: model_config
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelConfig'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v2/models/coastlock/versions/{version}/config:
+    get:
+      tags:
+      - Open Inference Protocol
+      summary: Version Config
+      operationId: version_config
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Version
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelConfig'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
   /v2/models/coastlock/ready:
     get:
       tags:
@@ -768,6 +854,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
         '503':
           description: Service Unavailable
           content:
@@ -839,6 +931,64 @@ paths:
                 $ref: '#/components/schemas/Error'
         '429':
           description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+    delete:
+      tags:
+      - Scans
+      summary: Cancel Scan
+      description: End the dwells that have no result yet, each with an error. Finished ones are kept.
+      operationId: cancel_scan
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ScanHead'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
           content:
             application/json:
               schema:
@@ -2011,6 +2161,25 @@ components:
       - left_out
       title: CombinedFix
       description: The fixes of one sector as one. It has no per-cell fields.
+    ConfigTensor:
+      properties:
+        name:
+          type: string
+          title: Name
+        data_type:
+          type: string
+          title: Data Type
+        dims:
+          items:
+            type: integer
+          type: array
+          title: Dims
+      type: object
+      required:
+      - name
+      - data_type
+      - dims
+      title: ConfigTensor
     ConsoleState:
       properties:
         now_s:
@@ -2279,6 +2448,9 @@ components:
         running_dwells:
           type: integer
           title: Running Dwells
+        blocked_dwells:
+          type: integer
+          title: Blocked Dwells
         oldest_age_s:
           type: number
           title: Oldest Age S
@@ -2295,11 +2467,41 @@ components:
       required:
       - waiting_dwells
       - running_dwells
+      - blocked_dwells
       - oldest_age_s
       - held_bytes
       - limit_bytes
       - workers
       title: Load
+    ModelConfig:
+      properties:
+        name:
+          type: string
+          title: Name
+        platform:
+          type: string
+          title: Platform
+        max_batch_size:
+          type: integer
+          title: Max Batch Size
+          default: 0
+        input:
+          items:
+            $ref: '#/components/schemas/ConfigTensor'
+          type: array
+          title: Input
+        output:
+          items:
+            $ref: '#/components/schemas/ConfigTensor'
+          type: array
+          title: Output
+      type: object
+      required:
+      - name
+      - platform
+      - input
+      - output
+      title: ModelConfig
     ModelMetadata:
       properties:
         name:
@@ -2597,6 +2799,66 @@ components:
       - reason
       title: Registration
       description: True = nominal + offset, on the ground at the matched coast. A refusal has no numbers.
+    ScanHead:
+      properties:
+        id:
+          type: string
+          title: Id
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - done
+          - failed
+          title: Status
+          description: '`failed` only if every dwell failed.'
+        model_version:
+          type: string
+          title: Model Version
+        submitted_at:
+          type: string
+          format: date-time
+          title: Submitted At
+        finished_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+          title: Finished At
+        expires_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+          title: Expires At
+        files:
+          items:
+            anyOf:
+            - type: string
+            - type: 'null'
+          type: array
+          title: Files
+          description: The uploads' file names, in order.
+        waiting:
+          items:
+            anyOf:
+            - type: string
+            - type: 'null'
+          type: array
+          title: Waiting
+          description: For each dwell, why it cannot run at present.
+      type: object
+      required:
+      - id
+      - status
+      - model_version
+      - submitted_at
+      - finished_at
+      - expires_at
+      - files
+      - waiting
+      title: ScanHead
     ScanResult:
       properties:
         id:
@@ -2638,6 +2900,14 @@ components:
           type: array
           title: Files
           description: The uploads' file names, in order.
+        waiting:
+          items:
+            anyOf:
+            - type: string
+            - type: 'null'
+          type: array
+          title: Waiting
+          description: For each dwell, why it cannot run at present.
         results:
           items:
             anyOf:
@@ -2662,6 +2932,7 @@ components:
       - finished_at
       - expires_at
       - files
+      - waiting
       - results
       - combined
       title: ScanResult
@@ -2706,6 +2977,14 @@ components:
           type: array
           title: Files
           description: The uploads' file names, in order.
+        waiting:
+          items:
+            anyOf:
+            - type: string
+            - type: 'null'
+          type: array
+          title: Waiting
+          description: For each dwell, why it cannot run at present.
         summaries:
           items:
             anyOf:
@@ -2724,6 +3003,7 @@ components:
       - finished_at
       - expires_at
       - files
+      - waiting
       - summaries
       title: ScanSummary
     ServerMetadata:

@@ -25,7 +25,7 @@ USER 10001
 ENV PATH=/opt/coastlock/bin:$PATH COASTLOCK_HOST=0.0.0.0 COASTLOCK_DATA_DIR=/data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
-    CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/v2/health/live')"]
+    CMD ["python", "-c", "import httpx; httpx.get('http://127.0.0.1:8000/v2/health/live', trust_env=False).raise_for_status()"]
 ENTRYPOINT ["coastlock"]
 CMD ["serve"]
 

@@ -9,12 +9,25 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 
 
 def clean_environment(**settings):
     """This process's environment, with exactly these COASTLOCK_* settings."""
     inherited = {name: value for name, value in os.environ.items() if "COASTLOCK_" not in name}
     return inherited | {f"COASTLOCK_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def with_descriptors(count):
+    return "sh", "-c", f'ulimit -n {count}; exec "$@"', "sh"
+
+
+def signal_all(process, number):
+    """As systemd does: to a service and all that it has started."""
+    parent = psutil.Process(process.pid)
+    for each in (parent, *parent.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            each.send_signal(number)
 
 
 def wait_until(condition, timeout_s=30):
@@ -30,18 +43,19 @@ class Server:
     """`with Server(tmp_path, "--an-option", model_store=store, api_key="k") as server: ...`
 
     Keywords are settings, passed as variables. After `stop` or `kill`, `start` brings it back on
-    the same port and data folder. `http` sends the API key, if there is one.
+    the same port and data folder. `http` sends the API key, if there is one. `prefix` is a
+    command that becomes the service, such as `with_descriptors`.
     """
 
     module = "coastlock"
 
-    def __init__(self, folder, *options, env=None, **settings):
+    def __init__(self, folder, *options, env=None, prefix=(), **settings):
         Path(folder).mkdir(parents=True, exist_ok=True)
         self.data_dir = Path(folder) / "data"
         self.log_file = Path(folder) / "serve.log"
         self.options = [str(option) for option in options]
         self.settings = {"data_dir": self.data_dir, "port": 0, "device": "cpu", **settings}
-        self.env = env or {}
+        self.env, self.prefix = env or {}, prefix
 
     def __enter__(self):
         return self.start()
@@ -52,7 +66,7 @@ class Server:
     def start(self):
         with self.log_file.open("wb") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", self.module, "serve", *self.options],
+                [*self.prefix, sys.executable, "-m", self.module, "serve", *self.options],
                 env=clean_environment(**self.settings) | self.env,
                 stdout=log,
                 stderr=log,

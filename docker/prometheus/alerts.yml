@@ -86,6 +86,21 @@ groups:
         annotations:
           summary: Scans are waiting, and no worker has finished one for 5 minutes.
 
+      - alert: CoastlockDwellsBlocked
+        expr: max(coastlock_queue_blocked) > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value }} queued dwells cannot run; their scans' `waiting` says why."
+
+      # A dead container leaves DNS, and so Prometheus's targets, before it can be seen as down.
+      - alert: CoastlockWorkerLost
+        expr: max(coastlock_queue_workers) < max(max_over_time(coastlock_queue_workers[1h]))
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "Only {{ $value }} of the last hour's workers still run."
+
       - alert: CoastlockQueueNearlyFull
         expr: max(coastlock_queue_bytes / coastlock_queue_limit_bytes) > 0.8
         for: 5m

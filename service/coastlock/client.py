@@ -94,6 +94,10 @@ class Client:
         scan["results"] = [result and with_arrays(result) for result in scan["results"]]
         return cast(Scan, scan)
 
+    def cancel(self, scan_id: str) -> None:
+        """End the scan's dwells that have no result yet."""
+        self._request("DELETE", f"/v1/scans/{quote(scan_id, safe='')}")
+
     def wait(self, scan_id: str, timeout_s: float = 600) -> Scan:
         """The scan once it is `done` or `failed`; TimeoutError if it is not by then."""
         deadline = time.monotonic() + timeout_s
@@ -103,8 +107,9 @@ class Client:
             if scan["status"] in ("done", "failed"):
                 return scan
             if time.monotonic() >= deadline:
+                reason = next((f": {why}" for why in scan.get("waiting", ()) if why), "")
                 raise TimeoutError(
-                    f"scan {scan_id} is still {scan['status']} after {timeout_s:g} s"
+                    f"scan {scan_id} is still {scan['status']} after {timeout_s:g} s{reason}"
                 )
 
     def _request(

@@ -35,6 +35,7 @@ class Settings(BaseSettings):
     max_body_mib: PositiveInt = 320
     max_in_flight_mib: PositiveInt = 512
     upload_stall_s: PositiveFloat = 10
+    download_stall_s: PositiveFloat = 20
     dwell_deadline_s: PositiveFloat = 60
     stale_fix_s: PositiveFloat = 600
 

@@ -67,3 +67,38 @@ def test_requests_sent_back_to_back_and_cut_anywhere_are_each_answered(tiny_serv
                 tiny_server.http.get("/v2/health/live")  # lets the server take the piece
             with connection.makefile("rb") as answers:
                 assert re.findall(rb"HTTP/1.1 (\d+)", answers.read()) == [b"200"] * 5
+
+
+@pytest.mark.parametrize("path", ["/v1/classify", "/v1/models/1/activate"])
+def test_a_refusal_of_a_body_that_was_held_back_closes_the_connection(tiny_server, wire, path):
+    with wire(tiny_server) as connection:
+        connection.post_head(f"Content-Length: {49 << 20}", "Expect: 100-continue", path=path)
+        answer = connection.answer()
+        assert (answer.status in (401, 413), answer.headers["Connection"]) == (True, "close")
+        assert connection.is_closed()
+
+
+def test_a_body_that_was_asked_for_leaves_the_connection_open(tiny_server, wire, dwell_file):
+    with wire(tiny_server) as connection:
+        for _ in range(2):
+            connection.post_head(f"Content-Length: {len(dwell_file)}", "Expect: 100-continue")
+            connection.wait_for_continue()
+            connection.send(dwell_file)
+            assert connection.answer().status == 200
+
+
+def test_mangled_requests_get_error_objects_and_never_a_fault(tiny_server):
+    whole = (
+        b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n"
+        b"Transfer-Encoding: chunked\r\n\r\n4\r\njunk\r\n0\r\nA: trailer\r\n\r\n"
+    )
+    rng, logged = random.Random(0), len(tiny_server.logs())
+    for _ in range(200):
+        at = rng.randrange(len(whole))
+        mangled = whole[:at] + rng.randbytes(rng.randrange(3)) + whole[at + rng.randrange(4) :]
+        with socket.create_connection(("127.0.0.1", tiny_server.port), timeout=30) as connection:
+            connection.sendall(mangled)
+            connection.shutdown(socket.SHUT_WR)
+            answer = connection.recv(4096)
+        assert not answer or (answer[9:10] == b"4" and b"application/json" in answer)
+    assert not [line for line in tiny_server.logs()[logged:] if line["level"] == "error"]

@@ -66,6 +66,30 @@ def test_health_metadata_and_index(triton):
     assert states == ["READY", "READY", "READY", "UNAVAILABLE"]
 
 
+def test_the_configuration_is_in_triton_s_form(triton):
+    assert triton.get_model_config("coastlock")["input"][0]["name"] == "power"
+    config = triton.get_model_config("coastlock", "1")
+    assert config["input"] == [{"name": "features", "data_type": "TYPE_FP32", "dims": [-1, -1, 7]}]
+    assert (config["max_batch_size"], config["output"][0]["data_type"]) == (0, "TYPE_UINT8")
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        None,
+        [{"name": "labels", "parameters": None}],
+        [{"name": "labels", "parameters": {"content_type": "np", "headers": None}}],
+    ],
+)
+def test_nulls_and_mlserver_s_hints_are_passed_over(server, outputs):
+    tensor = {"name": "features", "datatype": "FP32", "shape": [1, 7], "data": [*range(7)]}
+    path = "/v2/models/coastlock/versions/1/infer"
+    plain = server.http.post(path, json={"inputs": [tensor]}).json()
+    request = {"id": None, "parameters": None, "inputs": [tensor | {"parameters": None}]}
+    answer = server.http.post(path, json=request | {"outputs": outputs})
+    assert answer.json()["outputs"][0] == plain["outputs"][0]
+
+
 def test_the_index_can_leave_out_damaged_versions(server):
     index = server.http.post("/v2/repository/index", json={"ready": True}).json()
     assert [entry["version"] for entry in index] == ["1", "2", "3"]

@@ -19,6 +19,8 @@ tests:
       - { series: 'coastlock_cells_total{class="unknown"}', values: 0+300x120 }
       - { series: coastlock_queue_up, values: 1x120 }
       - { series: coastlock_queue_depth, values: 2x120 }
+      - { series: coastlock_queue_blocked, values: 0x120 }
+      - { series: coastlock_queue_workers, values: 2x120 }
       - { series: coastlock_queue_oldest_age_seconds, values: 1x120 }
       - { series: coastlock_queue_bytes, values: 10x120 }
       - { series: coastlock_queue_limit_bytes, values: 100x120 }
@@ -67,3 +69,16 @@ tests:
           - { labels: '{alertname="CoastlockNoDwells"}', value: 1 }
           - { labels: '{alertname="CoastlockQueueDown"}', value: 1 }
           - { labels: '{alertname="CoastlockQueueStalled"}', value: 1 }
+
+  - name: a worker that has left the targets, and a dwell that no other can run
+    interval: 1m
+    input_series:
+      - { series: 'up{job="coastlock-worker"}', values: 1x10 stale }
+      - { series: coastlock_queue_workers, values: 2x10 1x10 }
+      - { series: coastlock_queue_blocked, values: 0x10 1x10 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{alertname="CoastlockWorkerLost"}', value: 1 }
+          - { labels: '{alertname="CoastlockDwellsBlocked"}', value: 1 }

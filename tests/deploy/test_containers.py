@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
@@ -95,6 +96,9 @@ def test_the_containers_commands_start_and_pass_their_health_checks(services, pr
     with ExitStack() as stack:
         redis = stack.enter_context(RedisServer(*services["redis"]["command"][2:]))
 
+        closed = stack.enter_context(socket.socket())  # a proxy that refuses every connection
+        closed.bind(("127.0.0.1", 0))
+
         def start(service, port):
             """With the container's folder, port and Redis host turned into this machine's."""
 
@@ -114,7 +118,8 @@ def test_the_containers_commands_start_and_pass_their_health_checks(services, pr
                 assert process.poll() is None
                 with suppress(httpx.ConnectError):
                     httpx.get(f"http://127.0.0.1:{port}", trust_env=False, verify=False)
-                    return subprocess.run(check, env={}).returncode == 0
+                    proxy = {"http_proxy": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+                    return subprocess.run(check, env=proxy).returncode == 0
 
             wait_until(healthy, timeout_s=90)
 

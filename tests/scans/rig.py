@@ -1,5 +1,6 @@
 """Real Redis and worker processes, and a load of scans, for tests and benchmarks."""
 
+import io
 import json
 import os
 import shutil
@@ -171,3 +172,19 @@ def ended(http, scan_id):
     answer = http.get(f"/v1/scans/{scan_id}", params={"wait": 50})
     assert answer.status_code == 200, answer.text
     return answer.json()
+
+
+def stalled_reader(port, path):
+    """A connection that asks for an answer and takes none of it."""
+    connection = socket.socket()
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    connection.connect(("127.0.0.1", port))
+    connection.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+    return connection
+
+
+def tiled(file, *counts):
+    """A dwell repeated along range and azimuth, and compressed."""
+    variables, packed = dict(np.load(io.BytesIO(file))), io.BytesIO()
+    np.savez_compressed(packed, **variables | {"power": np.tile(variables["power"], (*counts, 1))})
+    return packed.getvalue()

@@ -1,10 +1,14 @@
 import signal
+import socket
 
 import pytest
+import redis
 
 from coastlock.errors import InputError, QueueUnavailableError, UnfitRedisError
 from coastlock.scans.connection import Connection
-from tests.scans.rig import RedisServer
+from coastlock.scans.queue import ScanQueue
+from coastlock.settings import Settings
+from tests.scans.rig import RedisServer, free_port
 
 
 def ping(connection):
@@ -71,3 +75,37 @@ def test_a_url_that_would_be_misread_is_refused_before_any_connection(url):
     with pytest.raises(InputError, match="not valid") as refusal:
         Connection(url, 5)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        (
+            ("--cluster-enabled", "yes", "--cluster-port", "{port}", "--bind", "127.0.0.1"),
+            "cluster",
+        ),
+        (("--replicaof", "127.0.0.1", "{silent}"), "replica"),
+        (("--user", "default", "on", "nopass", "~*", "&*", "+@all", "-info"), "'info'"),
+        (("--user", "default", "on", "nopass", "~*", "&*", "+@all", "-@scripting"), "'evalsha'"),
+        (("--user", "default", "on", "nopass", "~other:*", "&*", "+@all"), "key"),
+    ],
+)
+def test_a_redis_that_can_never_hold_the_queue_is_not_taken_for_an_outage(options, reason):
+    silent = socket.create_server(("127.0.0.1", 0))  # a primary that never answers
+    ports = {"port": free_port(), "silent": silent.getsockname()[1]}
+    with (
+        silent,
+        RedisServer(*(word.format(**ports) for word in options)) as server,
+        pytest.raises(UnfitRedisError, match=reason),
+    ):
+        ScanQueue(server.url, Settings()).load()
+
+
+def test_a_managed_redis_may_hide_its_configuration_and_most_of_its_state(monkeypatch):
+    monkeypatch.setattr(redis.Redis, "info", lambda _: {"redis_version": "7.1.0"})
+    with RedisServer("--rename-command", "CONFIG", "") as server:
+        with pytest.raises(UnfitRedisError, match="appendonly is hidden"):
+            ScanQueue(server.url, Settings()).load()
+        assert (
+            ScanQueue(server.url, Settings(accept_lossy_redis=True)).load().limit_bytes == 2 << 30
+        )

@@ -10,7 +10,7 @@ import redis
 
 from coastlock.errors import QueueUnavailableError
 from coastlock.scans.connection import loss_risks
-from coastlock.scans.private_redis import PrivateRedis
+from coastlock.scans.private_redis import PrivateRedis, find_server
 from tests.servers import wait_until
 
 
@@ -83,3 +83,29 @@ def test_with_no_program_the_error_says_how_to_install_one(tmp_path, monkeypatch
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(QueueUnavailableError, match="apt install redis-server"):
         PrivateRedis(tmp_path)
+
+
+@pytest.mark.parametrize("tail", [bytes(4096), b"*1\r\n$5\r\nMULTI\r\n*3\r\n$3\r\nSE" + bytes(99)])
+def test_a_log_with_a_damaged_end_is_recovered_and_a_copy_kept(tmp_path, caplog, tail):
+    with PrivateRedis(tmp_path) as private:
+        client_of(private).set("kept", "yes")
+    (writes,) = (tmp_path / "appendonlydir").glob("*.incr.aof")
+    writes.write_bytes(damaged := writes.read_bytes() + tail)
+    with PrivateRedis(tmp_path) as private:
+        assert client_of(private).get("kept") == "yes"
+    if b"MULTI" not in tail:  # Redis itself drops a transaction that was cut short
+        (record,) = caplog.records
+        assert (record.bytes_cut, (record.copy / writes.name).read_bytes()) == (4096, damaged)
+
+
+def test_it_is_given_a_locale_that_every_machine_has(tmp_path, monkeypatch):
+    for name in ("LANG", "LC_COLLATE", "LC_ALL"):
+        monkeypatch.setenv(name, "xx_XX.UTF-8")
+    # From 7.2, Redis ends unless it can set the locale; this does the same for an older one.
+    strict = tmp_path / "redis-server"
+    check = "import locale; locale.setlocale(locale.LC_COLLATE, '')"
+    strict.write_text(f'#!/bin/sh\n{sys.executable} -c "{check}" && exec {find_server()} "$@"\n')
+    strict.chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with PrivateRedis(tmp_path / "data") as private:
+        assert client_of(private).ping()

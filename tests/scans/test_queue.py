@@ -6,14 +6,16 @@ import pytest
 
 from coastlock.errors import KeyReusedError, NoSuchScanError, QueueFullError, TooLargeError
 from coastlock.scans.queue import PREFIX, ScanQueue
-from coastlock.scans.records import Outcome, Upload
+from coastlock.scans.records import Outcome, Terms, Upload
 from coastlock.settings import MIB, Settings
 from tests.scans.rig import RedisServer
 from tests.servers import wait_until
 
 
 def submit(queue, *contents, key=None, room=100):
-    return queue.submit([Upload(None, content, room) for content in contents], "1", "sum", key)
+    return queue.submit(
+        [Upload(None, content, room) for content in contents], Terms("1", "sum"), key
+    )
 
 
 def finish_next(queue, answer=b"{}"):
@@ -146,3 +148,66 @@ def test_dead_workers_are_forgotten_once_they_hold_nothing(redis_server):
     queue.heartbeat("alive", [job])
     consumers = redis_server.client.xinfo_consumers(f"{PREFIX}dwells", "workers")
     assert [(each["name"], each["pending"]) for each in consumers] == [(b"alive", 1)]
+
+
+def test_a_worker_whose_reply_was_lost_still_hears_that_its_answer_stands(redis_server):
+    queue = ScanQueue(redis_server.url, Settings())
+    submit(queue, b"a")
+    job, outcome = queue.take_new("worker", 1), Outcome(b"1", {})
+    assert [queue.finish(job, outcome, token) is not None for token in "aab"] == [True, True, False]
+
+
+def test_results_and_leases_last_as_long_as_their_owners_said(redis_server):
+    patient = ScanQueue(redis_server.url, Settings(result_ttl_s=500, lease_s=100))
+    hasty = ScanQueue(redis_server.url, Settings(result_ttl_s=0.001, lease_s=0.001))
+    scan_id = submit(patient, b"a")
+    patient.heartbeat("patient", [job := patient.take_new("patient", 1)])
+    time.sleep(0.01)
+    assert (hasty.take_over("hasty"), hasty.load().workers) == (None, 1)
+    hasty.finish(job, Outcome(b"1", {}))
+    scan = hasty.scan(scan_id)
+    assert (scan.expires_at - scan.finished_at).total_seconds() == 500
+
+
+def test_a_mask_is_stored_once_and_kept_while_any_scan_needs_it(redis_server):
+    queue, terms = ScanQueue(redis_server.url, Settings()), Terms("1", "sum", land_mask="ice")
+    for _ in range(2):
+        queue.submit([Upload(None, b"a", 100)], terms, packed_mask=b"packed")
+    (name,) = redis_server.keys("mask")
+    assert finish_next(queue).terms == terms
+    assert (queue.land_mask("ice"), redis_server.client.ttl(name)) == (b"packed", -1)
+    finish_next(queue)
+    assert 0 < redis_server.client.ttl(name) <= 3600
+    queue.submit([Upload(None, b"a", 100)], terms, packed_mask=b"packed")
+    assert redis_server.client.ttl(name) == -1
+
+
+def test_a_cancelled_scan_keeps_its_results_frees_its_room_and_can_be_sent_again(redis_server):
+    queue, files = ScanQueue(redis_server.url, Settings()), (b"a", b"b", b"c", b"d")
+    scan_id, other_id = submit(queue, *files, key="k", room=MIB), submit(queue, b"other")
+    finish_next(queue, b"1")
+    in_hand = queue.take_new("worker", 1)
+    queue.defer(queue.take_new("worker", 1), "no model")
+    assert queue.scan(scan_id).waiting == [None, None, "no model", None]
+    queue.cancel(scan_id)
+
+    assert queue.finish(in_hand, Outcome(b"late", {})) is None
+    scan, load = queue.scan(scan_id), queue.load()
+    assert queue.answers(scan) == [b"1", *[b'{"error":"the scan was cancelled"}'] * 3]
+    assert (scan.has_ended, scan.waiting) == (True, [None] * 4)
+    assert (load.waiting_dwells, load.running_dwells, load.blocked_dwells) == (1, 0, 0)
+    assert load.held_bytes < MIB
+    assert (queue.take_over("worker"), queue.scan(other_id).status) == (None, "queued")
+
+    with pytest.raises(KeyReusedError):
+        submit(queue, b"others", key="k")
+    again = submit(queue, *files, key="k")
+    assert again == submit(queue, *files, key="k") != scan_id
+    assert redis_server.client.ttl(redis_server.keys("key")[0]) == -1
+
+
+def test_a_dwell_s_own_failure_stands_under_its_key(redis_server):
+    queue = ScanQueue(redis_server.url, Settings())
+    scan_id = submit(queue, b"junk", key="k")
+    queue.finish(queue.take_new("worker", 1), Outcome.failure("not a dwell"))
+    assert submit(queue, b"junk", key="k") == scan_id

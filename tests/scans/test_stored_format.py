@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from hashlib import sha256
 
 from coastlock.scans.queue import ScanQueue
-from coastlock.scans.records import Outcome, Upload
+from coastlock.scans.records import Outcome, Terms, Upload
 from coastlock.settings import Settings
 
 ID, KEY = "ab" * 16, sha256(b"key").hexdigest()
@@ -35,10 +35,10 @@ def test_a_half_done_scan_of_the_first_format_is_read_and_finished(redis_server)
     assert scan.submitted_at == datetime(2027, 1, 1, tzinfo=UTC)
     assert scan.summaries == [{"sector": None}, None]
     again = [Upload(None, content, 100) for content in (b"first", b"second")]
-    assert queue.submit(again, "8", "other", "key") == ID
+    assert queue.submit(again, Terms("8", "other"), "key") == ID
 
     job = queue.take_new("worker", 1)
-    assert (job.model_version, job.graph_checksum, queue.content(job)) == ("7", "sum", b"second")
+    assert (job.terms, queue.content(job)) == (Terms("7", "sum"), b"second")
     assert queue.begin(job, "token") == 1
     queue.finish(job, Outcome(b"[]", {"a": 1}))
     scan = queue.scan(ID)

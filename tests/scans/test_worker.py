@@ -3,15 +3,16 @@ import os
 import signal
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 
 from coastlock.errors import DeviceError, InputError, ModelError
 from coastlock.runtime.admission import LARGE_BYTES, MemoryLimit
 from coastlock.runtime.health import Health
-from coastlock.scans.queue import PREFIX, ScanQueue
-from coastlock.scans.records import Outcome, Upload
-from coastlock.scans.worker import MAX_ATTEMPTS, Worker
+from coastlock.scans.queue import ScanQueue
+from coastlock.scans.records import Outcome, Terms, Upload
+from coastlock.scans.worker import Worker
 from coastlock.settings import Settings
 from tests.scans.rig import RedisServer
 from tests.servers import wait_until
@@ -24,8 +25,10 @@ def queue(redis_server):
     return ScanQueue(redis_server.url, SETTINGS)
 
 
-def submit(queue, *contents):
-    return queue.submit([Upload(None, content, 100) for content in contents], "1", "sum")
+def submit(queue, *contents, key=None, graph="sum"):
+    return queue.submit(
+        [Upload(None, content, 100) for content in contents], Terms("1", graph), key
+    )
 
 
 def echo(content):
@@ -66,7 +69,8 @@ def test_a_bad_dwell_and_a_bug_each_fail_alone(queue):
         return echo(b"%d" % (1 // int(content)))
 
     with worker(queue, handler):
-        bad, bug, good = answers(queue, submit(queue, b"bad", b"0", b"1"))
+        bad, bug, good = answers(queue, scan_id := submit(queue, b"bad", b"0", b"1", key="k"))
+    assert submit(queue, b"bad", b"0", b"1", key="k") != scan_id  # the bug was not the sender's
     assert (bad, good) == (b'{"error":"no `?`"}', b"1")
     assert b"internal error" in bug
 
@@ -115,7 +119,7 @@ def test_redis_outages_use_no_attempts(queue, redis_server):
     with worker(queue, gate):
         scan_id = submit(queue, b"1")
         wait_until(lambda: gate.calls)
-        for _ in range(MAX_ATTEMPTS):
+        for _ in range(3):
             redis_server.kill()
             time.sleep(0.1)
             redis_server.start()
@@ -150,40 +154,68 @@ def test_a_failed_device_fails_no_dwell(queue):
             assert answers(queue, scan_id) == [b"1", b"2"]
 
 
-def test_a_dwell_that_met_a_lack_of_memory_is_tried_again(queue):
-    troubles = [MemoryError()]
+@pytest.mark.parametrize(
+    "trouble", [MemoryError(), OSError(24, "Too many open files"), ImportError("no h5py")]
+)
+def test_a_dwell_waits_out_the_machine_s_troubles_however_long_they_last(queue, trouble):
+    calls, mended = [], threading.Event()
 
     def handler(content):
-        if troubles:
-            raise troubles.pop()
+        calls.append(content)
+        if not mended.is_set():
+            raise trouble
         return echo(content)
 
-    with worker(queue, handler):
-        assert answers(queue, submit(queue, b"1")) == [b"1"]
+    with worker(queue, handler, settings=Settings(lease_s=0.02)):
+        scan_id = submit(queue, b"1")
+        wait_until(lambda: len(calls) > 4)
+        reason = wait_until(lambda: queue.scan(scan_id).waiting[0])
+        assert (str(trouble) or "MemoryError") in reason
+        assert queue.load().blocked_dwells == 1
+        mended.set()
+        assert answers(queue, scan_id) == [b"1"]
+    assert queue.load().blocked_dwells == 0
 
 
 def lacking_worker(queue):
-    def handler_for(_):
-        raise ModelError("version 1 is gone")
+    def handler_for(job):
+        if job.terms.graph_checksum == "sum":
+            raise ModelError("version 1 is gone")
+        return lambda content, _: echo(content)
 
     return Worker(queue, handler_for, 1, Health(60), MemoryLimit(1 << 30), SETTINGS)
 
 
-def test_a_worker_without_the_model_leaves_dwells_to_one_that_has_it(queue, redis_server):
-    # A heartbeat from the future keeps this one alive, however busy the machine is.
-    redis_server.client.zadd(f"{PREFIX}workers", {"busy elsewhere": 1e15})
+def test_dwells_wait_through_an_outage_for_a_worker_with_their_model(queue, redis_server):
     scan_id = submit(queue, b"1", b"2")
     with lacking_worker(queue):
+        wait_until(lambda: queue.scan(scan_id).waiting == ["version 1 is gone"] * 2)
+        redis_server.kill()
         time.sleep(4 * SETTINGS.lease_s)
+        redis_server.start()
+        assert answers(queue, submit(queue, b"3", graph="other")) == [b"3"]
+        assert (queue.scan(scan_id).status, queue.load().blocked_dwells) == ("queued", 2)
         with worker(queue, echo):
             assert answers(queue, scan_id) == [b"1", b"2"]
 
 
-def test_a_model_that_no_worker_has_fails_its_scan_with_the_reason(queue):
-    with lacking_worker(queue):
-        scan_id = submit(queue, b"1")
-        assert b"version 1 is gone" in answers(queue, scan_id)[0]
-    assert queue.scan(scan_id).status == "failed"
+def test_a_dwell_that_two_workers_answer_is_published_once_it_is_stored(queue):
+    gate, published = Gate(), []
+
+    def publishing(handler, name):
+        def publish():
+            published.append((name, queue.scan(scan_id).has_ended))
+
+        return lambda content: replace(handler(content), on_stored=publish)
+
+    scan_id = submit(queue, b"1")
+    with worker(queue, publishing(gate, "slow"), health := Health(deadline_s=0.1)):
+        wait_until(health.problem)
+        with worker(queue, publishing(echo, "quick")):
+            answers(queue, scan_id)
+        gate.open.set()
+        wait_until(lambda: not health.is_working)
+    assert published == [("quick", True)]
 
 
 def work_until_poisoned(url):
@@ -198,20 +230,24 @@ def work_until_poisoned(url):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_dwell_that_keeps_killing_workers_fails_alone(queue, redis_server):
+def test_a_dwell_that_keeps_killing_workers_waits_alone_and_is_not_lost(queue, redis_server):
     scan_id = submit(queue, b"1", b"poison", b"2", b"3")
-    deaths = -1
-    while not queue.scan(scan_id).has_ended:
-        deaths += 1
+
+    def reason():
+        scan = queue.scan(scan_id)
+        return sum(map(bool, scan.summaries)) == 3 and scan.waiting[1]
+
+    shown = None
+    while not isinstance(shown, str):
         process = multiprocessing.get_context("fork").Process(
             target=work_until_poisoned, args=(redis_server.url,)
         )
         process.start()
         try:
-            wait_until(lambda: process.exitcode or queue.scan(scan_id).has_ended)  # noqa: B023
+            shown = wait_until(lambda: process.exitcode or reason())  # noqa: B023
         finally:
             process.kill()
-    first, poison, *others = answers(queue, scan_id)
-    assert [first, *others] == [b"1", b"2", b"3"]
-    assert b"died, hung or gave up on this dwell 3 times" in poison
-    assert deaths == MAX_ATTEMPTS
+    assert "a worker died or hung with this dwell in hand" in shown
+    assert queue.answers(queue.scan(scan_id)) == [b"1", None, b"2", b"3"]
+    with worker(queue, echo):
+        assert answers(queue, scan_id)[1] == b"poison"

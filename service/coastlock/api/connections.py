@@ -13,23 +13,38 @@ import httptools
 import orjson
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from coastlock.api.errors import error_response
+from coastlock.api.guard import is_open
+
 IDLE_S = 75
 _MAX_HEAD_BYTES = 64 * 1024
+_MAX_CONNECTIONS = 4096
+_OTHER_DESCRIPTORS = 256  # for Redis, the HDF5 helpers and files
 
 
 class Connections:
-    """Wraps an application, to learn when each connection has a request in progress."""
+    """Wraps an application, to learn when each connection has a request in progress.
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    At the limit, a new connection takes the place of the one that has been idle for longest.
+    """
+
+    def __init__(self, app: ASGIApp, descriptors: int, stall_s: float) -> None:
+        self._app, self.stall_s = app, stall_s
+        self.limit = min(_MAX_CONNECTIONS, descriptors - min(descriptors // 2, _OTHER_DESCRIPTORS))
         self.open: dict[object, Connection] = {}  # by the addresses of both ends
+        self.idle: dict[Connection, asyncio.TimerHandle] = {}  # oldest first
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if (connection := self.open.get((scope["client"], scope["server"]))) is None:
             return  # it has closed already
+        app = self._app
+        # Some are always left idle, so that a probe finds a place.
+        if len(self.open) - len(self.idle) >= 0.9 * self.limit and not is_open(scope["path"]):
+            message = f"the service is busy: it has nearly its {self.limit} connections; try again"
+            app = error_response(429, message, {"Retry-After": "1", "Connection": "close"})
         connection.count_requests(+1)
         try:
-            await self._app(scope, receive, send)
+            await app(scope, receive, send)
         finally:
             connection.count_requests(-1)
 
@@ -41,7 +56,7 @@ class Connection(asyncio.Protocol):
         self._http: asyncio.Protocol | None = stock(**arguments)  # None once it is done
         self._peers = peers
         self._requests = 0
-        self._idle_timer: asyncio.TimerHandle | None = None
+        self._stall_timer: asyncio.TimerHandle | None = None
         self._expect_head()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -50,12 +65,16 @@ class Connection(asyncio.Protocol):
         self._ends = tuple(address[:2] for address in ends)
         self._peers.open[self._ends] = self
         self.count_requests(0)
+        if len(self._peers.open) > self._peers.limit:
+            next(iter(self._peers.idle)).abort()
+        self.transport.set_write_buffer_limits(0)  # so that anything unsent starts the stall timer
         assert self._http is not None
         self._http.connection_made(cast(asyncio.Transport, _Transport(self)))
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._peers.open.pop(self._ends, None)
-        self.count_requests(0)
+        self._forget()
+        if self._stall_timer:
+            self._stall_timer.cancel()
         del self._parser  # which refers to this, and would keep it until a garbage collection
         if http := self._detach():
             http.connection_lost(exc)
@@ -63,10 +82,14 @@ class Connection(asyncio.Protocol):
     def count_requests(self, change: int) -> None:
         """With none in progress, a connection is closed in time, whatever bytes trickle in."""
         self._requests += change
-        if self._idle_timer:
-            self._idle_timer.cancel()
-        if not self._requests and self._ends in self._peers.open:
-            self._idle_timer = asyncio.get_running_loop().call_later(IDLE_S, self.transport.abort)
+        if timer := self._peers.idle.pop(self, None):
+            timer.cancel()
+        if not self._requests and self._peers.open.get(self._ends) is self:
+            self._peers.idle[self] = asyncio.get_running_loop().call_later(IDLE_S, self.abort)
+
+    def abort(self) -> None:
+        self._forget()
+        self.transport.abort()
 
     def close(self) -> None:
         """To close with a body unread resets the connection, and the client never sees why it
@@ -81,10 +104,13 @@ class Connection(asyncio.Protocol):
             self.transport.close()
 
     def pause_writing(self) -> None:
+        self._stall_timer = asyncio.get_running_loop().call_later(self._peers.stall_s, self.abort)
         if self._http:
             self._http.pause_writing()
 
     def resume_writing(self) -> None:
+        if self._stall_timer:
+            self._stall_timer.cancel()
         if self._http:
             self._http.resume_writing()
 
@@ -119,10 +145,14 @@ class Connection(asyncio.Protocol):
     def on_headers_complete(self) -> None:
         self._head_bytes = 0
         if not self._parser.should_upgrade():
-            httptools.parse_url(self._url).path.decode("ascii")  # or uvicorn refuses, in plain text
-            headers = dict(self._headers)
+            # uvicorn would refuse these two in plain text.
+            headers, path = dict(self._headers), httptools.parse_url(self._url).path
+            coding = headers.get(b"transfer-encoding", b"chunked").rpartition(b",")[2]
+            if not path.isascii() or coding.strip().lower() != b"chunked":
+                raise ValueError
             self._missing_bytes = int(headers.get(b"content-length", 0))
             self._in_body, self._is_chunked = True, b"transfer-encoding" in headers
+            self.count_requests(0)  # it is no longer the one that has been idle for longest
             self._pass_on(self._head())
 
     def on_body(self, body: bytes) -> None:
@@ -139,6 +169,11 @@ class Connection(asyncio.Protocol):
         self._in_body = False
         if self._http is None:
             self.transport.close()
+
+    def _forget(self) -> None:
+        if self._peers.open.get(self._ends) is self:
+            del self._peers.open[self._ends]
+        self.count_requests(0)
 
     def _expect_head(self) -> None:
         self._parser = httptools.HttpRequestParser(self)

@@ -31,7 +31,7 @@ from coastlock.runtime.engine import Engine
 from coastlock.scans.service import ScanService
 from coastlock.settings import Settings
 from coastlock.system.logs import configure_logs
-from coastlock.system.process import tune_process
+from coastlock.system.process import descriptor_limit, tune_process
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ def _serving(
     """uvicorn runs on a thread of its own, where it leaves the signals to us."""
     stock = uvicorn.Config(app, http="httptools", ws="none", log_config=None)
     stock.load()
-    connections = Connections(app)
+    connections = Connections(app, descriptor_limit(), settings.download_stall_s)
     protocol: Any = partial(Connection, stock.http_protocol_class, connections)
     config = uvicorn.Config(
         connections,

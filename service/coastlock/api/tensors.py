@@ -6,7 +6,7 @@ from functools import partial
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError, model_validator
 
 from coastlock.dwell import names
 from coastlock.dwell.containers import buffers
@@ -34,11 +34,20 @@ _DTYPES = {
 }
 
 
-class _InputParameters(BaseModel):
+class _Part(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, fields: Any) -> Any:
+        """Some clients write null for whatever they leave unset."""
+        is_object = isinstance(fields, dict)
+        return {k: v for k, v in fields.items() if v is not None} if is_object else fields
+
+
+class _InputParameters(_Part):
     binary_data_size: NonNegativeInt | None = None
 
 
-class _Input(BaseModel):
+class _Input(_Part):
     name: str
     datatype: str
     shape: Annotated[list[NonNegativeInt], Field(max_length=8)]
@@ -46,20 +55,22 @@ class _Input(BaseModel):
     data: Any = None
 
 
-class _OutputParameters(BaseModel, extra="forbid"):  # no shared memory or classification
+class _OutputParameters(_Part, extra="forbid"):  # no shared memory or classification
     binary_data: bool | None = None
+    content_type: str | None = None  # MLServer's, for its client's own decoding
+    headers: Any = None
 
 
-class _Output(BaseModel):
+class _Output(_Part):
     name: str
     parameters: _OutputParameters = _OutputParameters()
 
 
-class _RequestParameters(BaseModel):
+class _RequestParameters(_Part):
     binary_data_output: bool = False
 
 
-class InferenceRequest(BaseModel):
+class InferenceRequest(_Part):
     id: str | None = Field(None, max_length=MAX_TEXT_LETTERS)
     parameters: _RequestParameters = _RequestParameters()
     inputs: list[_Input] = Field(max_length=MAX_VARIABLES, fail_fast=True)

@@ -53,7 +53,9 @@ def worker(
         Path | None, Option(help="The service's model store; it may be read-only. [required]")
     ] = None,
     device: Device = None,
-    land_mask: MaskFile = None,
+    land_mask: Annotated[
+        Path | None, Option(help="Only for scans queued by release 0.1.0; later ones carry theirs.")
+    ] = None,
     workers: Workers = None,
     metrics_port: Annotated[
         int | None, Option(help="Serve /metrics on this port. [default: off]")

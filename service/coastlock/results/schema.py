@@ -66,6 +66,7 @@ class Scan(TypedDict):
     status: ScanStatus
     model_version: str
     files: list[str | None]
+    waiting: list[str | None]  # why a dwell cannot run at present
     results: list[Answer | Failure | None]  # in upload order; None while pending
     combined: list[Registration]
 

@@ -10,6 +10,7 @@ from coastlock.system import metrics
 
 LARGE_BYTES = 32 * MIB
 _LARGE_CELLS = 16_384
+_LARGE_ANSWER_BYTES = 2 * MIB  # slow readers of these must not crowd out a radar's dwells
 
 
 def is_large(dwell: Dwell) -> bool:
@@ -46,7 +47,7 @@ class Claim:
     def __exit__(self, *_: object) -> None:
         self.release()
 
-    def reserve(self, more_bytes: int) -> None:
+    def reserve(self, more_bytes: int, *, large: bool = False, forced: bool = False) -> None:
         """Before memory is taken. Raises BusyError, and changes nothing, if there is no room."""
         with self._limit.lock:
             if self._released:  # work that outlived its deadline
@@ -55,12 +56,12 @@ class Claim:
             if (total := self.wanted_bytes) <= self.bytes:
                 self._used_bytes = total
                 return
-            large = self.is_large or total > LARGE_BYTES
+            large = large or self.is_large or total > LARGE_BYTES
             others = [c for c in self._limit.claims if c is not self and c.is_large == large]
             held = sum(other.bytes for other in others)
             # A backlog can wait in Redis, so it must not fill the half that uploads need.
             is_second = large and self._is_queued and any(other._is_queued for other in others)
-            if is_second or (held and held + total > self._limit.half_bytes):
+            if not forced and (is_second or (held and held + total > self._limit.half_bytes)):
                 raise BusyError(
                     f"the service is busy: other {'large' if large else 'small'} requests hold "
                     f"{held / MIB:.0f} MiB, this one needs {total / MIB:.0f} MiB, and the limit is "
@@ -68,6 +69,11 @@ class Claim:
                 )
             self.bytes, self.is_large, self._used_bytes = total, large, total
             self._limit.claims.add(self)
+
+    def reserve_for_answer(self, answer_bytes: int, *, forced: bool = False) -> None:
+        """Grow to hold an answer until it has been sent; `forced` if it is too late to refuse."""
+        self.reuse()
+        self.reserve(answer_bytes, large=answer_bytes > _LARGE_ANSWER_BYTES, forced=forced)
 
     def reuse(self, kept_bytes: int = 0) -> None:
         """The rest of its memory is free again. It stays claimed, for what is reserved next."""

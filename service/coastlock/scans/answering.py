@@ -1,12 +1,16 @@
-"""From a queued file to the answer that the direct routes would give."""
+"""From a queued file to the answer that the service which took it would give directly."""
 
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from threading import Semaphore
 
+from pydantic import ValidationError
+
 from coastlock.dwell.read import read_dwell
+from coastlock.earth.land_mask import WORLD, LandMask
 from coastlock.errors import CoastlockError, ModelError
+from coastlock.models.manifest import GRAPH_FILE, Manifest
 from coastlock.models.model import Model
 from coastlock.pipeline import Result
 from coastlock.results.formats import answer_of, json_bytes
@@ -14,29 +18,54 @@ from coastlock.results.schema import without_cells
 from coastlock.runtime.admission import Claim
 from coastlock.runtime.engine import DwellTask, Engine
 from coastlock.scans.combine import sector
-from coastlock.scans.records import Job, Outcome
+from coastlock.scans.queue import ScanQueue
+from coastlock.scans.records import Job, Outcome, Terms
 from coastlock.scans.worker import Handler
+
+_DECIDING = {"front_end", "classes", "domains"}  # of a manifest, beside its graph
+
+
+def terms_of(engine: Engine) -> Terms:
+    """Those of a scan that is submitted now."""
+    model = engine.models.active
+    manifest = model.manifest.model_dump(mode="json", include=_DECIDING)
+    return Terms(model.version, model.checksum, manifest, engine.land_mask.name)
 
 
 class Answerer:
-    def __init__(self, engine: Engine, dwells_at_once: int) -> None:
+    """Gives a worker the function that answers a dwell under its scan's terms."""
+
+    def __init__(self, engine: Engine, queue: ScanQueue, dwells_at_once: int) -> None:
         self._engine = engine
         self._cores = Semaphore(dwells_at_once)
+        self._carried_mask = lru_cache(2)(lambda name: LandMask.unpacked(queue.land_mask(name)))
 
-    def handler_for(self, job: Job) -> Handler:
-        models = self._engine.models
-        try:
-            model = models.get(job.model_version)
-            if model.checksum != job.graph_checksum:  # its folder was replaced meanwhile
-                model = models.stored(job.model_version)
-        except (CoastlockError, OSError) as error:
-            raise ModelError(str(error)) from error
-        if model.checksum != job.graph_checksum:
-            raise ModelError(f"version {model.version} is not the one that the scan was sent to")
-        return partial(self._answer, model)
+    def __call__(self, job: Job) -> Handler:
+        """Raises ModelError if this process lacks the scan's model, or Redis its land mask."""
+        return partial(self._answer, self._model(job.terms), self._land_mask(job.terms.land_mask))
 
-    def _answer(self, model: Model, content: bytearray, claim: Claim) -> Outcome:
-        mask = self._engine.land_mask
+    def _model(self, terms: Terms) -> Model:
+        """Numbers belong to one store, so the model may be here under another."""
+        models, cause = self._engine.models, ""
+        if _fits((active := models.active).manifest, terms):
+            return replace(active, version=terms.model_version)
+        for version in sorted(models.store.versions(), key=terms.model_version.__ne__):
+            try:
+                if _fits(models.store.manifest(version), terms):
+                    return replace(models.stored(version), version=terms.model_version)
+            except (CoastlockError, OSError) as error:
+                cause = f": {error}" if version == terms.model_version else cause
+        raise ModelError(
+            f"a worker's model store lacks the scan's model, which was version "
+            f"{terms.model_version} with the checksum {terms.graph_checksum[:12]}{cause}"
+        )
+
+    def _land_mask(self, name: str | None) -> LandMask:
+        if name in (None, self._engine.land_mask.name):
+            return self._engine.land_mask
+        return LandMask.world() if name == WORLD else self._carried_mask(name)
+
+    def _answer(self, model: Model, mask: LandMask, content: bytearray, claim: Claim) -> Outcome:
         task = DwellTask(
             partial(read_dwell, memoryview(content)),
             _outcome,
@@ -50,6 +79,17 @@ class Answerer:
                 rendered = rendered.result()
         publish = partial(self._engine.feed.publish, rendered.result)
         return replace(rendered.content, on_stored=publish)
+
+
+def _fits(manifest: Manifest, terms: Terms) -> bool:
+    """Read as a manifest, so that terms from another release compare by what they mean."""
+    if manifest.checksums[GRAPH_FILE] != terms.graph_checksum:
+        return False
+    try:
+        wanted = Manifest.model_validate(dict(manifest) | terms.manifest)
+    except ValidationError:
+        return False
+    return all(getattr(wanted, name) == getattr(manifest, name) for name in _DECIDING)
 
 
 def _outcome(result: Result) -> Outcome:

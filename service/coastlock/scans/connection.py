@@ -57,6 +57,12 @@ def _client_for(url: str, timeout_s: float) -> redis.Redis:
     return client
 
 
+def _is_passing(error: redis.ResponseError) -> bool:
+    """A busy script, a full disk, a failover or an emptied database, as against a lasting ban."""
+    passing = "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "NOGROUP", "UNBLOCKED", "READONLY"
+    return isinstance(error, redis.ReadOnlyError) or any(word in str(error) for word in passing)
+
+
 class Connection:
     """Safe to share between threads. No call is retried here, and each has a deadline."""
 
@@ -80,6 +86,8 @@ class Connection:
             raise UnfitRedisError("Redis refused the user name or password in its URL") from error
         except (redis.RedisError, OSError) as error:
             self._checked = False  # what answers next may be another server
+            if isinstance(error, redis.ResponseError) and not _is_passing(error):
+                raise UnfitRedisError(f"Redis refused a command: {error}") from error
             raise QueueUnavailableError(f"Redis is not available: {error}") from error
 
     def script(self, source: bytes) -> Any:
@@ -90,18 +98,21 @@ class Connection:
 
     def _check(self) -> None:
         info: Any = self._client.info()
-        if int(info["redis_version"].split(".")[0]) < OLDEST_REDIS:
-            raise UnfitRedisError(
-                f"Redis is version {info['redis_version']}; expected {OLDEST_REDIS}.0 or later"
-            )
-        if info["loading"]:
+        version = str(info.get("redis_version", OLDEST_REDIS))  # managed services leave fields out
+        if int(version.split(".")[0]) < OLDEST_REDIS:
+            raise UnfitRedisError(f"Redis is version {version}; expected {OLDEST_REDIS}.0 or later")
+        if (mode := info.get("redis_mode") or info.get("server_mode")) in ("cluster", "sentinel"):
+            raise UnfitRedisError(f"this Redis is in {mode} mode; expected a single server")
+        if info.get("role") == "slave":
+            raise UnfitRedisError("this Redis is a replica; expected the primary's address")
+        if info.get("loading"):
             raise QueueUnavailableError("Redis is still loading its data")
         try:
             config: Any = self._client.config_get(*DURABLE)
         except redis.ResponseError:  # managed services hide CONFIG
             config = {
-                "maxmemory-policy": info["maxmemory_policy"],
-                "appendonly": "yes" if info["aof_enabled"] else "no",
+                "maxmemory-policy": info.get("maxmemory_policy", "hidden"),
+                "appendonly": {0: "no", 1: "yes"}.get(info.get("aof_enabled"), "hidden"),
             }
         if risks := "; ".join(loss_risks(config)):
             if not self._accept_lossy:
@@ -110,5 +121,5 @@ class Connection:
                     "Change those settings, or accept the risk with --accept-lossy-redis"
                 )
             log.warning("this Redis could lose accepted scans", extra={"risks": risks})
-        self.max_memory_bytes = info["maxmemory"]
+        self.max_memory_bytes = info.get("maxmemory", 0)
         self._checked = True

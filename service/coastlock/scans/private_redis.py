@@ -1,11 +1,13 @@
 """A Redis of the service's own: no set-up, no network port, and never left behind."""
 
 import logging
+import os
 import shutil
 import subprocess
 import threading
 import time
 from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -57,6 +59,7 @@ class PrivateRedis:
         self._folder = folder.absolute()
         self._cleanup = ExitStack()
         self._stopping = threading.Event()
+        self.trouble: str | None = None  # why it does not start
 
     def __enter__(self) -> Self:
         """Returns once Redis answers, or has failed to start and is being tried again."""
@@ -66,6 +69,8 @@ class PrivateRedis:
         with suppress(redis.RedisError):  # one whose subshell was killed would share our log
             self._client.shutdown(nosave=True)
         self._start()
+        if self._process.poll() is not None:
+            self._restart()
         self._keeper = threading.Thread(target=self._keep_running, name="redis", daemon=True)
         self._keeper.start()
         return self
@@ -105,6 +110,7 @@ class PrivateRedis:
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", _TIED_TO_PARENT, "sh", self._server, *options],
                 cwd=self._folder,
+                env=os.environ | {"LC_ALL": "C"},  # Redis ends at a locale that is not installed
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
@@ -113,6 +119,7 @@ class PrivateRedis:
         while self._process.poll() is None and not self._stopping.is_set():
             with suppress(redis.ConnectionError, redis.TimeoutError):
                 self._client.ping()
+                self.trouble = None
                 return
             time.sleep(0.01)
 
@@ -128,11 +135,43 @@ class PrivateRedis:
             if self._process.poll() is None:
                 pause_s = 0.1
                 continue
-            self._end()
-            try:
-                said = (self._folder / _LOG).read_text(errors="replace").splitlines()[-3:]
-                log.error("the private Redis ended; starting it again", extra={"redis_said": said})
-                self._start()
-            except OSError as error:
-                log.error("the private Redis cannot start", extra={"error": str(error)})
+            self._restart()
             pause_s = min(2 * pause_s, 5)
+
+    def _restart(self) -> None:
+        self._end()
+        try:
+            said = (self._folder / _LOG).read_text(errors="replace")
+            if "Bad file format reading the append only file" in said:
+                self._repair_log()
+            else:
+                last_words = said.strip().rpartition("\n")[2].rpartition(" # ")[2]
+                self._report(f"the private Redis ended, and is started again: {last_words}")
+            self._start()
+        except OSError as error:
+            self._report(f"the private Redis cannot start: {error}")
+
+    def _report(self, trouble: str) -> None:
+        if trouble != self.trouble:
+            log.error("the private Redis is down", extra={"error": trouble})
+        self.trouble = trouble
+
+    def _repair_log(self) -> None:
+        """Cut the log of writes at its first damage, as a power cut leaves at its end."""
+        logs = self._folder / "appendonlydir"
+        changed = datetime.fromtimestamp(max(f.stat().st_mtime for f in logs.iterdir()), UTC)
+        copy = self._folder / f"damaged-{changed:%Y%m%dT%H%M%S.%fZ}"  # one copy of each damage
+        shutil.copytree(logs, copy, dirs_exist_ok=True)
+        check = subprocess.run(
+            ["redis-check-aof", "--fix", logs / "appendonly.aof.manifest"],
+            executable=self._server,  # which is the checker too, when run under that name
+            input=b"y\n",
+            capture_output=True,
+        )
+        if check.returncode:
+            raise OSError(f"its log in {logs} is damaged beyond repair; move that folder away")
+        before, after = (sum(f.stat().st_size for f in each.iterdir()) for each in (copy, logs))
+        log.error(
+            "the queue's log was damaged; all before the damage is recovered",
+            extra={"bytes_cut": before - after, "copy": copy},
+        )

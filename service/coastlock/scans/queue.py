@@ -3,23 +3,31 @@
 import hashlib
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import orjson
 
-from coastlock.errors import KeyReusedError, NoSuchScanError, QueueFullError, TooLargeError
+from coastlock.dwell.limits import Reserve
+from coastlock.errors import (
+    KeyReusedError,
+    ModelError,
+    NoSuchScanError,
+    QueueFullError,
+    TooLargeError,
+)
 from coastlock.results.formats import json_bytes
 from coastlock.scans.connection import Connection
-from coastlock.scans.records import Finished, Job, Load, Outcome, Scan, Upload
+from coastlock.scans.records import Finished, Job, Load, Outcome, Scan, Terms, Upload
 from coastlock.settings import MIB, Settings
 
 PREFIX = "coastlock:1:"  # the number is the format of all that is stored
 _DWELLS, _GROUP = f"{PREFIX}dwells", "workers"
 _SCAN_ID = re.compile(r"[0-9a-f]{32}")
 _RECORD_BYTES = 1024  # a scan's keys and bookkeeping
+_PARSED_FIELD_BYTES = 2048  # of a scan's record, on average, once read and rendered
 _PIECE_BYTES = 4 * MIB
 
 
@@ -33,6 +41,7 @@ class ScanQueue:
         self._script = self._redis.script(Path(__file__).with_suffix(".lua").read_bytes())
         self._settings = settings
         self._lease_ms = math.ceil(settings.lease_s * 1e3)
+        self._ttl_ms = math.ceil(settings.result_ttl_s * 1e3)
 
     def close(self) -> None:
         self._redis.close()
@@ -46,30 +55,38 @@ class ScanQueue:
     def submit(
         self,
         uploads: Sequence[Upload],
-        model_version: str,
-        graph_checksum: str,
+        terms: Terms,
         idempotency_key: str | None = None,
+        packed_mask: bytes | None = None,
         require_disk: Callable[[int, int], None] | None = None,
     ) -> str:
-        """Store a scan and return its id, or the id that the same key and files got before."""
-        scan_id = uuid4().hex
+        """Store a scan and return its id, or the id that the same key and files got before.
+
+        `packed_mask` is the user's own land mask, which `terms` names.
+        """
+        scan_id, stored_terms = uuid4().hex, orjson.dumps(terms)
         files = orjson.dumps([upload.name for upload in uploads])
         rooms = [len(upload.content) + upload.result_room_bytes for upload in uploads]
+        rooms = [room + len(stored_terms) for room in rooms]
         size = _RECORD_BYTES + len(files) + sum(rooms)
         identity = _identity(idempotency_key, uploads) if idempotency_key else ("", "")
+        mask = terms.land_mask if packed_mask else ""
         with self._redis.use() as client:
-            terms = (*identity, size, self.limit_bytes)
+            request = (*identity, size, self.limit_bytes, mask)
             # Asking first keeps a scan that would be refused out of Redis's memory and log.
-            verdict, detail = self._run(client, "admit", *terms)
+            verdict, detail, *has_mask = self._run(client, "admit", *request)
             if verdict == b"admitted":
                 if require_disk:
                     require_disk(size, detail)
                 transaction = client.pipeline()
+                if packed_mask and not any(has_mask):
+                    transaction.set(f"{PREFIX}mask:{mask}", packed_mask, ex=60, nx=True)
                 for index, upload in enumerate(uploads):
                     transaction.set(f"{PREFIX}input:{scan_id}:{index}", upload.content, ex=60)
-                record = scan_id, model_version, graph_checksum, files, *rooms
-                self._run(transaction, "submit", *terms, *record)
-                verdict, detail = transaction.execute()[-1]
+                model = terms.model_version, terms.graph_checksum
+                record = scan_id, *model, stored_terms, self._ttl_ms, files, *rooms
+                self._run(transaction, "submit", *request, *record)
+                verdict, detail, *_ = transaction.execute()[-1]
         if verdict == b"reused":
             raise KeyReusedError("this Idempotency-Key was already used for other files")
         if verdict == b"full":
@@ -93,11 +110,19 @@ class ScanQueue:
         answers = dict(zip(ended, found, strict=True))
         return [answers.get(index) for index in range(len(scan.summaries))]
 
-    def recent(self, count: int) -> list[Scan]:
-        """Newest first."""
+    def cancel(self, scan_id: str) -> None:
+        """End the dwells that have no result yet. The scan may then be sent again."""
+        error = Outcome.failure("the scan was cancelled").answer
+        self._call("cancel", self.scan(scan_id).id, error, self._ttl_ms)
+
+    def recent(self, count: int, reserve: Reserve = lambda _: None) -> list[Scan]:
+        """Newest first. `reserve` is told of the memory that they will take."""
         with self._redis.use() as client:
             ids = [found.decode() for found in client.zrevrange(f"{PREFIX}recent", 0, count - 1)]
             batch = client.pipeline(transaction=False)
+            for scan_id in ids:
+                batch.hlen(f"{PREFIX}scan:{scan_id}")
+            reserve(_PARSED_FIELD_BYTES * sum(batch.execute()))
             for scan_id in ids:
                 batch.hgetall(f"{PREFIX}scan:{scan_id}")
             found = zip(ids, batch.execute(), strict=True)
@@ -114,23 +139,23 @@ class ScanQueue:
         ]
 
     def load(self) -> Load:
-        waiting, running, age_ms, held, workers = self._call("load", self._lease_ms)
-        return Load(waiting, running, age_ms / 1e3, held, self.limit_bytes, workers)
+        waiting, running, blocked, age_ms, held, workers = self._call("load")
+        return Load(waiting, running, blocked, age_ms / 1e3, held, self.limit_bytes, workers)
 
     def take_new(self, worker: str, wait_s: float) -> Job | None:
         with self._redis.use() as client:
             streams = client.xreadgroup(
                 _GROUP, worker, {_DWELLS: ">"}, count=1, block=self._block_ms(wait_s)
             )
-        return _job(*streams[0][1][0], taken_over=False) if streams else None
+        return _job(*streams[0][1][0], deaths=0) if streams else None
 
-    def take_over(self, worker: str) -> Job | None:
-        """A dwell whose lease has run out."""
-        claimed = self._call("take_over", worker, self._lease_ms)
+    def take_over(self, worker: str, lacking: Iterable[str] = ()) -> Job | None:
+        """A dwell whose lease has run out, or a deferred one for a graph not among `lacking`."""
+        claimed = self._call("take_over", worker, self._lease_ms, *lacking)
         if not claimed:
             return None
-        entry, pairs = claimed
-        return _job(entry, dict(zip(pairs[::2], pairs[1::2], strict=True)), taken_over=True)
+        (entry, pairs), deaths = claimed
+        return _job(entry, dict(zip(pairs[::2], pairs[1::2], strict=True)), deaths=deaths)
 
     def begin(self, job: Job, token: str) -> int:
         """Count an attempt, once for each token. Returns its number; 0 if the dwell has ended."""
@@ -149,16 +174,25 @@ class ScanQueue:
                 if len(piece) < _PIECE_BYTES:
                     return content if exists else None
 
-    def finish(self, job: Job, outcome: Outcome) -> float | None:
+    def land_mask(self, name: str) -> bytes:
+        """The packed mask that a scan was submitted under."""
+        with self._redis.use() as client:
+            if packed := client.get(f"{PREFIX}mask:{name}"):
+                return bytes(packed)
+        raise ModelError("Redis has lost the scan's land mask; any new scan under it restores it")
+
+    def finish(self, job: Job, outcome: Outcome, token: str | None = None) -> float | None:
         """Store, acknowledge and delete the input. Returns the scan's age, if this was first."""
-        ttl_ms = math.ceil(self._settings.result_ttl_s * 1e3)
-        stored = json_bytes(outcome.summary), outcome.answer
-        age_ms = self._call("finish", job.entry, job.scan_id, job.index, *stored, ttl_ms)
+        dwell = job.entry, job.scan_id, job.index
+        stored = json_bytes(outcome.summary), outcome.answer, int(outcome.unanswered)
+        age_ms = self._call("finish", *dwell, *stored, self._ttl_ms, token or uuid4().hex)
         return None if age_ms < 0 else age_ms / 1e3
 
-    def decline(self, job: Job, worker: str) -> bool:
-        """Offer a dwell to other workers, using no attempt. False if none of them can run it."""
-        return not self._call("decline", job.entry, job.scan_id, worker, self._lease_ms)
+    def defer(self, job: Job, reason: str, pause_s: float = 0, token: str = "") -> None:
+        """Leave a dwell for any worker to try after a pause. Its scan shows the reason."""
+        dwell = job.entry, job.scan_id, job.index, job.terms.graph_checksum
+        shown = reason[:500].encode(errors="replace")
+        self._call("defer", *dwell, shown, math.ceil(pause_s * 1e3), token)
 
     def heartbeat(self, worker: str, jobs: Sequence[Job]) -> None:
         self._call("heartbeat", worker, self._lease_ms, *(job.entry for job in jobs))
@@ -196,7 +230,8 @@ def _identity(key: str, uploads: Sequence[Upload]) -> tuple[str, str]:
     return hashlib.sha256(key.encode()).hexdigest(), hashlib.sha256(contents).hexdigest()
 
 
-def _job(entry: bytes, fields: dict[bytes, bytes], *, taken_over: bool) -> Job:
+def _job(entry: bytes, fields: dict[bytes, bytes], *, deaths: int) -> Job:
     scan_id, version, graph = (fields[name].decode() for name in (b"scan", b"version", b"graph"))
-    index, file_bytes = int(fields[b"index"]), int(fields[b"bytes"])
-    return Job(entry.decode(), scan_id, index, version, graph, file_bytes, taken_over)
+    stored = orjson.loads(fields.get(b"terms", b"{}"))
+    terms = Terms(**{"model_version": version, "graph_checksum": graph} | stored)
+    return Job(entry.decode(), scan_id, int(fields[b"index"]), terms, int(fields[b"bytes"]), deaths)

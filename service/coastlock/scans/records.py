@@ -1,11 +1,13 @@
 """What goes into the queue, and what comes out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import orjson
+
+from coastlock.results.schema import ScanStatus
 
 
 @dataclass(frozen=True)
@@ -16,16 +18,28 @@ class Upload:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """All that decides a scan's answers beside its files, as the submitting service had it.
+
+    Scans from before a field existed have its default.
+    """
+
+    model_version: str
+    graph_checksum: str
+    manifest: dict[str, Any] = field(default_factory=dict)  # the parts that decide an answer
+    land_mask: str | None = None  # its name; None leaves the choice to the worker
+
+
+@dataclass(frozen=True)
 class Job:
     """One dwell of a scan, leased to a worker."""
 
     entry: str
     scan_id: str
     index: int
-    model_version: str
-    graph_checksum: str
+    terms: Terms
     file_bytes: int
-    taken_over: bool
+    deaths: int  # of workers that had begun it
 
 
 @dataclass(frozen=True)
@@ -33,11 +47,12 @@ class Outcome:
     answer: bytes  # JSON: the direct answer, or {"error": ...}
     summary: dict[str, Any]  # the same without its per-cell arrays
     on_stored: Callable[[], None] = lambda: None  # only if this is the answer that stands
+    unanswered: bool = False  # a failure that is not the dwell's own, so it may be sent again
 
     @classmethod
-    def failure(cls, message: str) -> Self:
+    def failure(cls, message: str, *, unanswered: bool = False) -> Self:
         fields = {"error": message.encode(errors="replace").decode()}  # it may quote the input
-        return cls(orjson.dumps(fields), fields)
+        return cls(orjson.dumps(fields), fields, unanswered=unanswered)
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,7 @@ class Finished:
 class Load:
     waiting_dwells: int
     running_dwells: int
+    blocked_dwells: int  # those that a worker has tried, and could not run
     oldest_age_s: float
     held_bytes: int
     limit_bytes: int
@@ -63,13 +79,14 @@ class Load:
 @dataclass(frozen=True)
 class Scan:
     id: str
-    status: Literal["queued", "running", "done", "failed"]
+    status: ScanStatus
     model_version: str
     submitted_at: datetime | None
     finished_at: datetime | None
     expires_at: datetime | None
     files: list[str | None]
     summaries: list[dict[str, Any] | None]  # None until the dwell ends
+    waiting: list[str | None]  # why a dwell cannot run at present
     result_bytes: int
 
     @classmethod
@@ -81,7 +98,8 @@ class Scan:
         summaries = [
             orjson.loads(stored.get(b"summary:%d" % n, b"null")) for n in range(len(files))
         ]
-        status: Literal["queued", "running", "done", "failed"]
+        waiting = [stored.get(b"waiting:%d" % n, b"").decode() or None for n in range(len(files))]
+        status: ScanStatus
         if b"finished" in stored:
             status = "failed" if all("error" in summary for summary in summaries) else "done"
         else:
@@ -89,7 +107,7 @@ class Scan:
         times = moment(b"submitted"), moment(b"finished"), moment(b"expires")
         room = sum(int(size) for name, size in stored.items() if name.startswith(b"room:"))
         version, result_bytes = stored[b"version"].decode(), int(stored[b"bytes"]) - room
-        return cls(scan_id, status, version, *times, files, summaries, result_bytes)
+        return cls(scan_id, status, version, *times, files, summaries, waiting, result_bytes)
 
     @property
     def has_ended(self) -> bool:

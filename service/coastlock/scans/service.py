@@ -9,9 +9,10 @@ from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Self, TypeVar
 
+from coastlock.earth.land_mask import WORLD
 from coastlock.errors import QueueUnavailableError, UnfitRedisError
 from coastlock.runtime.engine import Engine
-from coastlock.scans.answering import Answerer
+from coastlock.scans.answering import Answerer, terms_of
 from coastlock.scans.private_redis import PrivateRedis
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Scan, Upload
@@ -67,7 +68,7 @@ class ScanService:
             threading.Thread(target=self._watch, name="queue-watch", daemon=True).start()
             cores = cpu_quota() if self._settings.workers is None else self._settings.workers
             if cores:
-                handler_for = Answerer(self._engine, cores).handler_for
+                handler_for = Answerer(self._engine, queue, cores)
                 threads = 2 * cores  # one computes while the other waits for Redis and its disk
                 health, memory = self._engine.health, self._engine.memory
                 worker = Worker(queue, handler_for, threads, health, memory, self._settings)
@@ -99,6 +100,8 @@ class ScanService:
             return await asyncio.wait_for(running, deadline_s)
         except TimeoutError:
             raise QueueUnavailableError(f"Redis did not answer within {deadline_s:g} s") from None
+        except QueueUnavailableError as error:
+            raise QueueUnavailableError(self._cause(error)) from None
 
     async def require_redis(self) -> None:
         """Before an upload, which would otherwise hold memory while it waited for nothing."""
@@ -106,10 +109,14 @@ class ScanService:
             await self.call(ScanQueue.load)
 
     async def submit(self, uploads: Sequence[Upload], idempotency_key: str | None) -> str:
-        model = self._engine.models.active
+        terms, mask = terms_of(self._engine), self._engine.land_mask
         require_disk = self._private.require_disk if self._private else None
-        terms = model.version, model.checksum, idempotency_key, require_disk
-        return await self.call(lambda queue: queue.submit(uploads, *terms))
+
+        def store(queue: ScanQueue) -> str:
+            packed = None if mask.name == WORLD else mask.packed
+            return queue.submit(uploads, terms, idempotency_key, packed, require_disk)
+
+        return await self.call(store)
 
     async def scan(self, scan_id: str, wait_s: float = 0) -> Scan:
         """The scan once it has ended, or as it is after `wait_s`."""
@@ -135,17 +142,22 @@ class ScanService:
             load = self.queue.load()
         except QueueUnavailableError as error:
             metrics.QUEUE_UP.set(0)  # the other gauges keep their last values
-            self._note(str(error))
+            self._note(self._cause(error))
             return error
         metrics.QUEUE_UP.set(1)
         metrics.QUEUE_DEPTH.set(load.waiting_dwells + load.running_dwells)
         metrics.QUEUE_RUNNING.set(load.running_dwells)
+        metrics.QUEUE_BLOCKED.set(load.blocked_dwells)
         metrics.QUEUE_OLDEST_AGE.set(load.oldest_age_s)
         metrics.QUEUE_HELD.set(load.held_bytes)
         metrics.QUEUE_LIMIT.set(load.limit_bytes)
         metrics.QUEUE_WORKERS.set(load.workers)
         self._note(None)
         return None
+
+    def _cause(self, error: QueueUnavailableError) -> str:
+        """Why the private Redis does not start says more than a refused connection."""
+        return (self._private and self._private.trouble) or str(error)
 
     def _note(self, trouble: str | None) -> None:
         if trouble and not self.trouble and not self._closing.is_set():

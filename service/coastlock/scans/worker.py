@@ -11,9 +11,10 @@ from time import monotonic, sleep
 from typing import Self, TypeVar
 
 from coastlock.errors import (
+    MACHINE_FAULTS,
     BusyError,
-    CoastlockError,
     DeviceError,
+    InputError,
     ModelError,
     QueueUnavailableError,
 )
@@ -26,7 +27,6 @@ from coastlock.system import metrics
 
 log = logging.getLogger(__name__)
 
-MAX_ATTEMPTS = 3
 _POLL_S = 0.2
 
 T = TypeVar("T")
@@ -37,7 +37,8 @@ class Worker:
     """Works for the length of a `with` block; leaving it finishes the dwells in hand.
 
     `handler_for` gives the function that answers a job's dwell, or raises `ModelError` if this
-    process lacks the job's model. While `health` has a problem, no work is taken and no lease is
+    process lacks what the job needs. Only a dwell's own fault fails it; for any other, it is
+    deferred. While `health` has a problem, no work is taken and no lease is
     renewed, so other workers take over.
     """
 
@@ -58,7 +59,8 @@ class Worker:
         self._stopping, self._stopped = threading.Event(), threading.Event()
         self._taking = threading.Lock()
         self._leased: dict[int, Job] = {}  # by thread
-        self._next_takeover = 0.0
+        self._next_takeover, self._last_reason = 0.0, ""
+        self._lacking: dict[str, float] = {}  # graphs that are not here, and when to look again
 
     def __enter__(self) -> Self:
         self._heart.start()
@@ -102,8 +104,8 @@ class Worker:
             if (job := self._take()) is None:
                 return
             self._leased[threading.get_ident()] = job
-            if job.taken_over:
-                # It may be what killed its last worker. Run it alone, so that it fails alone.
+            if job.deaths:
+                # It may be what killed its last worker. Alone, it puts no other in doubt.
                 while len(self._leased) > 1:
                     if self._health.problem():
                         return
@@ -118,7 +120,8 @@ class Worker:
             self._stopping.wait(_POLL_S)
             return None
         if monotonic() >= self._next_takeover:
-            if job := self._queue.take_over(self.name):
+            lacking = [graph for graph, due in self._lacking.copy().items() if due > monotonic()]
+            if job := self._queue.take_over(self.name, lacking):
                 return job
             self._next_takeover = monotonic() + _POLL_S
         return self._queue.take_new(self.name, _POLL_S)
@@ -127,8 +130,9 @@ class Worker:
         try:
             with self._health.watch():  # a store on a network disk can hang
                 handler = self._handler_for(job)
-        except ModelError as error:
-            self._decline(job, error)
+        except (ModelError, *MACHINE_FAULTS) as error:
+            self._lacking[job.terms.graph_checksum] = monotonic() + self._settings.lease_s / 4
+            self._defer(job, str(error))
             return
         token, wanted_bytes = token_hex(8), job.file_bytes
         # The file stays in Redis until there is room, and a dwell that waits holds no memory.
@@ -142,36 +146,16 @@ class Worker:
             sleep(0.01)
 
     def _attempt(self, job: Job, handler: Handler, token: str, claim: Claim) -> None:
-        attempt = self._persist(lambda: self._queue.begin(job, token))
-        if attempt > 1:
-            metrics.QUEUE_TAKEOVERS.inc()
-        if attempt > MAX_ATTEMPTS:
-            reason = f"a worker died, hung or gave up on this dwell {MAX_ATTEMPTS} times"
-            self._finish(job, Outcome.failure(reason))
-        elif attempt > 0:
-            content = self._persist(lambda: self._queue.content(job))
-            if outcome := self._compute(handler, content, claim):
-                self._finish(job, outcome)
-
-    def _compute(self, handler: Handler, content: bytearray | None, claim: Claim) -> Outcome | None:
-        """None if the machine failed, which leaves the dwell for another attempt."""
-        if content is None:  # or another worker has just finished it, and its answer stands
-            return Outcome.failure("Redis has lost this dwell's file")
+        if not (attempt := self._persist(lambda: self._queue.begin(job, token))):
+            return
         try:
-            return handler(content, claim)
-        except BusyError:
-            raise
-        except (DeviceError, MemoryError, OSError) as error:
-            log.error("a queued dwell was given up", extra={"error": repr(error)})
-            return None
-        except CoastlockError as error:
-            return Outcome.failure(str(error))
-        except Exception:
-            log.exception("a queued dwell met an unexpected error")
-            return Outcome.failure("internal error; the worker's log has the details")
-
-    def _finish(self, job: Job, outcome: Outcome) -> None:
-        age_s = self._persist(lambda: self._queue.finish(job, outcome))
+            outcome = _outcome(handler, self._persist(lambda: self._queue.content(job)), claim)
+        except (DeviceError, *MACHINE_FAULTS) as error:
+            reason = f"a worker could not run it: {str(error) or type(error).__name__}"
+            self._defer(job, reason, self._settings.lease_s / 2, token)
+            return
+        metrics.QUEUE_TAKEOVERS.inc(attempt > 1)
+        age_s = self._persist(lambda: self._queue.finish(job, outcome, token))
         if age_s is not None:
             outcome.on_stored()
             ending = "failed" if "error" in outcome.summary else "done"
@@ -179,15 +163,11 @@ class Worker:
             metrics.QUEUE_LATENCY.observe(age_s)
             log.info("dwell", extra={"scan": job.scan_id, "index": job.index, "outcome": ending})
 
-    def _decline(self, job: Job, error: ModelError) -> None:
-        log.warning("a scan's model does not load here", extra={"error": str(error)})
-        del self._leased[threading.get_ident()]
-        if self._queue.decline(job, self.name):
-            # Get on with new work, and leave the other workers time to take this.
-            self._next_takeover = monotonic() + self._settings.lease_s / 4
-            sleep(_POLL_S)
-        else:
-            self._finish(job, Outcome.failure(f"no worker can load the scan's model: {error}"))
+    def _defer(self, job: Job, reason: str, pause_s: float = 0, token: str = "") -> None:
+        if reason != self._last_reason:
+            log.error("a queued dwell must wait", extra={"scan": job.scan_id, "error": reason})
+        self._last_reason = reason
+        self._persist(lambda: self._queue.defer(job, reason, pause_s, token))
 
     def _persist(self, call: Callable[[], T]) -> T:
         """Wait out a Redis outage with the dwell in hand, so that it uses no attempt."""
@@ -201,3 +181,18 @@ class Worker:
                     raise
                 sleep(_POLL_S)
                 patience_s -= self._stopping.is_set() * (monotonic() - start)
+
+
+def _outcome(handler: Handler, content: bytearray | None, claim: Claim) -> Outcome:
+    """What passes with time is raised instead."""
+    if content is None:  # or the dwell has just ended elsewhere, and that answer stands
+        return Outcome.failure("Redis has lost this dwell's file", unanswered=True)
+    try:
+        return handler(content, claim)
+    except InputError as error:
+        return Outcome.failure(str(error))
+    except (BusyError, DeviceError, *MACHINE_FAULTS):
+        raise
+    except Exception:
+        log.exception("a queued dwell met an unexpected error")
+        return Outcome.failure("internal error; the worker's log has the details", unanswered=True)

@@ -46,6 +46,7 @@ SHADOW_SECONDS = Histogram(
 QUEUE_UP = Gauge("coastlock_queue_up", "1 while Redis answers.")
 QUEUE_DEPTH = Gauge("coastlock_queue_depth", "Dwells accepted and not yet finished.")
 QUEUE_RUNNING = Gauge("coastlock_queue_running", "Dwells leased to a worker.")
+QUEUE_BLOCKED = Gauge("coastlock_queue_blocked", "Dwells that a worker tried and could not run.")
 QUEUE_OLDEST_AGE = Gauge(
     "coastlock_queue_oldest_age_seconds", "Age of the oldest unfinished dwell."
 )

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -60,3 +61,15 @@ def release_free_memory() -> None:
     """For after a swap, whose small allocations split the holes that dwells were reusing."""
     if _GLIBC is not None:
         _GLIBC.malloc_trim(0)
+
+
+def descriptor_limit() -> int:
+    """How many files and sockets the process may open, once it has asked for more."""
+    if sys.platform == "win32":
+        return 512  # what `select` takes there
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    soft = max(soft, min(hard, 8192) if hard > 0 else 8192)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    return soft

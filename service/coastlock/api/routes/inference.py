@@ -64,6 +64,20 @@ class ModelMetadata(BaseModel):
     parameters: dict[str, str]
 
 
+class ConfigTensor(BaseModel):
+    name: str
+    data_type: str
+    dims: list[int]
+
+
+class ModelConfig(BaseModel):
+    name: str
+    platform: str
+    max_batch_size: int = 0
+    input: list[ConfigTensor]
+    output: list[ConfigTensor]
+
+
 class ModelReady(BaseModel):
     name: str
     ready: Literal[True] = True
@@ -83,7 +97,9 @@ class IndexEntry(BaseModel):
 @router.get("")
 async def server_metadata() -> ServerMetadata:
     release = metadata.version("coastlock")
-    return ServerMetadata(name="coastlock", version=release, extensions=["binary_tensor_data"])
+    return ServerMetadata(
+        name="coastlock", version=release, extensions=["binary_tensor_data", "model_configuration"]
+    )
 
 
 @router.get(_MODEL)
@@ -95,6 +111,17 @@ def model_metadata(request: Request) -> ModelMetadata:
 @router.get(_VERSION, responses=error_docs(404, 422))
 def version_metadata(request: Request, version: str) -> ModelMetadata:
     return _metadata(request, version)
+
+
+@router.get(f"{_MODEL}/config")
+def model_config(request: Request) -> ModelConfig:
+    """The metadata in the form of Triton's model configuration."""
+    return _config(_metadata(request, None))
+
+
+@router.get(f"{_VERSION}/config", responses=error_docs(404, 422))
+def version_config(request: Request, version: str) -> ModelConfig:
+    return _config(_metadata(request, version))
 
 
 @router.get(f"{_MODEL}/ready")
@@ -162,6 +189,14 @@ async def _infer(request: Request, header_bytes: int | None, version: str | None
         return Response(content, headers={HEADER_LENGTH: str(length)}, media_type=_OCTETS)
 
     return await answer_dwell(request, read, render, version=version)
+
+
+def _config(model: ModelMetadata) -> ModelConfig:
+    inputs, outputs = (
+        [ConfigTensor(name=t.name, data_type=f"TYPE_{t.datatype}", dims=t.shape) for t in tensors]
+        for tensors in (model.inputs, model.outputs)
+    )
+    return ModelConfig(name=model.name, platform=model.platform, input=inputs, output=outputs)
 
 
 def _metadata(request: Request, version: str | None) -> ModelMetadata:

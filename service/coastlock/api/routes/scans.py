@@ -1,7 +1,7 @@
 """Dwells that are stored first and answered later."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Header, Query, Request, Response
@@ -11,6 +11,7 @@ from coastlock.api.body import read_body
 from coastlock.api.context import exchange_of, in_time, service_of
 from coastlock.api.errors import Error, error_docs
 from coastlock.api.schemas import BINARY, DWELL_ERRORS, Answer, Registration
+from coastlock.results.schema import ScanStatus
 from coastlock.scans.combine import combine
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Load, Scan
@@ -48,14 +49,13 @@ class CombinedFix(Registration):  # type: ignore[misc]
 
 
 class ScanHead(Accepted):
-    status: Literal["queued", "running", "done", "failed"] = Field(
-        description="`failed` only if every dwell failed."
-    )
+    status: ScanStatus = Field(description="`failed` only if every dwell failed.")
     model_version: str
     submitted_at: datetime
     finished_at: datetime | None
     expires_at: datetime | None
     files: list[str | None] = Field(description="The uploads' file names, in order.")
+    waiting: list[str | None] = Field(description="For each dwell, why it cannot run at present.")
 
 
 class ScanResult(ScanHead):
@@ -101,7 +101,7 @@ async def submit_scan(
     return Accepted(id=scan_id)
 
 
-@router.get("", response_model=RecentScans, responses=error_docs(422, 503))
+@router.get("", response_model=RecentScans, responses=error_docs(422, 429, 503))
 async def list_scans(
     request: Request, limit: Annotated[int, Query(ge=1, le=1000)] = 50
 ) -> Response:
@@ -109,7 +109,8 @@ async def list_scans(
 
     def render(queue: ScanQueue) -> Response:
         load = queue.load()  # first, since it also forgets the scans that have expired
-        scans = [_head(scan) | {"summaries": scan.summaries} for scan in queue.recent(limit)]
+        recent = queue.recent(limit, exchange_of(request).claim.reserve_for_answer)
+        scans = [_head(scan) | {"summaries": scan.summaries} for scan in recent]
         return _json({"scans": scans, "queue": load})
 
     return await service_of(request).scans.call(render)
@@ -127,7 +128,8 @@ async def get_scan(
     """A scan's status, and the results so far."""
     scans = service_of(request).scans
     scan = await scans.scan(id, min(wait, _LONGEST_WAIT_S))
-    exchange_of(request).claim.reserve(2 * scan.result_bytes)  # from Redis, and as the response
+    # Once as it comes from Redis, and once as the response.
+    exchange_of(request).claim.reserve_for_answer(2 * scan.result_bytes)
 
     def render(queue: ScanQueue) -> Response:
         results = [answer and orjson.Fragment(answer) for answer in queue.answers(scan)]
@@ -135,6 +137,14 @@ async def get_scan(
         return _json({"id": scan.id, "results": results} | _head(scan) | {"combined": combined})
 
     return await scans.call(render)
+
+
+@router.delete("/{id}", responses=error_docs(404, 422, 503))
+async def cancel_scan(request: Request, id: str) -> ScanHead:
+    """End the dwells that have no result yet, each with an error. Finished ones are kept."""
+    scans = service_of(request).scans
+    await scans.call(lambda queue: queue.cancel(id))
+    return ScanHead(**_head(await scans.scan(id)))
 
 
 def _head(scan: Scan) -> dict[str, Any]:
