@@ -1,11 +1,15 @@
 """The random quantities that the simulator is built from."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from coastlock.dwell.types import Doubles, Floats
+from coastlock.earth.plane import Points
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -39,3 +43,20 @@ def smooth_field(rng: Generator, grid: tuple[int, ...], scale_cells: float) -> D
         smoothed = ndimage.correlate1d(field, kernel / np.linalg.norm(kernel), axis)
         field = smoothed.take(range(reach, reach + size), axis)
     return field
+
+
+@dataclass(frozen=True)
+class GroundField:
+    """Like `smooth_field`, but with a value at every point of a plane: a sum of plane waves."""
+
+    vectors: Points  # radians a km
+    phases_rad: Doubles
+
+    @classmethod
+    def draw(cls, rng: Generator, scale_km: float, waves: int = 16) -> Self:
+        vectors = complex_noise(rng, (waves,)).astype(complex) / scale_km
+        return cls(vectors, rng.uniform(0, 2 * np.pi, waves))
+
+    def at(self, points: Points) -> Doubles:
+        phase = (points[..., None] * self.vectors.conj()).real + self.phases_rad
+        return np.asarray(np.cos(phase.astype(np.float32)).sum(-1) * (2 / len(self.vectors)) ** 0.5)

@@ -66,9 +66,9 @@ class Radar:
         return power.compress(kept, axis=-1), DopplerAxis(doppler_hz[kept], self.carrier_hz)
 
 
-def draw_radar(rng: Generator) -> Radar:
+def draw_radar(rng: Generator, carrier_hz: float | None = None) -> Radar:
     """A typical sky-wave radar: 5-28 MHz, 10-60 s, one periodogram."""
-    carrier_hz = rng.uniform(5e6, 28e6)
+    carrier_hz = carrier_hz or rng.uniform(5e6, 28e6)
     pulses = int(rng.choice([128, 256, 512, 1024]))
     shortest_s = max(10, 1 / (_COARSEST_BIN_BRAGG * bragg_hz(carrier_hz)), pulses / 50)
     dwell_s = rng.uniform(shortest_s, min(60, pulses / 2.5))

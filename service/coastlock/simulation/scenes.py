@@ -1,5 +1,6 @@
 """Simulated dwells over real coasts, with their truth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -73,20 +74,26 @@ def trace(
     departure = layer.departure(nominal - nominal.mean())
     cell_km = path.range_cell_km[:, None]
 
-    def place(down: float, across: float) -> Doubles:
+    def place(down: float, across: float) -> tuple[Doubles, Doubles]:
         points = path.ground(
             range_km + down * cell_km, steer_deg + across * path.beamwidth_deg, *departure
         )
-        return np.stack(path.plane.to_lat_lon(points))
+        return path.plane.to_lat_lon(points)
 
+    return Truth(*place(0, 0), footprint_land_share(place, land_mask))
+
+
+def footprint_land_share(
+    place: Callable[[float, float], tuple[Doubles, Doubles]], land_mask: LandMask
+) -> Doubles:
+    """`place` gives latitudes and longitudes, so many range cells and beamwidths off centre."""
     # Footprints are small enough to be flat, so two more points give all of their samples.
-    centre = place(0, 0)
-    down, across = (unwrapped(place(*step) - centre, 0) for step in ((1, 0), (0, 1)))
+    centre = np.stack(place(0, 0))
+    down, across = (unwrapped(np.stack(place(*step)) - centre, 0) for step in ((1, 0), (0, 1)))
     u, v = (offsets.ravel() for offsets in np.meshgrid(_FOOTPRINT_OFFSETS, _FOOTPRINT_OFFSETS))
     lat, lon = centre[..., None] + down[..., None] * u + across[..., None] * v
     is_land = land_mask.surface(np.clip(lat, -90, 90), lon) != SEA
-    share = np.average(is_land, axis=-1, weights=0.5 ** (4 * (u**2 + v**2)))
-    return Truth(centre[0], centre[1], share)
+    return np.asarray(np.average(is_land, axis=-1, weights=0.5 ** (4 * (u**2 + v**2))))
 
 
 def site_geometry(
@@ -133,14 +140,15 @@ def draw_geometry(
             beam_deg=min(rng.uniform(0.35, 0.6), 30 / beams),
             virtual_height_km=rng.uniform(220, 340),
         )
-        if view == "coast" and 0.15 < _land_in_view(geometry, land_mask, 12) < 0.85:
+        if view == "coast" and 0.15 < land_in_view(geometry, land_mask, 12) < 0.85:
             return geometry
-        if view == "sea" and _land_in_view(geometry, land_mask, 100) == 0:
+        if view == "sea" and land_in_view(geometry, land_mask, 100) == 0:
             return geometry
     raise ValueError(f"the land mask offers no view of {view}")
 
 
-def _land_in_view(geometry: RadarGeometry, land_mask: LandMask, samples: int) -> float:
+def land_in_view(geometry: RadarGeometry, land_mask: LandMask, samples: int) -> float:
+    """The share of land among samples × samples nominal positions across the sector."""
     path = Mirror(geometry)
     range_km, steer_deg = (
         np.linspace(axis[0], axis[-1], samples)

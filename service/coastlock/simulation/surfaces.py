@@ -1,5 +1,7 @@
 """Slow-time echoes of sea and land, at unit power: [look, range, azimuth, pulse]."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.random import Generator
 from scipy import fft
@@ -17,13 +19,22 @@ def sea_echo(
     rng: Generator, grid: tuple[int, ...], radar: Radar, sea: Sea, scale_cells: float
 ) -> Samples:
     """Two Bragg lines, each with its second-order continuum, moved together by the current."""
-    bragg = bragg_hz(radar.carrier_hz) * np.sqrt(np.cos(np.radians(sea.grazing_deg)))
+    grazing_deg = np.array(sea.grazing_deg)
+    return sea_echo_of(rng, radar, sea, grazing_deg, lambda: smooth_field(rng, grid, scale_cells))
+
+
+def sea_echo_of(
+    rng: Generator, radar: Radar, sea: Sea, grazing_deg: Doubles, draw_field: Callable[[], Doubles]
+) -> Samples:
+    """The same at any places, each with its grazing angle and its value of each smooth field."""
+    braggs = bragg_hz(radar.carrier_hz) * np.sqrt(np.cos(np.radians(grazing_deg[..., None])))
+    bragg = braggs.mean()
     frequency_hz = _frequencies(radar, 4 * bragg)
-    line = _line(frequency_hz - bragg, sea.line_width_hz, radar)
+    line = _line(frequency_hz - braggs, sea.line_width_hz, radar)
     continuum = _continuum(rng, frequency_hz / bragg)
 
     def field(mean: float, spread: float) -> Doubles:
-        return (mean + spread * smooth_field(rng, grid, scale_cells))[..., None]
+        return (mean + spread * draw_field())[..., None]
 
     approaching = line + from_db(field(sea.continuum_db, 1.5)) * continuum
     ratio_db = field(sea.wind_ratio_db, sea.wind_spread_db)
@@ -56,7 +67,7 @@ def _frequencies(radar: Radar, reach_hz: float) -> Doubles:
 
 def _line(offset_hz: Doubles, width_hz: float, radar: Radar) -> Floats:
     shape = _bump(offset_hz, max(width_hz, radar.resolution_hz / 8))
-    return np.asarray(shape / shape.sum(), np.float32)
+    return np.asarray(shape / shape.sum(-1, keepdims=True), np.float32)
 
 
 def _continuum(rng: Generator, bragg_units: Doubles) -> Floats:
