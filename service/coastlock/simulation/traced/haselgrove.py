@@ -24,6 +24,7 @@ NODE_KM, NODES = 500.0, 17
 LIGHT_KM_S = 299_792.458
 HOPS = 2
 _LONGEST_STEP_KM, _HIGHEST_STEP_KM = 12.0, 4.0
+_MOST_BEND = 3e-4  # step × the second difference of dk/dP; a sharper ledge shortens the step
 _ESCAPES = 4  # once so many rays in a row have escaped, all steeper ones will
 
 Vector = tuple[float, float, float]
@@ -159,7 +160,7 @@ def _hop(
     plasma, waves, sheet_km = medium.plasma, medium.waves, medium.sheet_km
     group = _to_sphere(r, k, R + BASE_KM, 1.0)
     r = _add(r, group, k)
-    usual = min(_LONGEST_STEP_KM, _HIGHEST_STEP_KM * (R + BASE_KM) / _dot(r, k))
+    step = usual = min(_LONGEST_STEP_KM, _HIGHEST_STEP_KM * (R + BASE_KM) / _dot(r, k))
     force, _, rate = _refraction(plasma, waves, r)
     jerk = (0.0, 0.0, 0.0)
     phase_rate = loss = 0.0
@@ -168,7 +169,7 @@ def _hop(
     while height >= BASE_KM:
         if height > TOP_KM or group > longest_km:
             return r, k, np.nan, 0.0, 0.0, apex
-        step, climb = usual, _dot(r, k) / (R + height)
+        step, climb = min(usual, 1.5 * step), _dot(r, k) / (R + height)
         if below_sheet and climb > 0:
             if sheet_km - height < 0.005:
                 k = _add(k, -2 * climb / (R + height), r)
@@ -180,12 +181,16 @@ def _hop(
         # Simpson's rule for r'' = force(r): of fourth order, for two evaluations a step.
         middle = _add(_add(_add(r, step / 2, k), step**2 / 8, force), step**3 / 48, jerk)
         middle_force, x, middle_rate = _refraction(plasma, waves, middle)
-        r = _add(_add(r, step, k), step**2 / 6, _add(force, 2.0, middle_force))
-        end_force, _, end_rate = _refraction(plasma, waves, r)
+        end = _add(_add(r, step, k), step**2 / 6, _add(force, 2.0, middle_force))
+        end_force, _, end_rate = _refraction(plasma, waves, end)
+        bend = _add(_add(force, -2.0, middle_force), 1.0, end_force)
+        if step**2 * _dot(bend, bend) > _MOST_BEND**2:
+            step /= 3
+            continue
         k = _add(k, step / 6, _add(_add(force, 4.0, middle_force), 1.0, end_force))
         jerk = _add((0.0, 0.0, 0.0), 2 / step, _add(end_force, -1.0, middle_force))
         phase_rate -= step * (rate + 4 * middle_rate + end_rate) / 12
-        force, rate = end_force, end_rate
+        r, force, rate = end, end_force, end_rate
 
         last_height, height = height, sqrt(_dot(r, r)) - R
         loss += 4.343 * step * x * _collisions_hz((height + last_height) / 2) / LIGHT_KM_S

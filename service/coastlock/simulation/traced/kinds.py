@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from numpy.random import Generator
 
-from coastlock.dwell.types import Doubles, RadarGeometry
+from coastlock.dwell.types import UNKNOWN, RadarGeometry
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, turn
 from coastlock.errors import InputError
@@ -230,8 +230,9 @@ def _draw_conditions(rng: Generator) -> Conditions:
 
 
 def _is_of_its_kind(watch: Watch, kind: str) -> bool:
-    """Whether the mode that the kind is about carries most of the echo in most cells."""
-    shares: Doubles = watch.truth.mode_share
+    """Whether the kind's own mode lights most cells. Without sporadic E, no other may take over."""
+    truth, mode = watch.truth, MODES.index("2F" if kind == "two-hop" else "F")
     if kind in _REFLECTED_SHARES:
-        return bool(np.mean(shares[MODES.index("F")] > 0) > 0.6)
-    return bool(np.mean(shares[MODES.index("2F" if kind == "two-hop" else "F")] > 2 / 3) > 0.6)
+        return bool(np.mean(truth.mode_share[mode] > 0) > 0.6)
+    others = np.mean((truth.mode != mode) & (truth.mode != UNKNOWN))
+    return bool(np.mean(truth.mode == mode) > 0.6 and (kind == "two-hop" or others < 0.01))

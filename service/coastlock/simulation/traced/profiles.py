@@ -101,6 +101,8 @@ def _reference_interval(climatology: Climatology, plane: Plane, start: datetime)
     axis_km = NODE_KM * (np.arange(NODES) - (NODES - 1) / 2)
     seen = (axis_km[:, None] + 1j * axis_km).ravel()
     lat, lon = plane.to_lat_lon(R * np.arcsin(np.abs(seen) / R) * np.exp(1j * np.angle(seen)))
+    # PyIRI scales the F1 layer by the sunniest place that it is given, so give it the equator too.
+    lat, lon = np.append(lat, np.zeros(8)), np.append(lon, np.arange(-180, 180, 45))
     ends = (time.astimezone(UTC) for time in (start, start + _INTERVAL))
     hours = np.array([end.hour + end.minute / 60 + end.second / 3600 for end in ends])
     day = climatology.season
@@ -108,7 +110,9 @@ def _reference_interval(climatology: Climatology, plane: Plane, start: datetime)
         day.year, day.month, day.day, hours, lon, lat, HEIGHTS_KM, climatology.solar_flux,
         PyIRI.coeff_dir,
     )  # fmt: skip
-    square = _MHZ2_PER_ELECTRON_M3 * density.swapaxes(1, 2).reshape(2, NODES, NODES, -1)
+    square = _MHZ2_PER_ELECTRON_M3 * density.swapaxes(1, 2)[:, : seen.size].reshape(
+        2, NODES, NODES, -1
+    )
     first, last = _spline(square, _SMOOTHING_KM)
     return np.stack([first, (last - first) / _INTERVAL.total_seconds()], axis=-1)
 
