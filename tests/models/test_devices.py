@@ -11,7 +11,7 @@ from coastlock.inference import devices
 from coastlock.inference.network import Network
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
-from coastlock.simulation.scenarios import example_scene
+from coastlock.simulation.scenarios import sample_dwell
 from tests.tiny_models import write_tiny_model
 
 SHIPPED = shipped_store() / "1"
@@ -46,7 +46,7 @@ def test_a_driver_whose_libraries_fail_is_not_mistaken_for_cuda(monkeypatch, coa
 
 def test_a_device_gives_the_cpus_map_and_fix(gpu, shipped_model):
     model, world = Model.load(SHIPPED, "auto"), LandMask.chosen(None)
-    dwell = example_scene().dwell
+    dwell = sample_dwell(np.random.default_rng(0), LandMask.world())
     assert model.network.processor == gpu
     found, expected = (process(dwell, each, world) for each in (model, shipped_model))
     np.testing.assert_allclose(found.map.probabilities, expected.map.probabilities, atol=1e-3)

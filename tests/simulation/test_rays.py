@@ -75,18 +75,18 @@ def test_a_layer_that_rises_to_the_right_pushes_rays_to_the_right():
 
 def test_the_shift_through_waves_is_the_rate_of_the_group_path_where_they_are_equal():
     """In a layer as sharp as a mirror, the phase path is the group path."""
-    wave = Wave(8.0, 2500.0, 20.0, 300.0, phase_rad=1.0)
+    wave = Wave(8.0, 2500.0, 20.0, 900.0, phase_rad=1.0)
     sharp = layers.level(15 * np.sqrt(((HEIGHTS_KM - 250) / 10).clip(0, 4)), waves=(wave,))
     elevation_deg = np.arange(10, 30, 0.25)
     before, now, after = (
-        beam(sharp, 10e6, elevation_deg, time=EPOCH + timedelta(seconds=s)) for s in (-200, 0, 200)
+        beam(sharp, 10e6, elevation_deg, time=EPOCH + timedelta(seconds=s)) for s in (-70, 0, 70)
     )
     ground_km = np.abs(now.ground)[10:-10]
     first, last = (
         np.interp(ground_km, np.abs(rays.ground)[::-1], rays.group_km[::-1])
         for rays in (before, after)
     )
-    expected_hz = -(last - first) * 1e3 / 400 * 10e6 / LIGHT_MPS
+    expected_hz = -(last - first) * 1e3 / 140 * 10e6 / LIGHT_MPS
     assert np.ptp(expected_hz) > 0.1
     assert now.shift_hz[10:-10] == pytest.approx(expected_hz, abs=0.015)
 

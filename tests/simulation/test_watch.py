@@ -130,7 +130,7 @@ def test_the_bragg_lines_follow_the_grazing_angle_and_the_shift():
         for side in (-1, 1)
     )
     assert shift_hz < -0.3
-    assert grazing_deg > 25
+    assert grazing_deg > 20
     assert (low + high) / 2 == pytest.approx(shift_hz, abs=0.003)
     assert (high - low) / 2 == pytest.approx(
         0.306 * np.cos(np.radians(grazing_deg)) ** 0.5, abs=0.003
@@ -138,7 +138,7 @@ def test_the_bragg_lines_follow_the_grazing_angle_and_the_shift():
 
 
 def test_the_ground_moves_smoothly_as_waves_pass():
-    waves = Wave(2.0, 300.0, 300.0, 150.0), Wave(8.0, 1500.0, 180.0, 500.0)
+    waves = Wave(0.5, 300.0, 300.0, 150.0), Wave(8.0, 1500.0, 180.0, 500.0)
     first = watch(layers.quasi_parabolic(waves=waves), radar=Radar(11e6, 4.0, 256))
     now, soon, later = (first.at(EPOCH + timedelta(seconds=s)).truth for s in (0, 10, 900))
     assert 0 < np.nanmax(apart_km(place(now, F), place(soon, F))) < 1

@@ -22,7 +22,7 @@ _START_S = 120
 def demo(
     out: Annotated[Path, Option(help="Where the picture goes.")] = Path("coastlock-demo.png"),
 ) -> None:
-    """Simulate a dwell over the Aegean, and register it through a temporary service."""
+    """Ray-trace a dwell over the Aegean, and register it through a temporary service."""
     import numpy as np
 
     from coastlock.client import Client
@@ -33,7 +33,7 @@ def demo(
     from coastlock.pipeline import process
     from coastlock.propagation.mirror import nominal_positions
     from coastlock.results.picture import save_picture
-    from coastlock.simulation.scenarios import AEGEAN, example_scene
+    from coastlock.simulation.traced.scenarios import example_scene
 
     scene = example_scene()
     dwell, truth = scene.dwell, scene.truth
@@ -51,9 +51,10 @@ def demo(
         f"Fix: {fix['status']}. Range {fix['range_offset_km']:+.1f} km, cross-range "
         f"{fix['cross_range_offset_km']:+.1f} km, virtual height {fix['virtual_height_km']:.0f} km."
     )
-    nominal = nominal_positions(AEGEAN)
+    assert dwell.geometry is not None
+    nominal = nominal_positions(dwell.geometry)
     before_km, after_km = (
-        np.abs(displacement_km(lat, lon, truth.lat, truth.lon)).mean()
+        np.nanmean(np.abs(displacement_km(lat, lon, truth.lat, truth.lon)))
         for lon, lat in ((nominal.lon, nominal.lat), (fix["lon"], fix["lat"]))
     )
     print(f"Cells lay {before_km:.1f} km from their true places; corrected, {after_km:.1f} km.")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from typer import Option
 
@@ -17,7 +17,8 @@ from coastlock.errors import InputError
 if TYPE_CHECKING:
     from coastlock.simulation.scenarios import Playback, Scenario
 
-Kind = Literal["calm", "rough", "open-sea", "unusual", "surface-wave", "cells"]
+TracedKind = Literal["quiet", "day", "waves", "measured", "sporadic", "blanket", "two-hop"]
+Kind = Literal[TracedKind, "calm", "rough", "open-sea", "unusual", "surface-wave", "cells"]
 
 
 @app.command()
@@ -36,12 +37,20 @@ def simulate(
         float, Option(min=0, max=86400, help="With --post: from one dwell to the next.")
     ] = 2.0,
     kind: Annotated[
-        Kind,
+        Kind | None,
         Option(
-            help="calm, rough, open-sea: sky-wave scenes on the real map. unusual, surface-wave: "
-            "any HF radar, over an invented coast. cells: the paper's unrelated single cells."
+            "--kind",
+            metavar="KIND",
+            help="quiet, day, waves, measured, sporadic, blanket, two-hop: ray-traced scenes on "
+            "the real map. calm, rough, open-sea: scenes under a mirror. unusual, surface-wave: "
+            "any HF radar, over an invented coast. cells: the paper's unrelated single cells. "
+            "[default: calm; with --post, quiet]",
         ),
-    ] = "calm",
+    ] = None,
+    profiles: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="For --kind measured: an .npz of height_km and plasma_mhz."),
+    ] = None,
     count: Annotated[
         int | None, Option(min=1, help="Dwells to make. [default: 1; with --post, until Ctrl-C]")
     ] = None,
@@ -73,7 +82,9 @@ def simulate(
         raise InputError("give either --out DIR, to write dwells, or --post URL, to play them")
     if math.isnan(interval_s):
         raise InputError("--interval-s is nan; expected a number of seconds")
-    from coastlock.simulation.scenarios import Playback, Scenario
+    kind = kind or ("quiet" if post else "calm")
+    if (kind == "measured") != (profiles is not None):
+        raise InputError("--kind measured and --profiles FILE go together; give both or neither")
 
     radar = {
         "carrier_hz": carrier_hz,
@@ -85,10 +96,21 @@ def simulate(
         "crop_hz": crop_hz,
     }
     fixed = {name: value for name, value in radar.items() if value is not None}
+    scenario: Playback
+    if kind in get_args(TracedKind):
+        from coastlock.simulation.traced.profiles import read_profiles
+        from coastlock.simulation.traced.scenarios import TracedScenario
+
+        measured = read_profiles(profiles) if profiles else ()
+        scenario = TracedScenario(kind, site, ranges, beams, fixed, measured)
+    else:
+        from coastlock.simulation import scenarios
+
+        scenario = scenarios.Playback(kind, site, ranges, beams, fixed)
     if out is not None:
-        _write(Scenario(kind, site, ranges, beams, fixed), out, count or 1, seed)
+        _write(scenario, out, count or 1, seed)
     elif post is not None:
-        _play(Playback(kind, site, ranges, beams, fixed), post, count, seed, interval_s, queue)
+        _play(scenario, post, count, seed, interval_s, queue)
 
 
 def _write(scenario: "Scenario", out: Path, count: int, seed: int) -> None:

@@ -66,7 +66,7 @@ class SporadicE:
         carrier_hz: float,
         seconds: float,
     ) -> Doubles:
-        """For a ray between `end`, on the ground, and the sheet: a half at the secant law's limit."""
+        """Of a ray that has its `end` on the ground. It is a half at the secant law's limit."""
         cosine = self.incidence_cosine(elevation_deg)
         reach_km = R * (np.arcsin(cosine) - np.radians(elevation_deg))
         crossing = end + reach_km * np.exp(1j * np.angle(towards - end))

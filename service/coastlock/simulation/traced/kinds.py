@@ -38,20 +38,22 @@ def draw_watch(
     *,
     site: tuple[float, float, float] | None = None,
     grid: tuple[int, int] | None = None,
+    sector: RadarGeometry | None = None,
     profiles: Sequence[Profile] = (),
     radar: Callable[[Radar], Radar] = lambda drawn: drawn,
     land_mask: LandMask | None = None,
 ) -> Watch:
     """A radar that sees a coast, on a carrier that lights its sector, as an operator would choose.
 
-    `site` is the latitude, longitude and boresight, and `grid` the ranges and beams. `radar` may
-    change the drawn settings; if it sets the carrier, the ranges move to where that lands.
+    `site` is the latitude, longitude and boresight, and `grid` the ranges and beams; `sector` gives
+    the whole geometry instead. `radar` may change the drawn settings. If it sets the carrier, the
+    ranges move to where that lands, unless they are a given sector's.
     """
     if kind not in KINDS:
         raise InputError(f"the kind is {kind!r}; expected one of {', '.join(KINDS)}")
     hops, land_mask = 2 if kind == "two-hop" else 1, land_mask or LandMask.world()
     for _ in range(_ATTEMPTS):
-        geometry = _draw_sector(rng, kind, site, grid, land_mask)
+        geometry = sector or _draw_sector(rng, kind, site, grid, land_mask)
         ionosphere = draw_ionosphere(rng, kind, geometry, profiles)
         time, range_km = ionosphere.epoch, geometry.range_km
         # Mostly the skip edge lies just before the first range, but at times well inside or before.
@@ -63,7 +65,7 @@ def draw_watch(
         rays = _probe(ionosphere, time, geometry, settings.carrier_hz)
         if not len(rays.group_km):
             continue
-        if settings.carrier_hz != carrier_hz:
+        if settings.carrier_hz != carrier_hz and not sector:
             range_km = range_km - range_km[0] + hops * rays.group_km.min() - edge_km
         low = rays[: rays.group_km.argmin() + 1]
         seen = low[low.group_km * hops < range_km[-1]]
@@ -108,7 +110,7 @@ def draw_ionosphere(
     epoch = datetime(2015, 1, 2, tzinfo=UTC) + timedelta(seconds=seconds)
     background: Background = Climatology(epoch, rng.uniform(70, 200))
     if profiles:
-        background = profiles[rng.integers(len(profiles))]
+        background = profiles[int(rng.integers(len(profiles)))]
     return Ionosphere(site, epoch, background, draw_waves(rng, disturbed=kind == "waves"))
 
 

@@ -1,7 +1,8 @@
 """The ways out to the ground and back that have a given group range and steer angle."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -104,8 +105,8 @@ def find_paths(
         aim_deg, columns_deg = _floodlight(geometry, transmitter)
         outward = fan(ionosphere, time, carrier_hz, aim_deg, columns_deg, longest_km, transmitter)
 
-    none = np.zeros(0)
-    found = [Paths(*[none.astype(int)] * 2, *[none + 0j] * 3, *[none] * 5)]  # type: ignore[arg-type]
+    none: Any = np.zeros(0, int)
+    found = [Paths(*(none for _ in fields(Paths)))]
     for mode, (out_name, back_name) in enumerate(_LEGS.values()):
         for rays, usable in _branches(inward, back_name, 0j):
             back = out = _leg(rays, 0j, antenna)

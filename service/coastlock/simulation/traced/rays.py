@@ -170,9 +170,8 @@ def slope(values: NDArray[Any]) -> NDArray[Any]:
     """Per degree of elevation, and one-sided next to a ray that does not land."""
     steps = np.pad(np.diff(values), ((0, 0), (1, 1)), constant_values=np.nan) / ELEVATION_STEP_DEG
     before, after = steps[:, :-1], steps[:, 1:]
-    return np.where(
-        np.isnan(before), after, np.where(np.isnan(after), before, (before + after) / 2)
-    )
+    both = np.where(np.isnan(after), before, (before + after) / 2)
+    return np.asarray(np.where(np.isnan(before), after, both))
 
 
 def strongest(group: Indices, power: Doubles) -> Indices:

@@ -56,14 +56,21 @@ class TracedTruth(Truth):
             spread[paths.cell[alone]] = values[alone]
             return spread.reshape(grid)
 
-        place = *plane.to_lat_lon(paths.ground), land_share
-        power = power.clip(1e-10).reshape(grid)
+        lat, lon = plane.to_lat_lon(paths.ground)
+        echo = power.clip(1e-10).reshape(grid)
         return cls(
-            *(by_cell(values) for values in place),  # type: ignore[arg-type]
-            np.nan_to_num(by_cell(paths.mode), nan=UNKNOWN).astype(np.uint8),
-            10 * np.log10(power),
-            mode_power.reshape(-1, *grid) / power,
-            *(by_mode(v) for v in (*place, paths.shift_hz, paths.height_km, paths.grazing_deg)),
+            lat=by_cell(lat),
+            lon=by_cell(lon),
+            land_share=by_cell(land_share),
+            mode=np.nan_to_num(by_cell(paths.mode), nan=UNKNOWN).astype(np.uint8),
+            clutter_db=10 * np.log10(echo),
+            mode_share=mode_power.reshape(-1, *grid) / echo,
+            mode_lat=by_mode(lat),
+            mode_lon=by_mode(lon),
+            mode_land_share=by_mode(land_share),
+            mode_shift_hz=by_mode(paths.shift_hz),
+            mode_height_km=by_mode(paths.height_km),
+            mode_grazing_deg=by_mode(paths.grazing_deg),
         )
 
     @property

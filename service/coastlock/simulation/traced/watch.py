@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from coastlock.dwell.types import Doubles, Dwell, RadarGeometry
+from coastlock.dwell.types import Doubles, Dwell, Floats, RadarGeometry
 from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
 from coastlock.propagation.mirror import Mirror
@@ -107,6 +107,8 @@ class Watch:
         if mode not in (None, *MODES):
             raise InputError(f"the mode is {mode!r}; expected one of {', '.join(MODES)}")
         ranges, steers = np.broadcast_arrays(np.asarray(range_km, float), steer_deg)
+        if not (ranges.size and np.isfinite(ranges).all() and (np.abs(steers) <= 90).all()):
+            raise InputError("expected one or more finite ranges, and steer angles within ±90°")
         points = replace(self.geometry, range_km=ranges.reshape(1, -1), azimuth_deg=steers.ravel())
         paths = self._find(points)
         if mode:
@@ -146,8 +148,8 @@ class Watch:
             scale_km = scale * _CELL_KM * max(conditions.scale_cells, 0.1)
             return GroundField.draw(rng, scale_km).at(paths.ground)
 
-        def amplitude(share: Doubles) -> Samples:
-            return np.sqrt(share.clip(0) * paths.power / radar.pulses).astype("f")[:, None]
+        def amplitude(share: Doubles) -> Floats:
+            return np.asarray(np.sqrt(share.clip(0) * paths.power / radar.pulses), "f")[:, None]
 
         texture = 0.8 * rng.standard_normal(count) + 0.6 * ground_field(1 / 3)
         land_level = from_db(land.level_db + land.texture_db * texture)
