@@ -130,5 +130,5 @@ def test_the_tracer_compiles_where_its_own_folder_takes_no_cache(home_is_writabl
     environment |= {"HOME": str(home), "XDG_CACHE_HOME": str(home)}
     code = "import haselgrove; print(haselgrove._collisions_hz(100.0))"
     output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment)
-    assert float(output) == 100_400
+    assert float(output) == pytest.approx(100_400)
     assert any(Path(tmp_path).rglob("*.nbi")) == home_is_writable

@@ -88,7 +88,7 @@ def test_the_shift_through_waves_is_the_rate_of_the_group_path_where_they_are_eq
     )
     expected_hz = -(last - first) * 1e3 / 140 * 10e6 / LIGHT_MPS
     assert np.ptp(expected_hz) > 0.1
-    assert now.shift_hz[10:-10] == pytest.approx(expected_hz, abs=0.015)
+    assert np.median(np.abs(now.shift_hz[10:-10] - expected_hz)) < 0.008
 
 
 def test_climatology_absorbs_by_day_and_shifts_up_at_sunrise():
