@@ -64,14 +64,11 @@ def main():
         children = psutil.Process(server.process.pid).children()
         redis_mb = sum(memory_mib("VmRSS", child.pid) for child in children) * MB_PER_MIB
 
-    print(
-        f"{chosen.readers} stalled readers of {size / 2**20:.0f} MiB, {chosen.idle} idle connections"
-    )
+    print(f"{chosen.readers} stalled readers of {size / 2**20:.0f} MiB; {chosen.idle} idle")
     print(f"the service's peak: {peak_mb:.0f} MB; its private Redis at the end: {redis_mb:.0f} MB")
     for name, found in times_ms.items():
-        print(
-            f"{name}: {dict(statuses[name])}, median {np.median(found):.1f} ms, slowest {max(found):.0f} ms"
-        )
+        spread = f"median {np.median(found):.1f} ms, slowest {max(found):.0f} ms"
+        print(f"{name}: {dict(statuses[name])}, {spread}")
 
 
 if __name__ == "__main__":

@@ -139,7 +139,7 @@ class Deployment:
             victim.ready()
 
 
-def run(deployment, files, scans, faults):
+def run(deployment, files, scans, faults, backlogs):
     """How the scans ended, and how many results were stored for them."""
     rng, accepted = deployment.rng, {}
     with httpx.Client(base_url=deployment.api.url, timeout=60, trust_env=False) as http:
@@ -157,7 +157,14 @@ def run(deployment, files, scans, faults):
         with ThreadPoolExecutor(4) as clients:
             for batch, fault in zip(np.array_split(range(scans), len(faults)), faults, strict=True):
                 posts = [clients.submit(post, int(number)) for number in batch]
-                rng.choice(posts[: len(posts) // 2]).result()  # so the fault falls in mid-load
+                # The workers are held up at first, so that the fault meets a backlog.
+                for worker in deployment.workers:
+                    worker.process.send_signal(signal.SIGSTOP)
+                rng.choice(posts[len(posts) // 4 : len(posts) // 2]).result()
+                for worker in deployment.workers:
+                    worker.process.send_signal(signal.SIGCONT)
+                with redis.Redis.from_url(deployment.url) as queue:
+                    backlogs.append(queue.xlen(f"{PREFIX}dwells"))
                 getattr(deployment, fault)()
                 for each in posts:
                     each.result()
@@ -183,6 +190,7 @@ def main():
     chosen = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     rng, verdicts, stored, met = random.Random(chosen.seed), Counter(), 0, Counter()
+    backlogs = []
     for lone in (True, False):
         with ExitStack() as stack:
             folder = Path(stack.enter_context(TemporaryDirectory()))
@@ -190,10 +198,11 @@ def main():
             faults = list(islice(cycle(Deployment.FAULTS), chosen.faults // 2))
             rng.shuffle(faults)
             deployment = Deployment(stack, folder, mask, rng, lone=lone)
-            found, results = run(deployment, files, chosen.scans // 2, faults)
+            found, results = run(deployment, files, chosen.scans // 2, faults, backlogs)
         verdicts, stored, met = verdicts + found, stored + results, met + Counter(faults)
 
     print(f"faults                               {dict(sorted(met.items()))}")
+    print(f"dwells unfinished as faults struck   {sum(backlogs)}")
     print(f"file formats                         {len(forms.CONTAINERS)}")
     print(f"scans accepted                       {verdicts.total()}")
     print(f"results stored                       {stored}")

@@ -128,8 +128,8 @@ async def get_scan(
     """A scan's status, and the results so far."""
     scans = service_of(request).scans
     scan = await scans.scan(id, min(wait, _LONGEST_WAIT_S))
-    # Once as it comes from Redis, and once as the response.
-    exchange_of(request).claim.reserve_for_answer(2 * scan.result_bytes)
+    # It is held as it arrives from Redis, once parsed, and as the response.
+    exchange_of(request).claim.reserve_for_answer(3 * scan.result_bytes)
 
     def render(queue: ScanQueue) -> Response:
         results = [answer and orjson.Fragment(answer) for answer in queue.answers(scan)]
