@@ -30,7 +30,7 @@ def traced(ionosphere: Ionosphere, elevation_deg: np.ndarray) -> tuple[np.ndarra
 
 
 def agreement() -> None:
-    print("| Against | Rays | Ground range, median and worst km | Group path | Its rays/s | Ours |")
+    print("| Against | Rays | Ground range, median, worst km | Group path | Its hops/s | Ours |")
     print("|---|" + "---:|" * 5)
 
     def row(name: str, gaps_km: np.ndarray, its: str, ours: float) -> None:
@@ -42,6 +42,7 @@ def agreement() -> None:
     exact = layers.closed_form(CARRIER_HZ, elevation_deg)
     row("A quasi-parabolic layer's closed form", ours - exact, "", rate)
 
+    # The worst ray, at 6.5°, skims the E layer's peak, where any error is magnified.
     elevation_deg = np.arange(2, 31, 0.5)
     ours, rate = traced(layers.level(layers.two_layers_mhz(HEIGHTS_KM)), elevation_deg)
     layers.by_pyrayhf(CARRIER_HZ, elevation_deg[:1], 1.0)  # imports

@@ -22,7 +22,8 @@ BASE_KM, TOP_KM, LEVEL_KM = 50.0, 650.0, 2.0
 NODE_KM, NODES = 500.0, 17
 
 LIGHT_KM_S = 299_792.458
-HOPS = 2
+HOPS = 2  # by the F region; a ray that turns lower makes one
+E_REGION_TOP_KM = 125.0
 _LONGEST_STEP_KM, _HIGHEST_STEP_KM = 12.0, 4.0
 _MOST_BEND = 3e-4  # step × the second difference of dk/dP; a sharper ledge shortens the step
 _ESCAPES = 4  # once so many rays in a row have escaped, all steeper ones will
@@ -234,6 +235,6 @@ def trace(
                 landing = r[0], r[1], r[2], group, phase_rate, loss, apex, asin(descent)
                 for index in range(len(landing)):
                     out[hop, column, row, index] = landing[index]
-                if medium.sheet_km > 0 or group + 0.7 * hop_km > longest_km:
+                if apex < E_REGION_TOP_KM or group + 0.7 * hop_km > longest_km:
                     break
                 k = _add(k, 2 * descent / R, r)

@@ -15,10 +15,11 @@ from coastlock.simulation.conditions import Conditions, draw_conditions
 from coastlock.simulation.fields import GroundField, log_uniform
 from coastlock.simulation.radar import Radar, draw_radar
 from coastlock.simulation.scenes import land_in_view, site_geometry
+from coastlock.simulation.traced.haselgrove import E_REGION_TOP_KM
 from coastlock.simulation.traced.ionosphere import Ionosphere, SporadicE, Wave
 from coastlock.simulation.traced.paths import MODES, Antenna, mirror_height_km
 from coastlock.simulation.traced.profiles import Background, Climatology, Profile
-from coastlock.simulation.traced.rays import E_REGION_TOP_KM, Rays, shoot
+from coastlock.simulation.traced.rays import Rays, shoot
 from coastlock.simulation.traced.watch import Watch
 
 KINDS = "quiet", "day", "waves", "measured", "sporadic", "blanket", "two-hop"

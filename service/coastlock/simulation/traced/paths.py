@@ -171,7 +171,9 @@ def _leg_to(
     antenna: Antenna,
 ) -> _Leg:
     """The strongest leg to each point, through a table by distance and column."""
-    distances_km = np.arange(0, 5000, _TABLE_STEP_KM)[:, None]
+    distances_km = np.arange(0, np.nanmax(np.abs(ground - origin), initial=0) + 20, _TABLE_STEP_KM)[
+        :, None
+    ]
     nodes, entries = [], []
     for rays, usable in branches:
         seen = (rays.ground - origin) * turn(-aim_deg)

@@ -12,14 +12,13 @@ from coastlock.dwell.types import Doubles, Mask
 from coastlock.earth.plane import EARTH_RADIUS_KM as R
 from coastlock.earth.plane import Points, turn
 from coastlock.simulation.traced import haselgrove
-from coastlock.simulation.traced.haselgrove import HOPS, LIGHT_KM_S, Medium
+from coastlock.simulation.traced.haselgrove import E_REGION_TOP_KM, HOPS, LIGHT_KM_S, Medium
 from coastlock.simulation.traced.ionosphere import Ionosphere
 
 Indices = NDArray[np.intp]
 
 ELEVATION_STEP_DEG, STEER_STEP_DEG = 0.25, 1.5
 ELEVATIONS_DEG = np.arange(0.25, 65, ELEVATION_STEP_DEG)
-E_REGION_TOP_KM = 125.0
 
 _BOUNCE_LOSS_DB = 3.0
 _ROUGHEST_KM = 60.0  # a larger third difference of group path across the fan is a cusp
@@ -50,7 +49,7 @@ class Rays(Arrays):
     group_km: Doubles
     shift_hz: Doubles
     loss_db: Doubles
-    apex_km: Doubles  # of the lowest hop
+    apex_km: Doubles  # of the last hop
     elevation_deg: Doubles
     grazing_deg: Doubles
 
@@ -105,7 +104,7 @@ def shoot(
         group_km,
         -rate_km_s * carrier_hz / LIGHT_KM_S,
         loss_db + _BOUNCE_LOSS_DB * np.arange(HOPS)[:, None, None],
-        np.minimum.accumulate(apex_km),
+        apex_km,
         elevation_deg + 0 * group_km,
         np.degrees(grazing),
     )
