@@ -51,6 +51,11 @@ def test_a_kind_has_its_modes_and_can_be_read(kind, modes, tmp_path, shipped_mod
     assert "registration" in coastlock.register(tmp_path / f"{kind}-0-001.npz", shipped_model)
 
 
+@pytest.mark.parametrize("kind", ["calm", "quiet"])
+def test_a_dwell_may_be_one_cell(kind, tmp_path):
+    assert write(tmp_path, kind=kind, ranges=1, beams=1)["power"].shape == (1, 1, 128)
+
+
 def test_the_command_offers_every_kind():
     assert get_args(simulate.TracedKind) == KINDS
     assert "two-hop" in CliRunner().invoke(simulate.app, ["simulate", "--help"]).output

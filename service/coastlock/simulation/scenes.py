@@ -140,11 +140,18 @@ def draw_geometry(
             beam_deg=min(rng.uniform(0.35, 0.6), 30 / beams),
             virtual_height_km=rng.uniform(220, 340),
         )
-        if view == "coast" and 0.15 < land_in_view(geometry, land_mask, 12) < 0.85:
+        if view == "coast" and sees_coast(geometry, land_mask):
             return geometry
         if view == "sea" and land_in_view(geometry, land_mask, 100) == 0:
             return geometry
     raise ValueError(f"the land mask offers no view of {view}")
+
+
+def sees_coast(geometry: RadarGeometry, land_mask: LandMask) -> bool:
+    """Whether 15 to 85 % of the sector is land, or of the 100 km of range around a lone cell."""
+    if geometry.range_km.size == geometry.azimuth_deg.size == 1:
+        geometry = replace(geometry, range_km=geometry.range_km + np.array([-50, 50]))
+    return 0.15 < land_in_view(geometry, land_mask, 12) < 0.85
 
 
 def land_in_view(geometry: RadarGeometry, land_mask: LandMask, samples: int) -> float:

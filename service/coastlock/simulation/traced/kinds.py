@@ -14,7 +14,7 @@ from coastlock.errors import InputError
 from coastlock.simulation.conditions import Conditions, draw_conditions
 from coastlock.simulation.fields import GroundField, log_uniform
 from coastlock.simulation.radar import Radar, draw_radar
-from coastlock.simulation.scenes import land_in_view, site_geometry
+from coastlock.simulation.scenes import sees_coast, site_geometry
 from coastlock.simulation.traced.haselgrove import E_REGION_TOP_KM
 from coastlock.simulation.traced.ionosphere import Ionosphere, SporadicE, Wave
 from coastlock.simulation.traced.paths import MODES, Antenna, mirror_height_km
@@ -213,7 +213,7 @@ def _draw_sector(
     for _ in range(10_000):
         lat, lon = float(np.degrees(np.arcsin(rng.uniform(-0.9, 0.9)))), rng.uniform(-180, 180)
         sector = replace(sector, site_lat=lat, site_lon=lon, boresight_deg=rng.uniform(0, 360))
-        if 0.15 < land_in_view(sector, land_mask, 12) < 0.85:
+        if sees_coast(sector, land_mask):
             place = Plane(lat, lon, rng.uniform(0, 360)).to_lat_lon(rng.uniform(50, 200))
             apart = rng.random() < 0.2
             return replace(

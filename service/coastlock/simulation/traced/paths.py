@@ -171,9 +171,8 @@ def _leg_to(
     antenna: Antenna,
 ) -> _Leg:
     """The strongest leg to each point, through a table by distance and column."""
-    distances_km = np.arange(0, np.nanmax(np.abs(ground - origin), initial=0) + 20, _TABLE_STEP_KM)[
-        :, None
-    ]
+    farthest_km = np.nanmax(np.abs(ground - origin), initial=0)
+    distances_km = _TABLE_STEP_KM * np.arange(farthest_km // _TABLE_STEP_KM + 2)[:, None]
     nodes, entries = [], []
     for rays, usable in branches:
         seen = (rays.ground - origin) * turn(-aim_deg)

@@ -24,7 +24,7 @@ _SKIP_MARGIN_KM, _SECOND_HOP_KM = 150.0, 1200.0
 
 
 def example_scene() -> TracedScene:
-    """A winter's day over Greece, with small waves, and a hint that is 40 km too low."""
+    """A winter's day over Greece, with small waves, and a hint that is 50 km too low."""
     time = datetime(2024, 1, 15, 10, tzinfo=UTC)
     waves = Wave(0.4, 320.0, 160.0, 140.0), Wave(2.0, 1800.0, 190.0, 450.0)
     site = AEGEAN.site_lat, AEGEAN.site_lon
