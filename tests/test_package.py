@@ -37,7 +37,7 @@ def test_the_wheel_carries_the_model_and_every_other_file(installed):
     assert Path(store.strip()) == installed.folder / "site/coastlock/model_store"
     for source in (ROOT / "service", ROOT / "training"):
         for file in source.rglob("*.*"):
-            if file.suffix != ".pyc":
+            if "__pycache__" not in file.parts:  # Python's and numba's caches
                 assert (installed.folder / "site" / file.relative_to(source)).is_file()
 
 
