@@ -364,6 +364,16 @@ paths:
       description: 'Classify with the active version: `labels`, `probabilities` and `domain_weights`.'
       operationId: infer
       parameters:
+      - name: radar
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of the radar profile to read the dwell with.
+          title: Radar
+        description: The name of the radar profile to read the dwell with.
       - name: Inference-Header-Content-Length
         in: header
         required: false
@@ -467,6 +477,16 @@ paths:
         schema:
           type: string
           title: Version
+      - name: radar
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of the radar profile to read the dwell with.
+          title: Radar
+        description: The name of the radar profile to read the dwell with.
       - name: Inference-Header-Content-Length
         in: header
         required: false
@@ -564,14 +584,17 @@ paths:
       summary: Classify
       description: 'Label each cell. `Accept: application/x-npz` adds probabilities and weights by cell.'
       operationId: classify
-      requestBody:
-        description: One dwell as .npz, MATLAB, NetCDF or JSON, told apart by its first bytes.
-        content:
-          application/octet-stream:
-            schema:
-              type: string
-              format: binary
-        required: true
+      parameters:
+      - name: radar
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of the radar profile to read the dwell with.
+          title: Radar
+        description: The name of the radar profile to read the dwell with.
       responses:
         '200':
           description: Successful Response
@@ -631,6 +654,14 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Error'
+      requestBody:
+        required: true
+        description: One dwell as .npz, MATLAB, NetCDF or JSON, told apart by its first bytes.
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
       security:
       - apiKey: []
   /v1/register:
@@ -640,14 +671,17 @@ paths:
       summary: Register
       description: Label each cell and match the map to the coastline. A refused fix is still a 200.
       operationId: register
-      requestBody:
-        description: One dwell as .npz, MATLAB, NetCDF or JSON, told apart by its first bytes.
-        content:
-          application/octet-stream:
-            schema:
-              type: string
-              format: binary
-        required: true
+      parameters:
+      - name: radar
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of the radar profile to read the dwell with.
+          title: Radar
+        description: The name of the radar profile to read the dwell with.
       responses:
         '200':
           description: Successful Response
@@ -707,6 +741,14 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Error'
+      requestBody:
+        required: true
+        description: One dwell as .npz, MATLAB, NetCDF or JSON, told apart by its first bytes.
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
       security:
       - apiKey: []
   /v1/scans:
@@ -717,6 +759,16 @@ paths:
       description: Queue dwells; 202 means that they are on disk. Those with geometry are also registered.
       operationId: submit_scan
       parameters:
+      - name: radar
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of the radar profile to read the dwell with.
+          title: Radar
+        description: The name of the radar profile to read the dwell with.
       - name: idempotency-key
         in: header
         required: false
@@ -790,7 +842,8 @@ paths:
                 $ref: '#/components/schemas/Error'
       requestBody:
         required: true
-        description: One dwell file, or several as the parts of a form, under any field names.
+        description: One dwell file, or several as the parts of a form, under any field names. A file
+          may hold several dwells along `time`.
         content:
           application/octet-stream:
             schema:
@@ -1651,14 +1704,17 @@ paths:
       summary: Try Dwell
       description: Map a dwell, and register it if it has geometry, leaving no trace in anything live.
       operationId: try_dwell
-      requestBody:
-        description: One dwell as .npz, MATLAB, NetCDF or JSON, told apart by its first bytes.
-        content:
-          application/octet-stream:
-            schema:
-              type: string
-              format: binary
-        required: true
+      parameters:
+      - name: radar
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of the radar profile to read the dwell with.
+          title: Radar
+        description: The name of the radar profile to read the dwell with.
       responses:
         '200':
           description: Successful Response
@@ -1714,6 +1770,14 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Error'
+      requestBody:
+        required: true
+        description: One dwell as .npz, MATLAB, NetCDF or JSON, told apart by its first bytes.
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
       security:
       - apiKey: []
   /v1/console/trials/simulated:
@@ -1789,6 +1853,14 @@ components:
           type: string
           title: Time
           description: As sent.
+        carrier_hz:
+          type: number
+          title: Carrier Hz
+          description: The dwell's carrier frequency.
+        radar:
+          type: string
+          title: Radar
+          description: The name of the radar profile that it was read with.
         source:
           type: string
           title: Source
@@ -1996,6 +2068,14 @@ components:
           type: string
           title: Time
           description: As sent.
+        carrier_hz:
+          type: number
+          title: Carrier Hz
+          description: The dwell's carrier frequency.
+        radar:
+          type: string
+          title: Radar
+          description: The name of the radar profile that it was read with.
         source:
           type: string
           title: Source
@@ -2646,6 +2726,14 @@ components:
           type: string
           title: Time
           description: As sent.
+        carrier_hz:
+          type: number
+          title: Carrier Hz
+          description: The dwell's carrier frequency.
+        radar:
+          type: string
+          title: Radar
+          description: The name of the radar profile that it was read with.
         source:
           type: string
           title: Source
@@ -2839,7 +2927,7 @@ components:
             - type: 'null'
           type: array
           title: Files
-          description: The uploads' file names, in order.
+          description: The name of each dwell's file, in order.
         waiting:
           items:
             anyOf:
@@ -2899,7 +2987,7 @@ components:
             - type: 'null'
           type: array
           title: Files
-          description: The uploads' file names, in order.
+          description: The name of each dwell's file, in order.
         waiting:
           items:
             anyOf:
@@ -2976,7 +3064,7 @@ components:
             - type: 'null'
           type: array
           title: Files
-          description: The uploads' file names, in order.
+          description: The name of each dwell's file, in order.
         waiting:
           items:
             anyOf:

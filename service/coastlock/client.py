@@ -16,8 +16,8 @@ import httpx
 import numpy as np
 
 from coastlock.dwell.validate import dwell_from_variables
-from coastlock.dwell.write import dwell_variables, npz_bytes
-from coastlock.errors import CoastlockError, InputError
+from coastlock.dwell.write import dwell_variables, hdf5_bytes, npz_bytes
+from coastlock.errors import CoastlockError, InputError, SeveralDwellsError
 from coastlock.results.schema import Answer, Scan, with_arrays
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes
@@ -74,18 +74,26 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def classify(self, dwell: Source) -> Answer:
-        return cast(Answer, with_arrays(self._request("POST", "/v1/classify", _file(dwell))))
+    def classify(self, dwell: Source, *, radar: str | None = None) -> Answer:
+        """`radar` names one of the service's profiles, to read the dwell with."""
+        return self._answer("/v1/classify", dwell, radar)
 
-    def register(self, dwell: Source) -> Answer:
+    def register(self, dwell: Source, *, radar: str | None = None) -> Answer:
         """A refused fix is an answer too: look at `["registration"]["status"]`."""
-        return cast(Answer, with_arrays(self._request("POST", "/v1/register", _file(dwell))))
+        return self._answer("/v1/register", dwell, radar)
 
-    def submit(self, *dwells: Source, idempotency_key: str | None = None) -> str:
+    def submit(
+        self, *dwells: Source, idempotency_key: str | None = None, radar: str | None = None
+    ) -> str:
         """Queue a scan and give its id. Your own key makes it safe to repeat after a restart."""
-        files = [("files", (_name(d, n), io.BytesIO(_file(d)))) for n, d in enumerate(dwells)]
+        files = [
+            ("files", (_name(d, n), io.BytesIO(_file(d, radar)))) for n, d in enumerate(dwells)
+        ]
         headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
-        return str(self._request("POST", "/v1/scans", files=files, headers=headers)["id"])
+        scan = self._request(
+            "POST", "/v1/scans", files=files, headers=headers, params=_query(radar)
+        )
+        return str(scan["id"])
 
     def scan(self, scan_id: str, wait_s: float = 0) -> Scan:
         """The scan as it stands, after waiting up to `wait_s` for its end."""
@@ -111,6 +119,10 @@ class Client:
                 raise TimeoutError(
                     f"scan {scan_id} is still {scan['status']} after {timeout_s:g} s{reason}"
                 )
+
+    def _answer(self, path: str, dwell: Source, radar: str | None) -> Answer:
+        answer = self._request("POST", path, _file(dwell, radar), params=_query(radar))
+        return cast(Answer, with_arrays(answer))
 
     def _request(
         self, method: str, path: str, body: bytes | None = None, **options: Any
@@ -138,12 +150,19 @@ class Client:
             attempt += 1
 
 
-def _file(dwell: Source) -> bytes:
+def _query(radar: str | None) -> dict[str, str]:
+    return {"radar": radar} if radar else {}
+
+
+def _file(dwell: Source, radar: str | None) -> bytes:
     if isinstance(dwell, Mapping):
         if all(type(v) is np.ndarray or np.isscalar(v) for v in dwell.values()):
             return npz_bytes(dwell)
         # An .npz would lose a mask or named dimensions, so those are resolved here.
-        return npz_bytes(dwell_variables(dwell_from_variables(dwell)))
+        with suppress(SeveralDwellsError):
+            if not radar:
+                return npz_bytes(dwell_variables(dwell_from_variables(dwell)))
+        return hdf5_bytes(dwell)  # only the service can resolve these
     return dwell if isinstance(dwell, bytes) else Path(dwell).read_bytes()
 
 

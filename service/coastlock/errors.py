@@ -16,6 +16,10 @@ class TooLargeError(InputError):
     """Input is past a stated limit."""
 
 
+class SeveralDwellsError(InputError):
+    """A file holds several dwells, where one answer is due."""
+
+
 class ModelError(CoastlockError):
     """A model version is damaged or does not fit."""
 

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from coastlock.dwell.radar_profile import RadarProfile
 from coastlock.dwell.read import read_dwell, read_dwell_file
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.validate import dwell_from_variables
@@ -21,21 +22,27 @@ from coastlock.settings import Settings
 log = logging.getLogger(__name__)
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes | Dwell
+Radar = RadarProfile | str | PathLike[str] | None
 
 
-def classify(dwell: Source, model: Model | None = None) -> LibraryAnswer:
+def classify(dwell: Source, model: Model | None = None, *, radar: Radar = None) -> LibraryAnswer:
     """Label each cell of a dwell: its variables by name, or a file's path or bytes.
 
     For many dwells, pass the `model` from `load_model`, which saves loading it each time.
+    `radar` is a radar profile, or the path of its file.
     """
-    return _answer(dwell, model, None)
+    return _answer(_dwell(dwell, radar), model, None)
 
 
 def register(
-    dwell: Source, model: Model | None = None, land_mask: LandMask | None = None
+    dwell: Source,
+    model: Model | None = None,
+    land_mask: LandMask | None = None,
+    *,
+    radar: Radar = None,
 ) -> LibraryAnswer:
     """Classify a dwell and match its map to the coastline, by default the world's."""
-    return _answer(dwell, model, land_mask or LandMask.world())
+    return _answer(_dwell(dwell, radar), model, land_mask or LandMask.world())
 
 
 def load_model(folder: str | PathLike[str] | None = None, device: Device | None = None) -> Model:
@@ -47,14 +54,18 @@ def load_model(folder: str | PathLike[str] | None = None, device: Device | None 
     return model
 
 
-def _answer(source: Source, model: Model | None, land_mask: LandMask | None) -> LibraryAnswer:
-    result = process(_dwell(source), model or load_model(), land_mask)
+def _answer(dwell: Dwell, model: Model | None, land_mask: LandMask | None) -> LibraryAnswer:
+    result = process(dwell, model or load_model(), land_mask)
     return {**answer_of(result), "probabilities": result.map.probabilities}
 
 
-def _dwell(source: Source) -> Dwell:
+def _dwell(source: Source, radar: Radar) -> Dwell:
     if isinstance(source, Dwell):
         return source
+    if not isinstance(radar, RadarProfile):
+        radar = RadarProfile.chosen(Path(radar) if radar else None)
     if isinstance(source, Mapping):
-        return dwell_from_variables(source)
-    return read_dwell(source) if isinstance(source, bytes) else read_dwell_file(Path(source))
+        return dwell_from_variables(source, radar)
+    if isinstance(source, bytes):
+        return read_dwell(source, radar=radar)
+    return read_dwell_file(Path(source), radar=radar)

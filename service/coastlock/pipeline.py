@@ -44,4 +44,12 @@ def process(dwell: Dwell, model: Model, land_mask: LandMask | None = None) -> Re
         with stage("registration"):
             fix = register(dwell, clutter_map, land_mask)
     mask_name = land_mask.name if land_mask else None
-    return Result(dwell, model.version, clutter_map, fix, seconds, model.checksum, mask_name)
+    return Result(
+        dwell,
+        model.version,
+        clutter_map,
+        fix,
+        seconds,
+        model_checksum=model.checksum,
+        land_mask=mask_name,
+    )

@@ -1,11 +1,12 @@
 """What an operator can set. Each field is also a `COASTLOCK_*` variable; empty means unset."""
 
+import os
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from platformdirs import user_data_path
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from coastlock.errors import InputError
 
@@ -27,6 +28,9 @@ class Settings(BaseSettings):
     model_store: Path | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
     land_mask: Path | None = None
+    radar: Annotated[
+        tuple[Path, ...], NoDecode
+    ] = ()  # profiles; a variable lists them as PATH does
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     api_key: SecretStr | None = None
@@ -70,6 +74,14 @@ class Settings(BaseSettings):
     def _expand(cls, path: Path | None) -> Path | None:
         """No shell has done it for a variable from a unit file."""
         return path and path.expanduser()
+
+    @field_validator("radar", mode="before")
+    @classmethod
+    def _split(cls, paths: Any) -> list[Path]:
+        listed = (
+            paths.replace(",", os.pathsep).split(os.pathsep) if isinstance(paths, str) else paths
+        )
+        return [Path(path.strip()).expanduser() for path in map(str, listed) if path.strip()]
 
     @classmethod
     def load(cls, **options: Any) -> Self:

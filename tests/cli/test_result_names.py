@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from coastlock.cli.adapt import app  # which brings `classify` and `register` too
-from coastlock.cli.result_folder import ResultFolder, source_of
+from coastlock.cli.result_folder import Origin, ResultFolder, source_of
 from coastlock.dwell.write import dwell_variables
 from coastlock.errors import InputError
 from tests import forms
@@ -89,6 +89,7 @@ def test_a_failed_rerun_sets_its_own_old_results_aside(run, save):
         "a-2.result.npz.old",
         "a.result.json",
         "a.result.npz",
+        "coastlock-summary.csv",
     ]
 
 
@@ -117,7 +118,9 @@ def test_runs_side_by_side_take_different_names(tmp_path):
     folders = [ResultFolder(tmp_path, [file]) for file in files]
 
     def write(folder, file):
-        return folder.write(file, {"json": json.dumps({"source": source_of(file)}).encode()})
+        return folder.write(
+            Origin(file), {"json": json.dumps({"source": source_of(file)}).encode()}
+        )
 
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(write, folders, files))) == 8

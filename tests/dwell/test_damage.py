@@ -14,9 +14,12 @@ import pytest
 
 from coastlock.dwell import limits
 from coastlock.dwell.containers import hdf5
-from coastlock.dwell.read import count_cells, read_dwell, read_dwell_file
+from coastlock.dwell.read import read_dwell, read_dwell_file
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.errors import CoastlockError, InputError, TooLargeError
+from coastlock.runtime.admission import Claim, MemoryLimit
+from coastlock.scans.uploads import read_uploads
+from coastlock.settings import Settings
 from tests import forms
 
 every_container = pytest.mark.parametrize("write", forms.CONTAINERS.values(), ids=forms.CONTAINERS)
@@ -195,7 +198,8 @@ def test_a_file_that_sends_the_hdf5_library_into_a_loop_is_refused(small):
 
 
 @every_container
-def test_cells_are_counted_without_changing_the_body(write, spectra):
+def test_a_scan_counts_cells_without_changing_the_body(write, spectra):
     body = bytearray(write(spectra))
-    assert count_cells(memoryview(body)) == 24 * 8
+    (upload,) = read_uploads(memoryview(body), "", Settings(), Claim(MemoryLimit(1 << 30)))
+    assert upload.result_room_bytes == 4096 + 112 * 24 * 8
     assert read_dwell(body).grid == (24, 8)

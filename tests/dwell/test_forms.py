@@ -264,7 +264,7 @@ def test_netcdf_time_since_an_epoch(small):
     content = io.BytesIO(forms.netcdf4(small))
     with h5netcdf.File(content, "a") as file:
         file.create_variable("time", (), data=90).attrs["units"] = "minutes since 2025-03-14 08:00"
-    assert read_dwell(content.getvalue()).time == "2025-03-14T09:30:00"
+    assert read_dwell(content.getvalue()).time == "2025-03-14T09:30:00Z"
 
 
 @pytest.mark.parametrize("padding", range(4))

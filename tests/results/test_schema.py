@@ -12,7 +12,7 @@ from coastlock.api.schemas import model_of
 from coastlock.dwell.types import Doubles, Dwell
 from coastlock.pipeline import Result
 from coastlock.registration.fix import Registration
-from coastlock.results import formats, gis, schema
+from coastlock.results import formats, gis, netcdf, schema
 from tests.painted import fix_of, looking_at, paint
 
 
@@ -37,7 +37,7 @@ def test_a_field_declared_once_reaches_every_form(two_more_fields):
     assert (received["tilt_deg"], received["depth_km"][2, 1]) == (1.5, 5)
     packed = np.load(io.BytesIO(formats.result_npz(result)))
     assert (packed["tilt_deg"], packed["depth_km"][2, 1]) == (1.5, 5)
-    with h5netcdf.File(io.BytesIO(formats.result_netcdf(result))) as file:
+    with h5netcdf.File(io.BytesIO(netcdf.result_netcdf(result))) as file:
         assert (file["tilt_deg"][...], file["tilt_deg"].attrs["units"]) == (1.5, "degree")
         assert file["depth_km"].dimensions == ("range", "azimuth")
     *_, row = csv.DictReader(io.StringIO(gis.to_csv(result)))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.errors import InputError
 from coastlock_training.config import Config
 from coastlock_training.files import choose_front_end, read_domains
@@ -14,16 +15,16 @@ from coastlock_training.train import train
 from coastlock_training.versions import refuse_to_overwrite, write_version
 
 
-def train_version(config: Config, out: Path) -> Iterator[str]:
+def train_version(config: Config, out: Path, radar: RadarProfile = NO_PROFILE) -> Iterator[str]:
     """Yields the lines to show. Until it is done, the run's state lies beside `out`."""
     refuse_to_overwrite(out)
     if not config.labelled:
         raise InputError("training needs a labelled domain: give --labelled FILE")
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(1)  # a batch this small gains nothing from more, and they spin
-    front_end = choose_front_end(config.labelled, config)
+    front_end = choose_front_end(config.labelled, config, radar)
     unlabelled = () if config.method == "erm" else config.unlabelled
-    domains = read_domains(config.labelled, unlabelled, front_end)
+    domains = read_domains(config.labelled, unlabelled, front_end, radar)
     checkpoint = out.resolve().with_name(f"{out.resolve().name}.checkpoint")
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
     if checkpoint.exists():

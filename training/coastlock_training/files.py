@@ -1,6 +1,6 @@
 """Domains from dwells and their files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import BraggFrontEnd, FrontEnd
-from coastlock.dwell.read import dwell_files
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
+from coastlock.dwell.read import dwell_files, dwells_in
 from coastlock.dwell.types import UNKNOWN, Dwell, Floats, Labels
 from coastlock.errors import InputError
-from coastlock.results.scores import read_named
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain
 
@@ -66,31 +66,38 @@ def prepare_domain(name: str, dwells: Dwell | Iterable[Dwell], front_end: FrontE
     return Domain(name, np.concatenate(inputs), np.concatenate(labels))
 
 
-def choose_front_end(labelled: Sequence[Path], config: Config) -> FrontEnd:
-    return fit_front_end(map(read_named, dwell_files(labelled)), config)
+def choose_front_end(
+    labelled: Sequence[Path], config: Config, radar: RadarProfile = NO_PROFILE
+) -> FrontEnd:
+    return fit_front_end(dwells_in(labelled, radar=radar), config)
 
 
 def read_domains(
-    labelled: Sequence[Path], unlabelled: Sequence[Path], front_end: FrontEnd
+    labelled: Sequence[Path],
+    unlabelled: Sequence[Path],
+    front_end: FrontEnd,
+    radar: RadarProfile = NO_PROFILE,
 ) -> list[Domain]:
     """A domain for each file or folder, named after it."""
     paths, domains = [*labelled, *unlabelled], []
     for index, (name, path) in enumerate(zip(domain_names(paths), paths, strict=True)):
         is_labelled = index < len(labelled)
-        read = read_named if is_labelled else _read_unlabelled
-        domain = prepare_domain(name, map(read, dwell_files([path])), front_end)
+        dwells = dwells_in([path], radar=radar) if is_labelled else _read_unlabelled(path, radar)
+        domain = prepare_domain(name, dwells, front_end)
         if is_labelled and np.all(domain.labels == UNKNOWN):
             raise InputError(f"{path} is given as labelled, but no usable cell of it has `labels`")
         domains.append(domain if is_labelled else domain.without_labels())
     return domains
 
 
-def _read_unlabelled(path: Path) -> Dwell:
+def _read_unlabelled(path: Path, radar: RadarProfile) -> Iterator[Dwell]:
     """Labels here only score the pseudo-labels, so bad ones must not stop the training."""
-    try:
-        return read_named(path)
-    except InputError:
-        return read_named(path, labels=False)
+    for file in dwell_files([path]):
+        try:
+            dwells = list(dwells_in([file], radar=radar))
+        except InputError:
+            dwells = list(dwells_in([file], labels=False, radar=radar))
+        yield from dwells
 
 
 def domain_names(paths: Sequence[Path]) -> list[str]:

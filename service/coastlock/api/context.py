@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Depends, HTTPException, Query, Request, Response
 from starlette.background import BackgroundTask
 
 from coastlock.api.guard import Guard
 from coastlock.console.backdrop import Backdrops
 from coastlock.console.history import History
 from coastlock.dwell.limits import Reserve
+from coastlock.dwell.radar_profile import RadarProfile
 from coastlock.dwell.types import Dwell
 from coastlock.pipeline import Result
 from coastlock.runtime.admission import Claim
@@ -47,6 +48,18 @@ def service_of(request: Request) -> Service:
 
 def exchange_of(request: Request) -> Exchange:
     return cast(Exchange, request.scope["coastlock.exchange"])
+
+
+async def _chosen_radar(
+    request: Request,
+    radar: Annotated[
+        str | None, Query(description="The name of the radar profile to read the dwell with.")
+    ] = None,
+) -> RadarProfile:
+    return service_of(request).engine.radars.named(radar)
+
+
+ChosenRadar = Annotated[RadarProfile, Depends(_chosen_radar)]
 
 
 async def in_time(pending: Future[Any], deadline_s: float) -> Any:

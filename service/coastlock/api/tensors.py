@@ -10,13 +10,15 @@ from pydantic import BaseModel, Field, NonNegativeInt, ValidationError, model_va
 
 from coastlock.dwell import names
 from coastlock.dwell.containers import buffers
+from coastlock.dwell.containers.detect import refusing_damage
 from coastlock.dwell.containers.json_text import parse_object
-from coastlock.dwell.contents import Contents
+from coastlock.dwell.containers.objects import from_python
+from coastlock.dwell.gather import gather
 from coastlock.dwell.limits import MAX_TEXT_LETTERS, MAX_VARIABLES, Budget, check_limit
-from coastlock.dwell.read import refusing_damage
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.types import Dwell
-from coastlock.dwell.validate import dwell_from_contents
-from coastlock.dwell.variable import Array, Entry, Variable, from_python
+from coastlock.dwell.validate import only_dwell
+from coastlock.dwell.variable import Array, Entry, Variable
 from coastlock.errors import InputError
 from coastlock.pipeline import Result
 from coastlock.results.formats import answer_of, json_bytes
@@ -93,7 +95,7 @@ def unpacked(body: memoryview, encoding: str, budget: Budget) -> memoryview:
 
 
 def read_request(
-    body: memoryview, header_bytes: int | None, budget: Budget
+    body: memoryview, header_bytes: int | None, budget: Budget, radar: RadarProfile = NO_PROFILE
 ) -> tuple[InferenceRequest, Dwell]:
     """Float32 `power` stays where it is in the body. Without `header_bytes`, all is JSON."""
     start = len(body) if header_bytes is None else header_bytes
@@ -110,8 +112,8 @@ def read_request(
             f"but the body has {len(body)}"
         )
     with refusing_damage("the request"):
-        contents = Contents(entries)
-    return request, dwell_from_contents(contents, budget)
+        contents = gather(entries, budget, radar)
+    return request, only_dwell(contents, budget)
 
 
 def write_response(request: InferenceRequest, result: Result) -> tuple[bytes, int | None]:
@@ -146,7 +148,7 @@ def write_response(request: InferenceRequest, result: Result) -> tuple[bytes, in
 def _remarks(result: Result) -> dict[str, str]:
     """The protocol's parameters cannot be lists, so those are joined."""
     fields: Mapping[str, Any] = answer_of(result)
-    remarks = {name: fields.get(name) for name in names.TEXT}
+    remarks = {name: fields.get(name) for name in (*names.TEXT, "radar")}
     remarks |= {name: "; ".join(fields[name]) for name in ("warnings", "ignored_variables")}
     return {name: text for name, text in remarks.items() if text}
 
@@ -170,15 +172,15 @@ def _parse_header(header: memoryview, budget: Budget) -> InferenceRequest:
     return request
 
 
-def _load(tensor: _Input, body: memoryview, start: int) -> Variable:
-    name, size = names.canonical(tensor.name), tensor.parameters.binary_data_size
+def _load(tensor: _Input, body: memoryview, start: int, name: str) -> Variable:
+    size = tensor.parameters.binary_data_size
     if tensor.datatype not in (*_DTYPES, "BYTES"):
         found = names.shown(tensor.datatype)
         raise InputError(f"`{name}` has the datatype '{found}'; expected {', '.join(_DTYPES)}")
     if (size is None) == (tensor.data is None):
         raise InputError(f"`{name}` should have either `data` or a `binary_data_size`")
     if size is None:
-        return _shaped(name, from_python(name, tensor.data), tensor.shape)
+        return _shaped(name, from_python(tensor.data, name), tensor.shape)
     if tensor.datatype == "BYTES":
         return _text(name, body[start : start + size])
     content = buffers.aligned(body, start, size) if name in names.DATA else body[start:][:size]

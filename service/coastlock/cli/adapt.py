@@ -10,6 +10,7 @@ import typer
 from coastlock.cli.app import (
     DataDir,
     MaskFile,
+    RadarFile,
     Store,
     app,
 )
@@ -51,11 +52,13 @@ def adapt(
     ] = 600,
     seed: Annotated[int | None, typer.Option(help="0 unless set.")] = None,
     land_mask: MaskFile = None,
+    radar: RadarFile = None,
     data_dir: DataDir = None,
     model_store: Store = None,
 ) -> None:
     """Fit a model to recorded dwells, and say whether it is better on those held out."""
     require_training_extra()
+    from coastlock.dwell.radar_profile import RadarProfile
     from coastlock.earth.land_mask import LandMask
     from coastlock.runtime.data_folder import active_folder
     from coastlock.settings import Settings
@@ -80,6 +83,7 @@ def adapt(
         replay_dwells=replay,
         land_mask=LandMask.chosen(settings.land_mask),
         start_was_named=model is not None,
+        radar=RadarProfile.chosen(radar),
     )
     for line in adapt_version(adaptation, out):
         typer.echo(line)
@@ -91,17 +95,19 @@ def label(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Write each dwell here, as NAME.npz.")],
     model: ModelFolder = None,
     land_mask: MaskFile = None,
+    radar: RadarFile = None,
     data_dir: DataDir = None,
     model_store: Store = None,
 ) -> None:
     """Label dwells from the coastline. Those whose fix is refused are left out."""
     from dataclasses import replace
 
-    from coastlock.cli.batch import cause_of
+    from coastlock.cli.batch import cause_of, each_dwell
     from coastlock.dwell.names import printable
-    from coastlock.dwell.read import dwell_files, read_dwell_file
+    from coastlock.dwell.radar_profile import RadarProfile
+    from coastlock.dwell.read import dwell_files
     from coastlock.dwell.types import UNKNOWN
-    from coastlock.dwell.write import dwell_variables, npz_bytes
+    from coastlock.dwell.write import dwell_npz
     from coastlock.earth.land_mask import LandMask
     from coastlock.models.model import Model
     from coastlock.pipeline import process
@@ -115,24 +121,24 @@ def label(
     classifier = Model.load(model or active_folder(settings), "cpu")
     sources: dict[str, Path] = {}
     for path in dwell_files(files):
-        _free_target(out, path)
+        _free_target(out, path.stem)
         # Some file systems take names that differ in case for one.
         if (twin := sources.setdefault(path.stem.casefold(), path)) != path:
             raise InputError(f"{twin} and {path} would both be written to {out / path.stem}.npz")
 
     written = failed = 0
-    for path in sources.values():
+    for origin, read in each_dwell(sources.values(), RadarProfile.chosen(radar), labels=False):
         try:
-            result = process(read_dwell_file(path, labels=False), classifier, mask)
+            result = process(read(), classifier, mask)
             labels = coastline_labels(result, mask)
             if not (count := int((labels != UNKNOWN).sum())):
                 raise InputError(result.fix and result.fix.reason)
             out.mkdir(parents=True, exist_ok=True)
-            content = npz_bytes(dwell_variables(replace(result.dwell, labels=labels)))
-            target = _free_target(out, path)  # another run may have taken it since
+            content = dwell_npz(replace(result.dwell, labels=labels))
+            target = _free_target(out, origin.stem)  # another run may have taken it since
             write_atomically(target, content, mode=0o600)  # it holds the site's position
         except (InputError, OSError) as error:
-            typer.echo(printable(f"{path}: left out: {cause_of(error, path)}"))
+            typer.echo(printable(f"{origin}: left out: {cause_of(error, origin.file)}"))
             failed += isinstance(error, OSError)
             continue
         typer.echo(printable(f"{target}: {count} of {labels.size} cells labelled"))
@@ -143,7 +149,7 @@ def label(
         raise InputError("no dwell has a trusted fix, so nothing was labelled")
 
 
-def _free_target(out: Path, source: Path) -> Path:
-    if os.path.lexists(target := out / f"{source.stem}.npz"):
+def _free_target(out: Path, stem: str) -> Path:
+    if os.path.lexists(target := out / f"{stem}.npz"):
         raise InputError(f"{target} exists, and is never overwritten; choose another --out")
     return target

@@ -31,6 +31,9 @@ Device = Annotated[
     Literal["auto", "cpu", "cuda"] | None, Option(help="Where the network runs. [default: auto]")
 ]
 MaskFile = Annotated[Path | None, Option(help="Your own land mask, instead of the world's.")]
+RadarFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A radar profile, to read the dwells with.")
+]
 AcceptLossyRedis = Annotated[
     bool | None,
     Option("--accept-lossy-redis", help="Use a Redis that could evict or forget scans."),

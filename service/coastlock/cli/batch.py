@@ -1,8 +1,9 @@
 """Many dwell files through the pipeline, for a person at a terminal."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,11 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from coastlock.cli.result_folder import ResultFolder, render, source_of
+from coastlock.cli.result_folder import Origin, ResultFolder, render
 from coastlock.dwell.names import printable
-from coastlock.dwell.read import dwell_files, read_dwell_file
-from coastlock.dwell.types import UNKNOWN, label_names
+from coastlock.dwell.radar_profile import RadarProfile
+from coastlock.dwell.read import DwellFile, dwell_files
+from coastlock.dwell.types import UNKNOWN, Dwell, label_names
 from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
 from coastlock.inference.devices import Device
@@ -23,6 +25,7 @@ from coastlock.results.formats import (
     answer_of,
     json_bytes,
 )
+from coastlock.results.summary import Row, summary_row
 
 _OFFSETS = {
     "range km": "range_offset_km",
@@ -39,42 +42,66 @@ def run_batch(
     land_mask: LandMask | None,
     out: Path | None,
     formats: Sequence[str],
+    radar_file: Path | None = None,
     *,
     as_json: bool,
 ) -> None:
     """Register too, given a land mask. A bad file costs one line, and at the end exit status 1."""
+    radar = RadarProfile.chosen(radar_file)
     files, model = dwell_files(paths), load_model(model_folder, device)
     formats = formats or (["json"] if out else [])
     folder = ResultFolder(out or Path(), files) if formats else None
-    rows, failed = [], 0
-    for file in _with_progress(files, hidden=as_json):
+    rows, table, failed = [], list[Row](), 0
+    for origin, read in each_dwell(_with_progress(files, hidden=as_json), radar):
         try:
-            result = process(read_dwell_file(file), model, land_mask)
-            result = replace(result, source=source_of(file))
+            result = replace(process(read(), model, land_mask), source=origin.source)
             contents = {kind: render(kind, result, land_mask) for kind in formats}
-            name = folder.write(file, contents) if folder else file.stem
+            name = folder.write(origin, contents) if folder else origin.stem
         except (InputError, OSError, MemoryError) as error:
-            message = cause_of(error, file)
-            _tell(file, message + (_set_aside(folder, file) if folder else ""))
+            message = cause_of(error, origin.file)
+            _tell(origin, message + (_set_aside(folder, origin) if folder else ""))
+            table.append({"source": origin.source, "error": message})
             failed += 1
             if as_json:
-                _print_json(file, {"error": message})
+                _print_json(origin, {"error": message})
             continue
-        if folder and name != file.stem and not folder.has_twin(file):
-            _tell(file, f"its results are named {name}, since {file.stem} is another file's")
+        table.append({"result_name": printable(name), **summary_row(result)})
+        if folder and name != origin.stem and not folder.has_twin(origin.file):
+            _tell(origin, f"its results are named {name}, since {origin.stem} is another file's")
         if as_json:
             _print_json(
-                file, ({"result_name": printable(name)} if folder else {}) | answer_of(result)
+                origin, ({"result_name": printable(name)} if folder else {}) | answer_of(result)
             )
             continue
         for remark in _remarks(result):
-            _tell(file, remark)
+            _tell(origin, remark)
         rows.append({"dwell": printable(name), **_summary(result)})
     if rows:
         print(_table(rows))
-        print(f"{len(rows)} of {len(files)} dwells done, with model {printable(model.version)}")
+        print(f"{len(rows)} of {len(table)} dwells done, with model {printable(model.version)}")
+    if folder:
+        folder.finish(table)
     if failed:
         raise SystemExit(1)
+
+
+def each_dwell(
+    files: Iterable[Path], radar: RadarProfile, *, labels: bool = True
+) -> Iterator[tuple[Origin, Callable[[], Dwell]]]:
+    """Where each dwell is from, and a function that gives it or raises what is wrong with it."""
+    for file in files:
+        try:
+            dwells = DwellFile.at(file, labels=labels, radar=radar)
+        except (InputError, OSError, MemoryError) as error:
+            yield Origin(file), partial(_raise, error)
+            continue
+        for index in range(len(dwells)):
+            yield Origin(file, index if len(dwells) > 1 else None), partial(dwells.dwell, index)
+        del dwells  # before the next file is read
+
+
+def _raise(error: Exception) -> Dwell:
+    raise error
 
 
 def _with_progress(files: list[Path], *, hidden: bool) -> Iterable[Path]:
@@ -92,11 +119,11 @@ def cause_of(error: Exception, file: Path) -> str:
     return error.strerror if other in (None, str(file)) else f"{other}: {error.strerror}"
 
 
-def _set_aside(folder: ResultFolder, file: Path) -> str:
+def _set_aside(folder: ResultFolder, origin: Origin) -> str:
     try:
-        moved = ", ".join(each.name for each in folder.set_aside(file))
+        moved = ", ".join(each.name for each in folder.set_aside(origin))
     except OSError as error:
-        return f"; its earlier result could not be set aside ({cause_of(error, file)})"
+        return f"; its earlier result could not be set aside ({cause_of(error, origin.file)})"
     return moved and f"; set aside {moved}"
 
 
@@ -135,10 +162,12 @@ def _table(rows: list[dict[str, str]]) -> str:
     )
 
 
-def _tell(file: Path, message: str) -> None:
-    print(printable(f"coastlock: {file}: {message}"), file=sys.stderr)
+def _tell(origin: Origin, message: str) -> None:
+    print(printable(f"coastlock: {origin}: {message}"), file=sys.stderr)
 
 
-def _print_json(file: Path, fields: Mapping[str, object]) -> None:
-    sys.stdout.buffer.write(json_bytes({"file": printable(str(file)), **fields}) + b"\n")
+def _print_json(origin: Origin, fields: Mapping[str, object]) -> None:
+    place: dict[str, object] = {"file": printable(str(origin.file))}
+    place |= {} if origin.index is None else {"index": origin.index}
+    sys.stdout.buffer.write(json_bytes({**place, **fields}) + b"\n")
     sys.stdout.buffer.flush()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from coastlock.cli.app import Device, MaskFile, app
+from coastlock.cli.app import Device, MaskFile, RadarFile, app
 
 
 class MapFormat(StrEnum):
@@ -53,11 +53,12 @@ def classify(
     as_json: AsJson = False,
     model: ModelFolder = None,
     device: Device = None,
+    radar: RadarFile = None,
 ) -> None:
     """Label each cell of each dwell as sea, land, boundary or unknown."""
     from coastlock.cli.batch import run_batch
 
-    run_batch(files, model, device, None, out, formats or [], as_json=as_json)
+    run_batch(files, model, device, None, out, formats or [], radar, as_json=as_json)
 
 
 @app.command()
@@ -68,6 +69,7 @@ def register(
     as_json: AsJson = False,
     model: ModelFolder = None,
     device: Device = None,
+    radar: RadarFile = None,
     land_mask: MaskFile = None,
 ) -> None:
     """Classify each dwell, and match its map to the coastline."""
@@ -77,4 +79,4 @@ def register(
 
     mask_file = Settings.load(land_mask=land_mask).land_mask
     mask = LandMask.chosen(mask_file)
-    run_batch(files, model, device, mask, out, formats or [], as_json=as_json)
+    run_batch(files, model, device, mask, out, formats or [], radar, as_json=as_json)

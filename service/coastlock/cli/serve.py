@@ -32,6 +32,10 @@ def serve(
     workers: Workers = None,
     device: Device = None,
     land_mask: MaskFile = None,
+    radar: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A radar profile, for requests with ?radar=NAME. Repeatable."),
+    ] = None,
     record_dir: RecordDir = None,
 ) -> None:
     """Run the HTTP service.

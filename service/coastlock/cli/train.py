@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from coastlock.cli.app import app
+from coastlock.cli.app import RadarFile, app
 from coastlock.errors import CoastlockError, InputError
 
 
@@ -41,9 +41,11 @@ def train(
     steps: Annotated[int | None, typer.Option(help="How long to train.")] = None,
     seed: Annotated[int | None, typer.Option(help="0 unless set.")] = None,
     device: Annotated[str | None, typer.Option(help="auto, cpu or cuda.")] = None,
+    radar: RadarFile = None,
 ) -> None:
     """Train a model. Options win over CONFIG.toml. After an interrupt, run it again to resume."""
     require_training_extra()
+    from coastlock.dwell.radar_profile import RadarProfile
     from coastlock_training.command import train_version
     from coastlock_training.config import configure, read_settings
 
@@ -58,7 +60,8 @@ def train(
         "device": device,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    for line in train_version(configure(read_settings(config) if config else {}, given), out):
+    settings = configure(read_settings(config) if config else {}, given)
+    for line in train_version(settings, out, RadarProfile.chosen(radar)):
         typer.echo(line)
 
 
@@ -67,13 +70,15 @@ def evaluate(
     model: Annotated[Path, typer.Argument(metavar="DIR", help="A model version.")],
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Dwells, or folders.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, as fractions.")] = False,
+    radar: RadarFile = None,
 ) -> None:
     """Score a model on labelled dwells. A cell answered `unknown` counts as wrong."""
-    from coastlock.dwell.read import dwell_files
+    from coastlock.dwell.radar_profile import RadarProfile
+    from coastlock.dwell.read import dwells_in
     from coastlock.library import load_model
-    from coastlock.results.scores import evaluate, read_named
+    from coastlock.results.scores import evaluate
 
-    dwells = map(read_named, dwell_files(files))
+    dwells = dwells_in(files, radar=RadarProfile.chosen(radar))
     scores = evaluate(load_model(model), dwells)
     if as_json:
         typer.echo(scores.model_dump_json())

@@ -5,9 +5,9 @@ import numpy as np
 from coastlock.dwell.contents import Contents
 from coastlock.dwell.power import Order
 from coastlock.dwell.types import DopplerAxis, Doubles
+from coastlock.dwell.units import checked_carrier
 from coastlock.errors import InputError
 
-_CARRIER_HZ = (3e6, 50e6)
 _PRF_HZ = (0.01, 1e5)
 _MIN_BINS = 4
 _SPACING_TOLERANCE_BINS = 0.3  # lets an axis be rounded, but no bin be left out
@@ -16,7 +16,7 @@ _SPACING_TOLERANCE_BINS = 0.3  # lets an axis be rounded, but no bin be left out
 def read_axis(contents: Contents, shape: tuple[int, ...]) -> tuple[DopplerAxis, Order]:
     """The rising axis of data with this shape, and the order that puts its bins on it."""
     name, bins = contents.data_name, shape[-1]
-    carrier_hz = _carrier_hz(contents)
+    carrier_hz = checked_carrier(contents.scalar("carrier_hz"))
     if "doppler_hz" in contents and name != "iq":
         doppler_hz, order = _sorted_axis(_stored_axis(contents, shape))
         return DopplerAxis(doppler_hz, carrier_hz), order
@@ -33,16 +33,6 @@ def read_axis(contents: Contents, shape: tuple[int, ...]) -> tuple[DopplerAxis, 
     order = np.fft.fftshift(np.arange(bins)) if name == "iq" else None
     doppler_hz = np.fft.fftshift(np.fft.fftfreq(bins, 1 / prf_hz)).astype(np.float64)
     return DopplerAxis(doppler_hz, carrier_hz), order
-
-
-def _carrier_hz(contents: Contents) -> float:
-    carrier = contents.scalar("carrier_hz")
-    low, high = _CARRIER_HZ
-    if low <= carrier <= high:
-        return carrier
-    units = [unit for unit, hz in (("MHz", 1e6), ("kHz", 1e3)) if low <= carrier * hz <= high]
-    cause = f". It seems to be in {units[0]}" if units else ""
-    raise InputError(f"`carrier_hz` is {carrier:g}; expected 3e6 to 50e6 Hz{cause}")
 
 
 def _stored_axis(contents: Contents, shape: tuple[int, ...]) -> Doubles:

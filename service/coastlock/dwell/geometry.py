@@ -7,25 +7,9 @@ import numpy as np
 from coastlock.dwell import names
 from coastlock.dwell.contents import Contents
 from coastlock.dwell.types import Doubles, Positions, RadarGeometry
+from coastlock.dwell.units import BOUNDS, bounded
 from coastlock.errors import InputError
 
-_LATITUDE = (-90, 90, "degrees", "Latitude and longitude may be swapped")
-_LONGITUDE = (-360, 360, "degrees", "")
-# Lowest, highest, unit, and the likely cause of a value beyond them.
-_BOUNDS = {
-    "site_lat": _LATITUDE,
-    "site_lon": _LONGITUDE,
-    "tx_lat": _LATITUDE,
-    "tx_lon": _LONGITUDE,
-    "lat": _LATITUDE,
-    "lon": _LONGITUDE,
-    "boresight_deg": (-360, 360, "degrees", ""),
-    "beamwidth_deg": (0.01, 180, "degrees", "It may be in radians"),
-    "range_km": (0, 20_000, "km", "It may be in metres"),
-    "azimuth_deg": (-90, 90, "degrees", "It is the steer angle from boresight, not a bearing"),
-    "virtual_height_km": (50, 1000, "km", "It may be in metres"),
-    "virtual_height_sigma_km": (0, 1000, "km", "It may be in metres"),
-}
 _FINEST_BEAM_SPACING_DEG = 0.04  # no HF array steers so finely, but 2° is 0.035 in radians
 
 
@@ -38,15 +22,15 @@ def read_geometry(contents: Contents, grid: tuple[int, int]) -> RadarGeometry | 
     if "virtual_height_sigma_km" in contents and "virtual_height_km" not in contents:
         raise contents.missing("`virtual_height_sigma_km` is given, but `virtual_height_km`")
     if "lat" in contents:
-        return Positions(*(_bounded(n, contents.per_cell(n, grid)) for n in ("lat", "lon")))
+        return Positions(*(bounded(n, contents.per_cell(n, grid)) for n in ("lat", "lon")))
     axes = {
-        name: _bounded(name, _cell_axis(contents, name, grid, axis))
+        name: bounded(name, _cell_axis(contents, name, grid, axis))
         for axis, name in enumerate(("range_km", "azimuth_deg"))
         if name in contents
     }
     scalars = {
-        name: _bounded(name, np.array(contents.scalar(name))).item()
-        for name in _BOUNDS
+        name: bounded(name, np.array(contents.scalar(name))).item()
+        for name in BOUNDS
         if name in contents and name not in axes
     }
     if "azimuth_deg" in axes:
@@ -72,20 +56,9 @@ def _cell_axis(contents: Contents, name: str, grid: tuple[int, int], axis: int) 
             f"`{name}` has {len(values)} values, but `{contents.data_name}`, read as "
             f"[range, azimuth, doppler], has {grid[0]} ranges and {grid[1]} beams{cause}"
         )
-    steps = np.diff(_bounded(name, values))
+    steps = np.diff(bounded(name, values))
     if not ((steps > 0).all() or (steps < 0).all()):
         raise InputError(f"`{name}` repeats or turns back; expected it to rise or fall throughout")
-    return values
-
-
-def _bounded(name: str, values: Doubles) -> Doubles:
-    low, high, unit, cause = _BOUNDS[name]
-    outside = values[~((low <= values) & (values <= high))]
-    if outside.size:
-        found = outside[0]
-        unexplained = np.isnan(found) or (unit == "km" and found < high)
-        hint = f". {cause}" if cause and not unexplained else ""
-        raise InputError(f"`{name}` holds {found:g}; expected {low} to {high} {unit}{hint}")
     return values
 
 

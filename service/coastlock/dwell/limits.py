@@ -13,6 +13,7 @@ MAX_FILE_BYTES = 320 * MIB
 MAX_UNPACKED_BYTES = 320 * MIB
 MAX_SAMPLES = MAX_UNPACKED_BYTES // 4  # as float32
 MAX_CELLS = 150_000
+MAX_DWELLS = 4_096  # in one file
 MAX_BINS = 65_536
 MAX_VARIABLES = 1_000
 MAX_TEXT_LETTERS = 256
@@ -30,7 +31,11 @@ def check_limit(what: str, found: int, limit: int, unit: str) -> None:
 
 def check_shape(name: str, shape: Sequence[int]) -> None:
     """Refuse a shape that no dwell within the limits could have."""
-    limit = MAX_SAMPLES if name in names.DATA else MAX_CELLS
+    limit = MAX_CELLS
+    if name in names.DATA or name == names.LAND:
+        limit = MAX_SAMPLES
+    elif names.RANKS.get(name) == 2:
+        limit = MAX_SAMPLES // 32  # the cells of all the dwells in a file
     if name in names.COMPLEX:
         limit *= 2  # it may come as pairs of real numbers
     check_limit(f"`{name}` of shape {names.shown(list(shape))}", math.prod(shape), limit, "values")
@@ -51,6 +56,6 @@ class Budget:
             self.reserve(size)
 
     def unpack(self, size: int) -> None:
+        check_limit("the unpacked file", self.unpacked_bytes + size, MAX_UNPACKED_BYTES, "bytes")
         self.unpacked_bytes += size
-        check_limit("the unpacked dwell", self.unpacked_bytes, MAX_UNPACKED_BYTES, "bytes")
         self.allocate(size)

@@ -5,6 +5,7 @@ than any real dwell would. Noise alone never triggers one.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,8 +21,11 @@ _LARGEST_SHIFT_HZ = 2.5
 _NOISE_REACH_DB = 8  # one bin of noise in a hundred is this far over the median
 
 
-def check_scale(name: str, data: Variable) -> None:
-    """Refuse dB sent as linear power, the reverse, and I/Q without its Q."""
+def checked_scale(name: str, data: Variable) -> Variable:
+    """Refuse dB sent as linear power, the reverse, and I/Q without its Q.
+
+    Linear power less its noise is negative in places too. There it is made missing, as its dB are.
+    """
     sample = data.viewed(_some_cells)
     if name == "iq" and data.imaginary is not None:
         if sample.values.any() and not np.any(sample.imaginary) and not data.imaginary.any():
@@ -31,6 +35,14 @@ def check_scale(name: str, data: Variable) -> None:
         values = values[np.isfinite(values).all(axis=-1) & values.any(axis=-1)]
         if values.size and values.min() >= 0:
             (_check_not_db if name == "power" else _check_not_linear)(values)
+        elif values.size and name == "power" and _is_less_noise(values) and data.scale > 0:
+            return replace(data, valid_range=(-data.offset / data.scale, data.valid_range[1]))
+    return data
+
+
+def _is_less_noise(cells: Doubles) -> bool:
+    """Many values a little below zero, under peaks far higher than dB about zero could have."""
+    return bool(np.mean(cells < 0) > 0.25 and cells.max() > -50 * np.quantile(cells, 0.01))
 
 
 def typical_spectrum(power: Floats) -> Floats:

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from coastlock.dwell import pulses
+from coastlock.dwell.containers import cf
 from coastlock.dwell.limits import Budget
 from coastlock.dwell.types import Floats
-from coastlock.dwell.variable import NETCDF_DEFAULT_FILL, Array, Variable
+from coastlock.dwell.variable import Array, Variable
 from coastlock.errors import InputError
 
 Order = NDArray[np.intp] | None  # the stored bins by rising Doppler; None if they already rise
@@ -18,6 +21,26 @@ _BLOCK_SAMPLES = 2**16  # a block stays in cache through all its steps
 _SAFE_PEAK = (2.0**-40, 2.0**50)
 _RESCALED_PEAK_EXPONENT = 30
 _MAX_DB = 1000
+# What NetCDF and numpy's masked arrays put for a missing value. It outlives them, since
+# `numpy.savez` drops an array's mask.
+_MARKS = (math.inf, cf.FLOAT_FILL, 1e20, float(np.float32(1e20)))
+_INTEGER_MARK = 999_999
+
+
+def without_marks(data: Variable) -> Variable:
+    """Data [range, azimuth, bin], with what no echo could give declared missing.
+
+    Among cells that vary, one that holds a single value throughout was filled with it.
+    """
+    values = data.values
+    if values.dtype.kind in "iu" and values.itemsize >= 4:
+        data = replace(data, fill_values=(*data.fill_values, _INTEGER_MARK))
+    if (flat := values[..., 0] == values[..., 1]).any():
+        flat &= (values[..., 0] != 0) & (values.min(axis=-1) == values.max(axis=-1))
+        varied = np.fmin.reduce(values, axis=-1) < np.fmax.reduce(values, axis=-1)
+        if flat.any() and varied.any():
+            data = replace(data, gaps=np.broadcast_to(flat[..., None], values.shape))
+    return data
 
 
 def linear_power(name: str, data: Variable, order: Order, budget: Budget) -> Floats:
@@ -61,7 +84,7 @@ def bare_features(data: Variable, budget: Budget) -> Floats:
 def _is_ready(data: Variable) -> bool:
     values = data.values
     in_order = values.flags.c_contiguous and values.flags.aligned
-    return in_order and values.dtype == np.float32 and (data.scale, data.offset) == (1, 0)
+    return in_order and values.dtype == np.float32 and data.is_literal
 
 
 def _is_safe(data: Variable) -> bool:
@@ -100,8 +123,10 @@ def _block_power(name: str, data: Variable, precision: DTypeLike) -> Array:
     values = data.decoded(data.values, precision)
     if data.imaginary is not None:
         imaginary = data.decoded(data.imaginary, precision)
+        if precision is np.float64:  # a mark is too large for the single pass to have been kept
+            _peak_without_marks(values)
         if name == "iq":
-            values, imaginary = _spectrum(values, imaginary)
+            values, imaginary = pulses.spectrum(values, imaginary)
         return np.asarray(values * values + imaginary * imaginary)
     if name == "power_db":
         if (peak := _peak_without_marks(values)) > _MAX_DB:
@@ -121,27 +146,14 @@ def _block_power(name: str, data: Variable, precision: DTypeLike) -> Array:
     return values
 
 
-def _spectrum(real: Array, imaginary: Array) -> tuple[Array, Array]:
-    """Both parts of the Hann-windowed FFT, in the precision of the samples."""
-    hann = np.hanning(real.shape[-1] + 1)[:-1].astype(real.dtype)
-    samples = np.empty(real.shape, np.result_type(real, 1j))
-    np.multiply(real, hann, out=samples.real)
-    np.multiply(imaginary, hann, out=samples.imag)
-    np.fft.fft(samples, norm="ortho", out=samples)  # unscaled, it is half as fast
-    return samples.real, samples.imag
-
-
 def _peak(values: Array) -> float:
     """The largest value, or 0 if none is above it."""
     return float(np.fmax.reduce(values, axis=None, initial=0))
 
 
 def _peak_without_marks(values: Array) -> float:
-    """The peak, once +inf and NetCDF's fill are made missing, in place.
-
-    That fill outlives NetCDF: `numpy.savez` drops the mask of an array that was read from one.
-    """
-    while (peak := _peak(values)) in (math.inf, NETCDF_DEFAULT_FILL):
+    """The peak, once +inf and the usual marks of a missing value are made NaN, in place."""
+    while (peak := _peak(values)) in _MARKS:
         values[values == peak] = np.nan
     return peak
 

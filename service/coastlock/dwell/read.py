@@ -1,86 +1,104 @@
-"""From a file's bytes to a dwell. The container is told from the first bytes, never the name."""
+"""From a file to its dwell, or to each of its dwells."""
 
 import math
-import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from coastlock.dwell.containers import hdf5, json_text, matlab, netcdf3, npz
+from coastlock.dwell import remarks
+from coastlock.dwell.containers import npz
+from coastlock.dwell.containers.detect import NPZ, container_of, file_bytes, refusing_damage
 from coastlock.dwell.contents import Contents
-from coastlock.dwell.limits import MAX_CELLS, MAX_FILE_BYTES, Budget, Reserve, check_limit
-from coastlock.dwell.names import shown
+from coastlock.dwell.gather import gather
+from coastlock.dwell.limits import MAX_CELLS, Budget, Reserve
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.types import Dwell
-from coastlock.dwell.validate import dwell_from_contents
-from coastlock.dwell.variable import Entry
-from coastlock.errors import MACHINE_FAULTS, CoastlockError, InputError
+from coastlock.dwell.validate import check_single, dwell_at
+from coastlock.errors import InputError
 
 SUFFIXES = (".npz", ".mat", ".nc", ".nc3", ".nc4", ".cdf", ".h5", ".hdf5", ".json")
 RESULT_MARK = ".result"  # ends the stem of a result's file, which a folder of dwells may hold
-
-_Opener = Callable[[memoryview, Budget], AbstractContextManager[list[Entry]]]
-
-
-def _in_memory(entries: Callable[[memoryview, Budget], list[Entry]]) -> _Opener:
-    return lambda body, budget: nullcontext(entries(body, budget))
+DWELL_FILE = "a dwell file (.npz, MATLAB, NetCDF or JSON)"
 
 
-_CONTAINERS: tuple[tuple[bytes, str, _Opener], ...] = (
-    (rb"PK(\x03\x04|\x05\x06)", ".npz", _in_memory(npz.entries)),
-    (rb"MATLAB 7\.3", "MATLAB v7.3", hdf5.opened),
-    (rb"MATLAB|.{124}(\x00\x01IM|\x01\x00MI)", "MATLAB", _in_memory(matlab.entries)),
-    (rb"(.{512})?\x89HDF", "NetCDF 4 or HDF5", hdf5.opened),
-    (rb"CDF[\x01\x02\x05]", "NetCDF 3", _in_memory(netcdf3.entries)),
-    (rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\x00]*[{\[]", "JSON", _in_memory(json_text.entries)),
-)
-_NEAR_MISSES = (
-    (rb"$", "it is empty"),
-    (rb"\x93NUMPY", "it is one bare .npy array; use numpy.savez, with the axis and carrier"),
-    (rb"\x1f\x8b", "it is gzipped; unpack it first"),
-    (rb"\x80[\x02-\x05]", "it is a pickle, which is never loaded"),
-    (rb"# Created by Octave|Octave-1", "it is in Octave's own format; save with -v7"),
-    (rb"--", "it is a form; send the file itself, as with curl --data-binary @FILE"),
-    (rb"[^\x00\n]+\.(npz|mat|nc|json)$", "it is a file's name; with curl, write @ before that"),
-)
+@dataclass(frozen=True)
+class DwellFile:
+    """A file's dwells: usually one, or several along `time`. Each is checked as it is taken."""
+
+    contents: Contents
+    budget: Budget
+    remarks: remarks.Remarks
+
+    @classmethod
+    def read(
+        cls,
+        body: bytes | memoryview,
+        reserve: Reserve | None = None,
+        *,
+        labels: bool = True,
+        radar: RadarProfile = NO_PROFILE,
+    ) -> "DwellFile":
+        """A writable memoryview is given up: its bytes may be moved.
+
+        `reserve` is told of the memory that reading takes, before it is taken. Without `labels`,
+        any in the file are left unread.
+        """
+        view = body.cast("B") if isinstance(body, memoryview) else memoryview(body).toreadonly()
+        budget = Budget(reserve)
+        with container_of(view, DWELL_FILE).opened(view, budget) as entries:
+            if noted := remarks.read(entries):  # we wrote it, so only the profile's name applies
+                radar = RadarProfile(radar.name)
+            return cls(gather(entries, budget, radar, () if labels else ("labels",)), budget, noted)
+
+    @classmethod
+    def at(
+        cls, path: Path, *, labels: bool = True, radar: RadarProfile = NO_PROFILE
+    ) -> "DwellFile":
+        """The file at a path."""
+        return cls.read(file_bytes(path), labels=labels, radar=radar)
+
+    def __len__(self) -> int:
+        return self.contents.count
+
+    def dwell(self, index: int) -> Dwell:
+        """One of them, whose data is copied only if it needs converting."""
+        dwell = dwell_at(self.contents, index, self.budget)
+        return replace(dwell, **self.remarks) if self.remarks else dwell
+
+    def only(self) -> Dwell:
+        """The dwell of a file that should hold just one."""
+        check_single(self.contents)
+        return self.dwell(0)
 
 
 def read_dwell(
-    body: bytes | memoryview, reserve: Reserve | None = None, *, labels: bool = True
+    body: bytes | memoryview,
+    reserve: Reserve | None = None,
+    *,
+    labels: bool = True,
+    radar: RadarProfile = NO_PROFILE,
 ) -> Dwell:
-    """Read and check one dwell file, copying its data only if that needs converting.
+    """Read and check a file of one dwell. The arguments are those of `DwellFile.read`."""
+    file = DwellFile.read(body, reserve, labels=labels, radar=radar)
+    del body  # an unpacked file can be freed before its data is converted
+    return file.only()
 
-    A writable memoryview is given up: its bytes may be moved. `reserve` is told of the memory
-    that reading takes, before it is taken. Without `labels`, any in the file are left unread.
+
+def read_dwell_file(path: Path, *, labels: bool = True, radar: RadarProfile = NO_PROFILE) -> Dwell:
+    """Read and check the file of one dwell at a path."""
+    return DwellFile.at(path, labels=labels, radar=radar).only()
+
+
+def declared_cells(body: memoryview, radar: RadarProfile = NO_PROFILE) -> int | None:
+    """No fewer than the cells of a plain `.npz` of one dwell, which is not unpacked for it.
+
+    None for any other file.
     """
-    view = body.cast("B") if isinstance(body, memoryview) else memoryview(body).toreadonly()
-    check_limit("the file", len(view), MAX_FILE_BYTES, "bytes")
-    container, opener = _container(bytes(view[:1024]))
-    budget = Budget(reserve)
-    with refusing_damage(f"the {container} file"), opener(view, budget) as entries:
-        contents = Contents(entries, skip=() if labels else ("labels",))
-    del body, view, entries  # an unpacked file can be freed before its data is converted
-    return dwell_from_contents(contents, budget)
-
-
-def read_dwell_file(path: Path, *, labels: bool = True) -> Dwell:
-    if not path.is_file():  # a pipe has no size to go by
-        with path.open("rb") as file:
-            return read_dwell(file.read(MAX_FILE_BYTES + 1), labels=labels)
-    check_limit("the file", path.stat().st_size, MAX_FILE_BYTES, "bytes")
-    return read_dwell(np.fromfile(path, np.uint8).data, labels=labels)
-
-
-def count_cells(body: bytes | memoryview, reserve: Reserve | None = None) -> int:
-    """No fewer than the dwell's cells. The body is left as it is, and an `.npz` is not unpacked."""
-    view = memoryview(body).toreadonly()
-    if _container(bytes(view[:1024]))[0] != ".npz":
-        return math.prod(read_dwell(view, reserve).grid)
+    if container_of(body, DWELL_FILE) is not NPZ or radar.axes or radar.names:
+        return None
     with refusing_damage("the .npz file"):
-        shape = npz.data_shape(view)
-    spectrum_axes = 2 if shape[-1:] == (2,) and len(shape) > 3 else 1  # 2 for complex pairs
-    return min(abs(math.prod(shape[:-spectrum_axes])), MAX_CELLS)
+        shape = npz.data_shape(body)
+    return min(abs(math.prod(shape[:-1])), MAX_CELLS) if len(shape) <= 3 else None
 
 
 def dwell_files(paths: Iterable[Path]) -> list[Path]:
@@ -94,26 +112,28 @@ def dwell_files(paths: Iterable[Path]) -> list[Path]:
     return files
 
 
-@contextmanager
-def refusing_damage(what: str) -> Iterator[None]:
-    """Parsers meet damage as nearly any exception, and to a user they all mean the same."""
-    try:
-        yield
-    except (CoastlockError, *MACHINE_FAULTS):
-        raise
-    except Exception as error:
-        raise InputError(f"{what} is truncated or damaged: {shown(error)}") from error
+def named_dwells(
+    paths: Iterable[Path], *, labels: bool = True, radar: RadarProfile = NO_PROFILE
+) -> Iterator[tuple[str, Dwell]]:
+    """Each dwell of these files and folders, with where it is from. A refusal says where too."""
+    for path in dwell_files(paths):
+        name = str(path)
+        try:
+            file = DwellFile.at(path, labels=labels, radar=radar)
+            for index in range(len(file)):
+                name = f"{path}#{index}" if len(file) > 1 else name
+                yield name, file.dwell(index)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+
+
+def dwells_in(
+    paths: Iterable[Path], *, labels: bool = True, radar: RadarProfile = NO_PROFILE
+) -> Iterator[Dwell]:
+    """The dwells of a data set, one at a time."""
+    return (dwell for _, dwell in named_dwells(paths, labels=labels, radar=radar))
 
 
 def _is_dwell_file(path: Path) -> bool:
     aside = path.name.startswith(".") or path.stem.endswith(RESULT_MARK)
     return path.suffix.lower() in SUFFIXES and not aside and not path.is_dir()
-
-
-def _container(head: bytes) -> tuple[str, _Opener]:
-    for signature, name, opener in _CONTAINERS:
-        if re.match(signature, head, re.DOTALL):
-            return name, opener
-    causes = (cause for signature, cause in _NEAR_MISSES if re.match(signature, head))
-    cause = next(causes, f"it starts with {head[:12]!r}")
-    raise InputError(f"expected a dwell file (.npz, MATLAB, NetCDF or JSON), but {cause}")

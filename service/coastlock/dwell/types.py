@@ -80,6 +80,7 @@ class Dwell:
     time: str | None = None
     ignored_variables: tuple[str, ...] = ()
     missing_geometry: tuple[str, ...] = ()  # what it lacks, where only some of it was given
+    radar: str | None = None  # the name of the profile that it was read with
 
     @property
     def grid(self) -> tuple[int, int]:

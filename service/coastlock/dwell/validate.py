@@ -1,30 +1,49 @@
 """The one validation, from named variables to a dwell, whatever container they came in."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 
 from coastlock.dwell import near_misses
+from coastlock.dwell.containers import objects
 from coastlock.dwell.contents import Contents
 from coastlock.dwell.doppler import read_axis
+from coastlock.dwell.gather import gather
 from coastlock.dwell.geometry import missing_geometry, read_geometry
 from coastlock.dwell.limits import MAX_BINS, MAX_CELLS, MAX_SAMPLES, Budget, check_limit
-from coastlock.dwell.names import shown
-from coastlock.dwell.power import Order, bare_features, linear_power
+from coastlock.dwell.power import Order, bare_features, linear_power, without_marks
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, DopplerAxis, Dwell, Floats, Labels
-from coastlock.dwell.variable import Variable, entries_of
-from coastlock.errors import InputError
+from coastlock.dwell.variable import Variable
+from coastlock.errors import InputError, SeveralDwellsError
 
 
-def dwell_from_variables(variables: Mapping[str, Any]) -> Dwell:
+def dwell_from_variables(variables: Mapping[str, Any], radar: RadarProfile = NO_PROFILE) -> Dwell:
     """A dwell from arrays, numbers and text. The arrays are never changed, and may be shared."""
-    return dwell_from_contents(Contents(entries_of(variables)), Budget())
+    budget = Budget()
+    return only_dwell(gather(objects.entries(variables), budget, radar), budget)
+
+
+def only_dwell(contents: Contents, budget: Budget) -> Dwell:
+    """The dwell of contents that should hold just one."""
+    check_single(contents)
+    return dwell_at(contents, 0, budget)
+
+
+def check_single(contents: Contents) -> None:
+    """Refuse several dwells where one answer is due."""
+    if contents.count != 1:
+        raise SeveralDwellsError(
+            f"`{contents.data_name}` holds {contents.count} dwells along `time`; expected one. "
+            "Send several as a scan, to POST /v1/scans, or give them to the command line"
+        )
 
 
 @np.errstate(all="ignore")  # NaN, zero and infinity are all expected in the data
-def dwell_from_contents(contents: Contents, budget: Budget) -> Dwell:
+def dwell_at(contents: Contents, index: int, budget: Budget) -> Dwell:
+    """One of a file's dwells, checked and converted."""
+    contents = contents.of_dwell(index)
     name, data = contents.data_name, contents.data()
     shape = data.values.shape
     grid = shape[0], shape[1]
@@ -37,13 +56,14 @@ def dwell_from_contents(contents: Contents, budget: Budget) -> Dwell:
     check_limit(what, data.values.size, MAX_SAMPLES, "samples")
     return Dwell(
         dwell_id=(contents.text("dwell_id") or None) if "dwell_id" in contents else None,
-        time=_time(contents) if "time" in contents else None,
+        time=contents.time() if "time" in contents else None,
         values=_power(contents, data, axis, order, budget) if axis else bare_features(data, budget),
         axis=axis,
         geometry=geometry,
         labels=labels,
         ignored_variables=contents.ignored,
         missing_geometry=missing_geometry(contents),
+        radar=contents.radar.name,
     )
 
 
@@ -51,7 +71,7 @@ def _power(
     contents: Contents, data: Variable, axis: DopplerAxis, order: Order, budget: Budget
 ) -> Floats:
     name, shape = contents.data_name, data.values.shape
-    near_misses.check_scale(name, data)
+    data = near_misses.checked_scale(name, without_marks(data))
     power = linear_power(name, data, order, budget)
     axis_given = "doppler_hz" in contents and name != "iq"
     # Where lengths tie an axis down, a swap has been refused already.
@@ -89,26 +109,3 @@ def _labels(contents: Contents, grid: tuple[int, int]) -> Labels:
             f"`labels` holds {wrong[0]:g}; expected {expected}, or 255 for no label{cause}"
         )
     return labels.astype(np.uint8)
-
-
-def _time(contents: Contents) -> str | None:
-    text = contents.text("time").strip()
-    unit, since, epoch = contents["time"].units.partition(" since ")  # NetCDF's way
-    try:
-        if since:
-            start = datetime.fromisoformat(epoch.removesuffix("UTC").strip())
-            return (start + _duration(contents.scalar("time"), unit.lower())).isoformat()
-        if text:
-            datetime.fromisoformat(text.upper())
-    except (ValueError, TypeError, OverflowError) as error:
-        raise InputError(
-            f"`time` is '{shown(f'{text} {unit}{since}{epoch}'.strip())}'; "
-            "expected ISO 8601 text, such as 2025-03-14T09:30:00Z"
-        ) from error
-    return text or None
-
-
-def _duration(count: float, unit: str) -> timedelta:
-    if unit == "nanoseconds":
-        count, unit = count / 1000, "microseconds"
-    return timedelta(**{unit.removesuffix("s") + "s": count})

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from coastlock.dwell import remarks
+from coastlock.dwell.containers.objects import unmasked
+from coastlock.dwell.names import shown
 from coastlock.dwell.types import Dwell
+from coastlock.errors import InputError
 
 
 def dwell_variables(dwell: Dwell) -> dict[str, Any]:
@@ -31,5 +36,49 @@ def npz_bytes(variables: Mapping[str, Any]) -> bytes:
     return file.getvalue()
 
 
+def dwell_npz(dwell: Dwell, **extra: ArrayLike) -> bytes:
+    """It reads the same with or without the profile that the dwell came by."""
+    return npz_bytes(dwell_variables(dwell) | (remarks.of(dwell) if dwell.radar else {}) | extra)
+
+
 def write_dwell(dwell: Dwell, path: Path, **extra: ArrayLike) -> None:
-    path.write_bytes(npz_bytes(dwell_variables(dwell) | extra))
+    path.write_bytes(dwell_npz(dwell, **extra))
+
+
+def hdf5_bytes(variables: Mapping[str, Any]) -> bytes:
+    """Variables under any names, with the masks, dimensions and units that an `.npz` would lose."""
+    import h5py
+
+    def store(group: Any, variables: Mapping[str, Any]) -> None:
+        for name, value in getattr(variables, "variables", variables).items():
+            if isinstance(value, Mapping):
+                store(group.create_group(name), value)
+            elif value is not None:
+                dataset = group.create_dataset(name, data=_storable(name, value))
+                for axis, label in zip(dataset.dims, getattr(value, "dims", ()), strict=False):
+                    axis.label = str(label)
+                _store_attributes(dataset, value)
+        _store_attributes(group, variables)
+
+    content = io.BytesIO()
+    with h5py.File(content, "w", track_order=True) as file:
+        store(file, variables)
+    return content.getvalue()
+
+
+def _store_attributes(holder: Any, value: Any) -> None:
+    for key, setting in getattr(value, "attrs", {}).items():
+        holder.attrs[key] = _storable(key, setting)
+
+
+def _storable(name: str, value: Any) -> Any:
+    try:
+        values = np.asarray(unmasked(value))
+        if values.dtype.kind in "biufcS":
+            return values
+        with suppress(TypeError, ValueError):  # numbers, with None for the missing ones
+            if values.dtype.kind == "O":
+                return values.astype(float)
+        return np.char.encode(values.astype(str))
+    except ValueError as error:
+        raise InputError(f"`{shown(name)}` should hold rows of equal length") from error

@@ -1,24 +1,17 @@
-"""A result as JSON, `.npz` or NetCDF."""
+"""A result as JSON or `.npz`, and the flat arrays that NetCDF holds too."""
 
-import io
 from typing import Any, cast
 
 import numpy as np
 import orjson
 
+from coastlock.dwell.names import RADAR_GEOMETRY
+from coastlock.dwell.types import RadarGeometry
 from coastlock.dwell.write import npz_bytes
 from coastlock.pipeline import Result
-from coastlock.results.schema import Answer, flat_fields
+from coastlock.results.schema import Answer
 
 _FORMAT = 1  # of the .npz and NetCDF forms
-_GRID = ("range", "azimuth")
-_DIMENSIONS = {
-    "classes": ("class",),
-    "domains": ("domain",),
-    "probabilities": (*_GRID, "class"),
-    "domain_weights": (*_GRID, "domain"),
-    "covariance_km2": ("offset_row", "offset_column"),
-}
 
 
 def answer_of(result: Result) -> Answer:
@@ -36,10 +29,13 @@ def answer_of(result: Result) -> Answer:
     texts = {
         "dwell_id": dwell.dwell_id,
         "time": dwell.time,
+        "radar": dwell.radar,
         "model_checksum": result.model_checksum,
         "land_mask": result.land_mask,
     }
     answer.update(cast(Answer, {name: text for name, text in texts.items() if text}))
+    if dwell.axis is not None:
+        answer["carrier_hz"] = dwell.axis.carrier_hz
     if result.source is not None:
         answer["source"] = result.source
     if result.fix is not None:
@@ -74,13 +70,20 @@ def flat_values(result: Result) -> dict[str, Any]:
 
 
 def result_arrays(result: Result) -> dict[str, Any]:
-    """The flat answer as arrays, with each cell's probabilities and domain weights."""
+    """The flat answer as arrays, with the `Extras` that let a file stand alone."""
     fields = flat_values(result) | {
         "probabilities": result.map.probabilities,
         "domain_weights": result.map.domain_weights,
         "domains": list(result.map.domains),
         "result_format": _FORMAT,
     }
+    if isinstance(geometry := result.dwell.geometry, RadarGeometry):
+        fields |= {name: getattr(geometry, name) for name in RADAR_GEOMETRY}
+    if result.fix is not None:
+        fields["nominal_lat"], fields["nominal_lon"] = (
+            result.fix.nominal.lat,
+            result.fix.nominal.lon,
+        )
     for name in ("warnings", "ignored_variables"):
         fields[name] = np.array(fields[name], dtype=str)  # an empty list has no type
     return {name: np.asarray(value) for name, value in fields.items() if value is not None}
@@ -88,26 +91,3 @@ def result_arrays(result: Result) -> dict[str, Any]:
 
 def result_npz(result: Result) -> bytes:
     return npz_bytes(result_arrays(result))
-
-
-def result_netcdf(result: Result) -> bytes:
-    """NetCDF 4. Remarks and other text are attributes of the file, with a line for each item."""
-    import h5netcdf
-    import h5py
-
-    content = io.BytesIO()
-    with h5netcdf.File(content, "w") as file:
-        for name, values in result_arrays(result).items():
-            is_text = values.dtype.kind == "U"
-            if is_text and name not in _DIMENSIONS:
-                file.attrs[name] = "\n".join(values.ravel().tolist()).replace("\0", "")
-                continue
-            dimensions = _DIMENSIONS.get(name, _GRID[: values.ndim])
-            for dimension, length in zip(dimensions, values.shape, strict=True):
-                if dimension not in file.dimensions:
-                    file.dimensions[dimension] = length
-            stored = values.astype(h5py.string_dtype()) if is_text else values
-            variable = file.create_variable(name, dimensions, stored.dtype, stored)
-            if (field := flat_fields().get(name)) and field.units:
-                variable.attrs["units"] = field.units
-    return content.getvalue()

@@ -1,7 +1,5 @@
 """A registered dwell for other programs: GeoJSON for maps and CSV for tables."""
 
-import csv
-import io
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +11,7 @@ from coastlock.earth.plane import Plane, corners, unwrapped
 from coastlock.pipeline import Result
 from coastlock.results.formats import answer_of, flat_values
 from coastlock.results.schema import flat_fields, without_cells
+from coastlock.results.summary import csv_text
 
 _DEGREE_DIGITS = 5  # about a metre
 _DIGITS = {"km": 2, None: 3}  # by units
@@ -22,12 +21,9 @@ def to_csv(result: Result) -> str:
     """One row a cell, then the dwell's own single values. What is absent is left empty."""
     columns, values = _columns(result), flat_values(result)
     for name, field in flat_fields().items():
-        if field.kind in (str, float, int):
+        if field.is_single:
             columns[name] = [values.get(name)] * result.map.labels.size
-    text = io.StringIO()
-    rows = (map(_inert, row) for row in zip(*columns.values(), strict=True))
-    csv.writer(text, lineterminator="\n").writerows([columns, *rows])
-    return text.getvalue()
+    return csv_text([columns, *zip(*columns.values(), strict=True)])
 
 
 def to_geojson(result: Result) -> bytes:
@@ -78,11 +74,6 @@ def _columns(result: Result) -> dict[str, list[Any]]:
         **cells,
     }
     return {name: np.ravel(column).tolist() for name, column in columns.items()}
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet would run a user's text that begins like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
 
 
 def _outline(ring: Doubles) -> dict[str, Any]:

@@ -170,7 +170,9 @@ def picture(
         shown = fix or Fix.refused("", nominal_positions(dwell.geometry))
         key += _draw_ground(above, shown, cells, land_mask or LandMask.world())
     above.legend(handles=key, loc="outside lower center", ncols=min(len(key), 7), frameon=False)
-    title = [dwell.dwell_id, _headline(fix) if fix else None]
+    carrier = f"{dwell.axis.carrier_hz / 1e6:g} MHz" if dwell.axis else None
+    about = ", ".join(filter(None, [dwell.radar, dwell.time, carrier]))
+    title = [dwell.dwell_id, _headline(fix) if fix else None, about]
     above.suptitle(plain("\n".join(filter(None, title))), wrap=True)
 
     labels = [label for label in present if label != UNKNOWN][:_MOST_SPECTRA]

@@ -22,12 +22,15 @@ from typing import (
 
 import numpy as np
 
-from coastlock.dwell.types import Floats, Labels
+from coastlock.dwell.types import Doubles, Floats, Labels
 from coastlock.registration.fix import Registration
 
 ScanStatus = Literal["queued", "running", "done", "failed"]
 
-_UNITS = {"lat": "degrees_north", "lon": "degrees_east", "km": "km", "km2": "km2", "deg": "degree"}
+_UNITS = {
+    **{"lat": "degrees_north", "lon": "degrees_east", "deg": "degree"},
+    **{"km": "km", "km2": "km2", "hz": "Hz"},
+}
 
 
 class Classification(TypedDict):
@@ -35,6 +38,8 @@ class Classification(TypedDict):
 
     dwell_id: NotRequired[Annotated[str, "As sent."]]
     time: NotRequired[Annotated[str, "As sent."]]
+    carrier_hz: NotRequired[Annotated[float, "The dwell's carrier frequency."]]
+    radar: NotRequired[Annotated[str, "The name of the radar profile that it was read with."]]
     source: NotRequired[Annotated[str, "From the command line only: the dwell file's whole path."]]
     model_version: Annotated[str, "The version that made this answer."]
     model_checksum: NotRequired[Annotated[str, "The SHA-256 of that version's `model.onnx`."]]
@@ -55,6 +60,22 @@ class Answer(Classification):
 
 class LibraryAnswer(Answer):
     probabilities: Floats  # [range, azimuth, class]
+
+
+class Extras(TypedDict, total=False):
+    """What the `.npz` and NetCDF forms hold beside an answer's fields."""
+
+    probabilities: Annotated[Floats, "The probability of each class."]
+    domain_weights: Annotated[Floats, "The weight of each training domain."]
+    domains: Annotated[list[str], "The model's training domains."]
+    result_format: Annotated[int, "The version of this file's layout."]
+    site_lat: Annotated[float, "The receiver's latitude."]
+    site_lon: Annotated[float, "The receiver's longitude."]
+    boresight_deg: Annotated[float, "The boresight, clockwise from true north."]
+    range_km: Annotated[Doubles, "The group range."]
+    azimuth_deg: Annotated[Doubles, "The steer angle, clockwise from boresight."]
+    nominal_lat: Annotated[Doubles, "The latitude before correction."]
+    nominal_lon: Annotated[Doubles, "The longitude before correction."]
 
 
 class Failure(TypedDict):
@@ -88,6 +109,11 @@ class Field:
         return next(iter(get_args(element)), element)
 
     @property
+    def is_single(self) -> bool:
+        """Whether it is one number or text for the whole dwell."""
+        return self.kind in (str, float, int) or get_origin(self.kind) is Literal
+
+    @property
     def units(self) -> str | None:
         return _UNITS.get(self.name.rpartition("_")[2])
 
@@ -104,9 +130,10 @@ def fields_of(schema: Any) -> dict[str, Field]:
     return fields
 
 
-def flat_fields() -> dict[str, Field]:
+def flat_fields(*, with_extras: bool = False) -> dict[str, Field]:
     """Those of the map and of the fix side by side, as files hold them."""
-    return fields_of(Classification) | fields_of(Registration)
+    fields = fields_of(Classification) | fields_of(Registration)
+    return fields | fields_of(Extras) if with_extras else fields
 
 
 def with_arrays(values: Mapping[str, Any], schema: Any = Answer) -> dict[str, Any]:

@@ -1,14 +1,12 @@
 """Scoring a model against labelled dwells, through the same pipeline that serves it."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.types import UNKNOWN, Dwell, Floats
 from coastlock.errors import InputError
 from coastlock.models.model import Model
@@ -56,14 +54,6 @@ def score(truth: Integers, answers: Integers, confidence: Floats, classes: Seque
         recall=recall,
         confusion=confusion.tolist(),
     )
-
-
-def read_named(path: Path, labels: bool = True) -> Dwell:
-    """One file of a data set; a refusal says which."""
-    try:
-        return read_dwell_file(path, labels=labels)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def evaluate(model: Model, dwells: Iterable[Dwell]) -> Scores:

@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Generic, Self, TypeVar
 
 from coastlock.dwell.limits import Reserve
+from coastlock.dwell.radar_profile import RadarProfiles
 from coastlock.dwell.types import Dwell
 from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model
@@ -56,6 +57,7 @@ class Engine:
     def __init__(self, settings: Settings) -> None:
         self.models = ServingModels(open_store(settings), settings.device)
         self.land_mask = LandMask.chosen(settings.land_mask)
+        self.radars = RadarProfiles.from_files(settings.radar)
         self.memory = MemoryLimit(settings.max_in_flight_mib * MIB)
         self.health = Health(settings.dwell_deadline_s)
         self.shadow = ShadowScorer(self.models)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
 
-from coastlock.dwell.write import dwell_variables, npz_bytes
+from coastlock.dwell.write import dwell_npz
 from coastlock.pipeline import Result
 from coastlock.system.files import write_atomically
 
@@ -30,7 +30,7 @@ class Recorder:
     def __call__(self, result: Result) -> None:
         if not (self.wanted() and result.map.usable.any()):
             return
-        content = npz_bytes(dwell_variables(replace(result.dwell, labels=None)))
+        content = dwell_npz(replace(result.dwell, labels=None))
         if len(content) > self._max_bytes:
             return
         if self._make_room(len(content)):

@@ -7,6 +7,7 @@ from threading import Semaphore
 
 from pydantic import ValidationError
 
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.read import read_dwell
 from coastlock.earth.land_mask import WORLD, LandMask
 from coastlock.errors import CoastlockError, ModelError
@@ -25,11 +26,11 @@ from coastlock.scans.worker import Handler
 _DECIDING = {"front_end", "classes", "domains"}  # of a manifest, beside its graph
 
 
-def terms_of(engine: Engine) -> Terms:
+def terms_of(engine: Engine, radar: RadarProfile = NO_PROFILE) -> Terms:
     """Those of a scan that is submitted now."""
     model = engine.models.active
     manifest = model.manifest.model_dump(mode="json", include=_DECIDING)
-    return Terms(model.version, model.checksum, manifest, engine.land_mask.name)
+    return Terms(model.version, model.checksum, manifest, engine.land_mask.name, radar.text)
 
 
 class Answerer:
@@ -42,7 +43,8 @@ class Answerer:
 
     def __call__(self, job: Job) -> Handler:
         """Raises ModelError if this process lacks the scan's model, or Redis its land mask."""
-        return partial(self._answer, self._model(job.terms), self._land_mask(job.terms.land_mask))
+        model, mask = self._model(job.terms), self._land_mask(job.terms.land_mask)
+        return partial(self._answer, model, mask, job.terms.radar)
 
     def _model(self, terms: Terms) -> Model:
         """Numbers belong to one store, so the model may be here under another."""
@@ -65,9 +67,11 @@ class Answerer:
             return self._engine.land_mask
         return LandMask.world() if name == WORLD else self._carried_mask(name)
 
-    def _answer(self, model: Model, mask: LandMask, content: bytearray, claim: Claim) -> Outcome:
+    def _answer(
+        self, model: Model, mask: LandMask, radar: str, content: bytearray, claim: Claim
+    ) -> Outcome:
         task = DwellTask(
-            partial(read_dwell, memoryview(content)),
+            partial(read_dwell, memoryview(content), radar=_carried_radar(radar)),
             _outcome,
             lambda: model,
             lambda dwell: mask if dwell.geometry or dwell.missing_geometry else None,
@@ -79,6 +83,11 @@ class Answerer:
                 rendered = rendered.result()
         publish = partial(self._engine.feed.publish, rendered.result)
         return replace(rendered.content, on_stored=publish)
+
+
+@lru_cache(8)
+def _carried_radar(text: str) -> RadarProfile:
+    return RadarProfile.from_text(text) if text else NO_PROFILE
 
 
 def _fits(manifest: Manifest, terms: Terms) -> bool:

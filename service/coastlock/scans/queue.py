@@ -69,7 +69,7 @@ class ScanQueue:
         rooms = [len(upload.content) + upload.result_room_bytes for upload in uploads]
         rooms = [room + len(stored_terms) for room in rooms]
         size = _RECORD_BYTES + len(files) + sum(rooms)
-        identity = _identity(idempotency_key, uploads) if idempotency_key else ("", "")
+        identity = _identity(idempotency_key, uploads, terms) if idempotency_key else ("", "")
         mask = terms.land_mask if packed_mask else ""
         with self._redis.use() as client:
             request = (*identity, size, self.limit_bytes, mask)
@@ -88,7 +88,9 @@ class ScanQueue:
                 self._run(transaction, "submit", *request, *record)
                 verdict, detail, *_ = transaction.execute()[-1]
         if verdict == b"reused":
-            raise KeyReusedError("this Idempotency-Key was already used for other files")
+            raise KeyReusedError(
+                "this Idempotency-Key was already used for other files, or another radar"
+            )
         if verdict == b"full":
             raise self._refusal(size, free_in_ms=detail)
         return scan_id if verdict == b"admitted" else str(detail.decode())
@@ -224,9 +226,10 @@ class ScanQueue:
         )
 
 
-def _identity(key: str, uploads: Sequence[Upload]) -> tuple[str, str]:
-    """Digests of the key and of the files' contents, whatever their names or wrapping."""
+def _identity(key: str, uploads: Sequence[Upload], terms: Terms) -> tuple[str, str]:
+    """Digests of the key and of the files' contents and profile, whatever their wrapping."""
     contents = b"".join(hashlib.sha256(upload.content).digest() for upload in uploads)
+    contents += terms.radar.encode()
     return hashlib.sha256(key.encode()).hexdigest(), hashlib.sha256(contents).hexdigest()
 
 

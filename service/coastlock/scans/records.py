@@ -28,6 +28,7 @@ class Terms:
     graph_checksum: str
     manifest: dict[str, Any] = field(default_factory=dict)  # the parts that decide an answer
     land_mask: str | None = None  # its name; None leaves the choice to the worker
+    radar: str = field(default="", repr=False)  # its profile, as TOML, which holds the site
 
 
 @dataclass(frozen=True)

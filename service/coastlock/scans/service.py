@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Self, TypeVar
 
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.earth.land_mask import WORLD
 from coastlock.errors import QueueUnavailableError, UnfitRedisError
 from coastlock.runtime.engine import Engine
@@ -108,8 +109,13 @@ class ScanService:
         if self.trouble:
             await self.call(ScanQueue.load)
 
-    async def submit(self, uploads: Sequence[Upload], idempotency_key: str | None) -> str:
-        terms, mask = terms_of(self._engine), self._engine.land_mask
+    async def submit(
+        self,
+        uploads: Sequence[Upload],
+        idempotency_key: str | None,
+        radar: RadarProfile = NO_PROFILE,
+    ) -> str:
+        terms, mask = terms_of(self._engine, radar), self._engine.land_mask
         require_disk = self._private.require_disk if self._private else None
 
         def store(queue: ScanQueue) -> str:

@@ -1,9 +1,16 @@
 """From a request's body to a scan's files, each with the room that its answer may need."""
 
+import math
+from collections.abc import Iterator
+
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from coastlock.dwell.read import count_cells
+from coastlock.dwell import remarks
+from coastlock.dwell.limits import MAX_UNPACKED_BYTES, check_limit
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
+from coastlock.dwell.read import DwellFile, declared_cells
+from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.errors import InputError, TooLargeError
 from coastlock.runtime.admission import Claim
 from coastlock.scans.records import Upload
@@ -15,7 +22,11 @@ _LONGEST_NAME = 255
 
 
 def read_uploads(
-    body: memoryview, content_type: str, settings: Settings, claim: Claim
+    body: memoryview,
+    content_type: str,
+    settings: Settings,
+    claim: Claim,
+    radar: RadarProfile = NO_PROFILE,
 ) -> list[Upload]:
     """A file that is not a dwell is queued too, and gets its error in its turn."""
     kind, parameters = parse_options_header(content_type)
@@ -25,18 +36,52 @@ def read_uploads(
     if not files:
         raise InputError("the body is empty; expected one dwell file, or several as multipart")
 
-    uploads, cells = [], 0
+    uploads: list[Upload] = []
+    cells, held_bytes = 0, len(body)
     most_cells = settings.max_body_mib * MIB // _CELL_BYTES  # the answer is one body too
-    for name, content in files:
-        claim.reuse(len(body))  # one file's working memory is free before the next is read
-        try:
-            own_cells = count_cells(content.toreadonly(), claim.reserve)
-        except InputError:
-            own_cells = 0
-        if (cells := cells + own_cells) > most_cells:
-            raise TooLargeError(f"the scan has {cells} cells or more; the limit is {most_cells}")
-        uploads.append(Upload(name, content, _FIXED_BYTES + _CELL_BYTES * own_cells))
+    for name, file in files:
+        claim.reuse(held_bytes)  # one file's working memory is free before the next is read
+        for content, own_cells in _dwells(file, claim, radar):
+            if (cells := cells + own_cells) > most_cells:
+                raise TooLargeError(
+                    f"the scan has {cells} cells or more; the limit is {most_cells}"
+                )
+            if len(uploads) == settings.max_scan_dwells:
+                raise TooLargeError(
+                    f"the scan has more than {len(uploads)} dwells, which is the limit"
+                )
+            held_bytes += 0 if content is file else len(content)
+            check_limit(
+                "the scan, unpacked,", held_bytes - len(body), MAX_UNPACKED_BYTES + MIB, "bytes"
+            )
+            uploads.append(Upload(name, content, _FIXED_BYTES + _CELL_BYTES * own_cells))
     return uploads
+
+
+def _dwells(
+    file: memoryview, claim: Claim, radar: RadarProfile
+) -> Iterator[tuple[bytes | memoryview, int]]:
+    """What to queue for each of a file's dwells, and its number of cells.
+
+    Several dwells become a file each, so that a worker reads no more than the one it answers.
+    """
+    try:
+        if (cells := declared_cells(file, radar)) is None:
+            dwells = DwellFile.read(file.toreadonly(), claim.reserve, radar=radar)
+            cells = math.prod(dwells.only().grid) if len(dwells) == 1 else None
+    except InputError:
+        cells = 0
+    if cells is not None:
+        yield file, cells
+        return
+    for index in range(len(dwells)):
+        try:
+            dwell = dwells.dwell(index)
+        except InputError as error:
+            yield npz_bytes(remarks.of_refusal(error)), 0
+        else:
+            claim.reserve(dwell.values.nbytes)
+            yield npz_bytes(dwell_variables(dwell) | remarks.of(dwell)), math.prod(dwell.grid)
 
 
 class _Parts:

@@ -34,7 +34,10 @@ def adapt_version(adaptation: Adaptation, out: Path) -> Iterator[str]:
     out.resolve().parent.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
     dwells, notes = read_dwells(
-        adaptation.files, adaptation.config().labelled, labels=adaptation.method == "dada"
+        adaptation.files,
+        adaptation.config().labelled,
+        labels=adaptation.method == "dada",
+        radar=adaptation.radar,
     )
     yield from notes
     sample = next(iter(dwells.values()))

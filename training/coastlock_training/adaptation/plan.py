@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from coastlock.clutter.features import FeaturesFrontEnd
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Dwell, Labels
 from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
@@ -39,6 +40,7 @@ class Adaptation:
     replay_dwells: int = 600
     land_mask: LandMask = field(default_factory=LandMask.world)
     start_was_named: bool = True  # else it may give way to a model of the labelled sources
+    radar: RadarProfile = NO_PROFILE  # of `files` and the labelled sources
 
     def config(self, spectra: bool = False) -> Config:
         method = "erm" if self.method == "coastline" else self.method
@@ -57,8 +59,10 @@ def starting_model(adaptation: Adaptation, config: Config, sample: Dwell) -> tup
             "the active model does not take these `features`; give --labelled FILE for each "
             "source, and --model DIR if one has been trained on them"
         )
-    front_end = choose_front_end(config.labelled, config)
-    sources = labelled_sources(read_domains(config.labelled, (), front_end), config.seed)
+    front_end = choose_front_end(config.labelled, config, adaptation.radar)
+    sources = labelled_sources(
+        read_domains(config.labelled, (), front_end, adaptation.radar), config.seed
+    )
     alone = config.model_copy(update={"method": "erm"})
     with progress_bar("Training on the sources alone") as advance:
         return train(
@@ -76,7 +80,7 @@ def find_sources(adaptation: Adaptation, config: Config, start: Trained) -> Sour
                 "give the data that it learned from as --labelled FILE"
             )
         return simulated_sources(front_end, adaptation.replay_dwells, seed)
-    given = labelled_sources(read_domains(config.labelled, (), front_end), seed)
+    given = labelled_sources(read_domains(config.labelled, (), front_end, adaptation.radar), seed)
     for domain in (*given.replay, *given.checks):
         check_labels(domain.name, np.asarray(domain.labels), start)
     if not DWELLS.keys() <= set(start.domains):

@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from coastlock.dwell.read import dwell_files
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
+from coastlock.dwell.read import named_dwells
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Dwell, Labels
 from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
@@ -15,7 +16,6 @@ from coastlock.models.manifest import checksum
 from coastlock.models.model import Model
 from coastlock.pipeline import Result, process
 from coastlock.results.labels import coastline_labels, offshore_and_inland_labels
-from coastlock.results.scores import read_named
 
 _LIST_PARTS = 8
 _MOST_CONTRADICTED = 0.25  # of a dwell's provisional labels
@@ -76,20 +76,20 @@ class Recording:
 
 
 def read_dwells(
-    paths: Sequence[Path], sources: Sequence[Path], labels: bool
+    paths: Sequence[Path], sources: Sequence[Path], labels: bool, radar: RadarProfile = NO_PROFILE
 ) -> tuple[dict[str, Dwell], list[str]]:
     """The dwells by name, and notes on those left out.
 
     A dwell that repeats another, or is among the `sources`, could never be held out from training.
     """
-    first = {_digest(read_named(path, labels=False)): path for path in dwell_files(sources)}
+    first = {_digest(d): name for name, d in named_dwells(sources, labels=False, radar=radar)}
     dwells, notes = dict[str, Dwell](), []
-    for path in dwell_files(paths):
-        if (digest := _digest(dwell := read_named(path, labels))) in first:
-            notes.append(f"Left out {path}: it repeats {first[digest]}")
+    for name, dwell in named_dwells(paths, labels=labels, radar=radar):
+        if (digest := _digest(dwell)) in first:
+            notes.append(f"Left out {name}: it repeats {first[digest]}")
             continue
-        first[digest] = path
-        dwells.update(_parts(str(path), dwell))
+        first[digest] = name
+        dwells.update(_parts(name, dwell))
     if not dwells:
         raise InputError("every dwell is also among the --labelled sources; none is new")
     return dwells, notes

@@ -10,10 +10,9 @@ from typing import Self
 import numpy as np
 
 from coastlock.clutter.front_ends import FrontEnd
-from coastlock.dwell.read import dwell_files
+from coastlock.dwell.read import dwell_files, dwells_in
 from coastlock.dwell.types import UNKNOWN, Dwell
 from coastlock.errors import InputError
-from coastlock.results.scores import read_named
 from coastlock.simulation.domains import paper_domain
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain
@@ -40,7 +39,7 @@ class Data:
         paths = dwell_files(paths) if len(paths) == 1 else paths
         if len(paths) != DOMAINS:
             raise InputError(f"found {len(paths)} domains; expected {DOMAINS}")
-        dwells = [[read_named(file) for file in dwell_files([path])] for path in paths]
+        dwells = [list(dwells_in([path])) for path in paths]
         for path, domain in zip(paths, dwells, strict=True):
             if all(dwell.labels is None or (dwell.labels == UNKNOWN).all() for dwell in domain):
                 raise InputError(f"{path} has no `labels`, and each domain is scored in turn")

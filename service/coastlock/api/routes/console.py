@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
 from coastlock.api.body import read_body
-from coastlock.api.context import answer_dwell, service_of
+from coastlock.api.context import ChosenRadar, answer_dwell, service_of
 from coastlock.api.errors import error_docs
 from coastlock.api.schemas import DWELL_BODY, DWELL_ERRORS
 from coastlock.console import STATIC
@@ -111,9 +111,9 @@ async def kept_cell(request: Request, id: str, row: Index, beam: Index) -> Respo
 @router.post(
     "/v1/console/trials", response_model=DwellView, responses=DWELL_ERRORS, openapi_extra=DWELL_BODY
 )
-async def try_dwell(request: Request) -> Response:
+async def try_dwell(request: Request, radar: ChosenRadar) -> Response:
     """Map a dwell, and register it if it has geometry, leaving no trace in anything live."""
-    return await _trial(request, partial(read_dwell, await read_body(request)))
+    return await _trial(request, partial(read_dwell, await read_body(request), radar=radar))
 
 
 @router.post(

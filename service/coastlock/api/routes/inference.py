@@ -9,12 +9,13 @@ from pydantic import BaseModel
 
 from coastlock.api import tensors
 from coastlock.api.body import read_body
-from coastlock.api.context import answer_dwell, service_of
+from coastlock.api.context import ChosenRadar, answer_dwell, service_of
 from coastlock.api.errors import error_docs
 from coastlock.api.schemas import BINARY, DWELL_ERRORS
 from coastlock.api.tensors import HEADER_LENGTH, MODEL_NAME
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.dwell.limits import Budget, Reserve, check_limit
+from coastlock.dwell.radar_profile import RadarProfile
 from coastlock.dwell.types import Dwell
 from coastlock.models.promotion import list_versions
 from coastlock.pipeline import Result
@@ -156,19 +157,23 @@ async def repository_index(request: Request) -> list[IndexEntry]:
 
 
 @router.post(f"{_MODEL}/infer", **_INFERENCE)
-async def infer(request: Request, header_bytes: _HeaderLength = None) -> Response:
+async def infer(
+    request: Request, radar: ChosenRadar, header_bytes: _HeaderLength = None
+) -> Response:
     """Classify with the active version: `labels`, `probabilities` and `domain_weights`."""
-    return await _infer(request, header_bytes, None)
+    return await _infer(request, radar, header_bytes, None)
 
 
 @router.post(f"{_VERSION}/infer", **_INFERENCE)
 async def infer_with_version(
-    request: Request, version: str, header_bytes: _HeaderLength = None
+    request: Request, version: str, radar: ChosenRadar, header_bytes: _HeaderLength = None
 ) -> Response:
-    return await _infer(request, header_bytes, version)
+    return await _infer(request, radar, header_bytes, version)
 
 
-async def _infer(request: Request, header_bytes: int | None, version: str | None) -> Response:
+async def _infer(
+    request: Request, radar: RadarProfile, header_bytes: int | None, version: str | None
+) -> Response:
     # Handed over, so that it is freed before the pipeline runs if the dwell is not a view of it.
     bodies = [await read_body(request, align_at=(header_bytes or 0) % 64)]
     encoding = request.headers.get("content-encoding", "identity").lower()
@@ -178,7 +183,7 @@ async def _infer(request: Request, header_bytes: int | None, version: str | None
         nonlocal asked
         budget = Budget(reserve)
         asked, dwell = tensors.read_request(
-            tensors.unpacked(bodies.pop(), encoding, budget), header_bytes, budget
+            tensors.unpacked(bodies.pop(), encoding, budget), header_bytes, budget, radar
         )
         return dwell
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from coastlock.api.body import read_body
-from coastlock.api.context import exchange_of, in_time, service_of
+from coastlock.api.context import ChosenRadar, exchange_of, in_time, service_of
 from coastlock.api.errors import Error, error_docs
 from coastlock.api.schemas import BINARY, DWELL_ERRORS, Answer, Registration
 from coastlock.results.schema import ScanStatus
@@ -23,7 +23,8 @@ _LONGEST_WAIT_S = 60
 _SCAN_BODY = {
     "requestBody": {
         "required": True,
-        "description": "One dwell file, or several as the parts of a form, under any field names.",
+        "description": "One dwell file, or several as the parts of a form, under any field names. "
+        "A file may hold several dwells along `time`.",
         "content": {
             "application/octet-stream": BINARY,
             "multipart/form-data": {
@@ -54,7 +55,7 @@ class ScanHead(Accepted):
     submitted_at: datetime
     finished_at: datetime | None
     expires_at: datetime | None
-    files: list[str | None] = Field(description="The uploads' file names, in order.")
+    files: list[str | None] = Field(description="The name of each dwell's file, in order.")
     waiting: list[str | None] = Field(description="For each dwell, why it cannot run at present.")
 
 
@@ -82,6 +83,7 @@ class RecentScans(BaseModel):
 async def submit_scan(
     request: Request,
     response: Response,
+    radar: ChosenRadar,
     idempotency_key: Annotated[
         str | None, Header(description="Sent again with the same files, it gives the same id.")
     ] = None,
@@ -92,11 +94,11 @@ async def submit_scan(
     body = await read_body(request)
     content_type = request.headers.get("content-type", "")
     reading = service.engine.run(
-        lambda: read_uploads(body, content_type, service.settings, claim),
+        lambda: read_uploads(body, content_type, service.settings, claim, radar),
         large=claim.is_large,
     )
     uploads = await in_time(reading, service.settings.dwell_deadline_s)
-    scan_id = await service.scans.submit(uploads, idempotency_key)
+    scan_id = await service.scans.submit(uploads, idempotency_key, radar)
     response.headers["Location"] = f"{router.prefix}/{scan_id}"
     return Accepted(id=scan_id)
 

@@ -14,16 +14,17 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from typing import IO, Any, cast
 
 import numpy as np
 
 from coastlock.dwell import names
+from coastlock.dwell.containers import cf, objects
 from coastlock.dwell.containers.buffers import DamagedError
-from coastlock.dwell.containers.matlab import not_an_array
+from coastlock.dwell.containers.matlab import not_an_array, text_rows
 from coastlock.dwell.limits import MAX_CELLS, MAX_VARIABLES, Budget, check_limit, check_shape
-from coastlock.dwell.variable import Entry, Variable, with_attributes
+from coastlock.dwell.variable import Entry, Variable
 from coastlock.errors import InputError
 
 _MAX_HELPERS = 2
@@ -76,19 +77,39 @@ class _File:
         for name, is_group in listing["members"].items():
             path = f"{group}/{name}"
             label = name.removeprefix("_nc4_non_coord_")
-            load = partial(self._load, names.canonical(label), path)
-            found.append(Entry(label, load, partial(self.entries, path) if is_group else None))
-        return with_attributes(found, listing["attributes"])
+            members = cache(partial(self.entries, path)) if is_group else None
+            found.append(Entry(label, partial(self._load, path), members))
+        for name in listing["attributes"]:
+            found.append(Entry(name, partial(self._attribute, group, name), is_attribute=True))
+        return found
 
-    def _load(self, name: str, path: str) -> Variable:
+    def _attribute(self, group: str, key: str, name: str) -> Variable:
+        value = self._ask("attribute", group, key)
+        if value is None:
+            raise InputError(f"the attribute `{name}` is neither numbers nor one short text")
+        return objects.from_python(value, name)
+
+    def _load(self, path: str, name: str) -> Variable:
         about = self._ask("describe", path)
+        if "codec" in about:
+            raise InputError(
+                f"`{name}` is compressed with the HDF5 filter {names.shown(about['codec'])}; "
+                "expected none, gzip, szip, lzf, zstd, bzip2, lz4, blosc, blosc2 or bitshuffle"
+            )
+        if "wrapped" in about:
+            raise InputError(
+                f"`{name}` is a group that holds a `value`, as Octave's -hdf5 writes it; "
+                "expected an array. In Octave, save with -v7"
+            )
         if "elsewhere" in about:
             raise InputError(
                 f"`{name}` is {about['elsewhere']}, which is never followed; "
                 "expected its values in the file itself"
             )
         if "text" in about:
-            return Variable(np.array(about["text"]))
+            return Variable(np.array(about["text"]), dimensions=tuple(about.get("dimensions", ())))
+        if "letters" in about:
+            return Variable(text_rows(about["letters"], about["rows"]))
         if "dtype" not in about:
             plain = f"`{name}` is not a plain array; expected numbers or one short text"
             raise InputError(not_an_array(name) if self._from_matlab else plain)
@@ -104,7 +125,7 @@ class _File:
             self._ask("send", path, into=values.reshape(-1).view(np.uint8).data)
         if self._from_matlab:  # which stores its axes in reverse
             return Variable.of(values.T)
-        return Variable.of(values).with_netcdf(about["dimensions"], about["attributes"])
+        return cf.described(Variable.of(values), about["dimensions"], about["attributes"])
 
 
 class _Helper:
@@ -144,6 +165,8 @@ class _Helper:
                     case ["failed", reason]:
                         self.in_step = True
                         raise DamagedError(reason)
+                    case ["unable", reason]:
+                        raise OSError(f"the process that reads HDF5 lacks a library: {reason}")
                     case _:
                         raise DamagedError("the HDF5 library went astray in it")
             if len(line) == _MAX_REPLY_BYTES:

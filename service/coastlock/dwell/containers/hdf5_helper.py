@@ -1,8 +1,9 @@
 """The process that runs the HDF5 library, under limits on processor time and memory.
 
 It reads requests as JSON lines, `[method, *arguments]`, and answers `["done", answer]` or
-`["failed", reason]`. It never holds the whole file: `["fetch", start, size]` asks the parent for
-those bytes. `["values", size]` is followed by that many bytes of an array.
+`["failed", reason]`, or `["unable", reason]` where the machine is at fault. It never holds the
+whole file: `["fetch", start, size]` asks the parent for those bytes. `["values", size]` is followed
+by that many bytes of an array.
 """
 
 import io
@@ -10,20 +11,28 @@ import json
 import math
 import signal
 import sys
+from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
 import h5py
 import numpy as np
 
 from coastlock.dwell import names
-from coastlock.dwell.limits import MAX_TEXT_LETTERS, MAX_VARIABLES, MIB
+from coastlock.dwell.containers import cf
+from coastlock.dwell.limits import MAX_CELLS, MAX_DWELLS, MAX_TEXT_LETTERS, MAX_VARIABLES, MIB
 from coastlock.dwell.variable import complex_fields
 
 _CPU_SECONDS = 2
 _SLOWEST_BYTES_A_SECOND = 16 * MIB
 _BASE_MEMORY_BYTES = 256 * MIB
 _SLAB_BYTES = MIB
-_CONVENTIONS = ("_fillvalue", "missing_value", "scale_factor", "add_offset", "units", "_unsigned")
+_BUILT_IN_FILTERS = (1, 2, 3, 4, 5, 6, 32000)
+_BZIP2 = 307  # which is several times slower than any other
+_PACKAGED_CODECS = {
+    **{_BZIP2: "bzip2", 32001: "blosc", 32004: "lz4"},
+    **{32008: "bitshuffle", 32015: "zstd", 32026: "blosc2"},
+}
 _MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")
 
 
@@ -65,27 +74,33 @@ class _Reader:
         return not h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_FILE)
 
     def members(self, path: str) -> dict[str, Any]:
-        """Each member's name, and whether it is a group."""
-        group = self._file[path or "/"]
+        """Each member's name and whether it is a group, and the names of the attributes."""
+        group = self._file[_encoded(path or "/")]
         members = {}
-        for name in group if len(group) <= MAX_VARIABLES else ():
+        for name in map(_name, group if len(group) <= MAX_VARIABLES else ()):
             if "/" in name or name.startswith("#"):  # the latter are MATLAB's own
                 continue
-            member = group[name] if _is_hard_link(group, name) else None
+            member = group[_encoded(name)] if _is_hard_link(group, name) else None
             if member is None or not _is_bare_dimension(member):
                 members[name] = isinstance(member, h5py.Group)
-        attributes = _attributes(group, names.KNOWN)
+        attributes = [_name(name) for name in islice(group.attrs, MAX_VARIABLES)]
         return {"count": len(group), "members": members, "attributes": attributes}
 
+    def attribute(self, path: str, name: str) -> Any:
+        return _attribute(self._file[_encoded(path or "/")], _encoded(name))
+
     def describe(self, path: str) -> dict[str, Any]:
-        """An array's layout, or its text, or where else it is kept; empty if it is none of them."""
+        """An array's layout, or its text, or why it cannot be read; empty if it is neither."""
         if not _is_hard_link(self._file, path):
             return {"elsewhere": "an HDF5 link"}
-        dataset = self._file[path]
+        dataset = self._file[_encoded(path)]
         if not isinstance(dataset, h5py.Dataset):
-            return {}
+            is_wrapped = isinstance(dataset, h5py.Group) and dataset.id.links.exists(b"value")
+            return {"wrapped": True} if is_wrapped else {}
         if dataset.is_virtual or dataset.external:
             return {"elsewhere": "in HDF5 external or virtual storage"}
+        if codec := _unknown_codec(dataset):
+            return {"codec": codec}
         matlab = _attributes(dataset, ("matlab_class", "matlab_empty"))
         matlab_class = matlab.get("MATLAB_class", "double")
         if matlab.get("MATLAB_empty") or dataset.shape is None:
@@ -103,14 +118,14 @@ class _Reader:
             "shape": dataset.shape,
             "chunks": math.prod(-(-n // c) for n, c in zip(dataset.shape, chunk, strict=True)),
             "working_bytes": _slabs(dataset)[1],
-            "dimensions": [_dimension_name(axis) for axis in dataset.dims],
-            "attributes": _attributes(dataset, _CONVENTIONS),
+            "dimensions": _dimensions(dataset),
+            "attributes": _attributes(dataset, cf.ATTRIBUTES) | _own_fill(dataset),
         }
 
     def send(self, path: str) -> None:
-        dataset = self._file[path]
+        dataset = self._file[_encoded(path)]
         rows, working_bytes = _slabs(dataset)
-        _set_limits(dataset.nbytes, working_bytes)
+        _set_limits(dataset.nbytes * (8 if _BZIP2 in _filters(dataset) else 1), working_bytes)
         parts = complex_fields(dataset.dtype)
         for row in range(0, len(dataset) if dataset.ndim else 1, rows):
             slab = dataset[row : row + rows] if dataset.ndim else dataset[...]
@@ -121,42 +136,92 @@ class _Reader:
 
 
 def _is_hard_link(group: Any, name: str) -> bool:
-    return bool(group.id.links.get_info(name.encode()).type == h5py.h5l.TYPE_HARD)
+    return bool(group.id.links.get_info(_encoded(name)).type == h5py.h5l.TYPE_HARD)
 
 
 def _is_bare_dimension(member: Any) -> bool:
     return str(_attributes(member, ("name",)).get("NAME")).startswith("This is a netCDF dimension")
 
 
-def _dimension_name(axis: Any) -> str:
-    return str(axis[0].name.rpartition("/")[2] if len(axis) else axis.label)
-
-
-def _attributes(holder: Any, wanted: Any) -> dict[str, Any]:
-    found = {}
-    for name in holder.attrs:
-        if names.canonical(name) in wanted:
-            value = np.asarray(holder.attrs[name])
-            if value.dtype.kind in "iuf":
-                found[name] = value.tolist()
-            elif value.size == 1 and isinstance(text := value.item(), str | bytes):
-                found[name] = _decoded(text)
+def _dimensions(dataset: Any) -> list[str]:
+    """A NetCDF coordinate is its own dimension."""
+    found = [_name(a[0].name if len(a) else a.label).rpartition("/")[2] for a in dataset.dims]
+    if dataset.is_scale and found and not found[0]:
+        found[0] = _name(dataset.name).rpartition("/")[2]
     return found
 
 
+def _attributes(holder: Any, wanted: Collection[str]) -> dict[str, Any]:
+    keys = (key for key in holder.attrs if names.canonical(_name(key)) in wanted)
+    return {_name(key): value for key in keys if (value := _attribute(holder, key)) is not None}
+
+
+def _attribute(holder: Any, key: str | bytes) -> Any:
+    value = np.asarray(holder.attrs[key])
+    if value.dtype.kind in "iuf":
+        return value.tolist() if value.size <= MAX_CELLS else None
+    if value.size == 1 and isinstance(text := value.item(), str | bytes):
+        return _decoded(text[: 16 * MAX_TEXT_LETTERS])
+    return None
+
+
+def _own_fill(dataset: Any) -> dict[str, Any]:
+    """What HDF5 gives for values never written, unless it is zero or too small a type to spare."""
+    is_wide = dataset.dtype.kind in "iuf" and dataset.dtype.itemsize > 1
+    return {"fillvalue": dataset.fillvalue.item()} if is_wide and dataset.fillvalue else {}
+
+
 def _text(dataset: Any) -> dict[str, Any]:
-    if dataset.nbytes > 4 * MAX_TEXT_LETTERS or dataset.size != max(dataset.shape, default=1):
+    """One text, or one for each dwell or beam."""
+    if dataset.nbytes > MAX_DWELLS * 64 or dataset.size > MAX_DWELLS * 32 or dataset.ndim > 2:
         return {}
-    letters = dataset[...].ravel()
-    if letters.dtype.kind == "u":
-        return {"text": letters.astype("<u2").tobytes().decode("utf-16-le", "replace")}
-    if letters.size > 1 and letters.dtype != "S1":
+    items = dataset[...]
+    is_vector = items.size == max(items.shape, default=1)
+    if items.dtype.kind == "u":  # MATLAB's
+        letters = items.astype("<u2").tobytes().decode("utf-16-le", "replace")
+        return {"letters": letters, "rows": 1 if is_vector else items.shape[-1]}
+    if items.dtype == "S1":
+        rows = [row.tobytes() for row in items.reshape(1 if is_vector else len(items), -1)]
+    else:
+        rows = items.ravel().tolist()
+    if len(rows) > MAX_DWELLS or max(map(len, rows), default=0) > 4 * MAX_TEXT_LETTERS:
         return {}
-    return {"text": _decoded(b"".join(letters.tolist()))}
+    texts = [_decoded(row) for row in rows]
+    if len(texts) == 1:
+        return {"text": texts[0]}
+    return {"text": texts, "dimensions": _dimensions(dataset)[:1]}
 
 
 def _decoded(text: str | bytes) -> str:
     return text.decode("utf-8", "replace") if isinstance(text, bytes) else text
+
+
+def _name(name: str | bytes) -> str:
+    """h5py gives bytes for a name that is not UTF-8. This text leads back to those bytes."""
+    return name.decode("utf-8", "surrogateescape") if isinstance(name, bytes) else name
+
+
+def _encoded(name: str) -> bytes:
+    return name.encode("utf-8", "surrogateescape")
+
+
+def _filters(dataset: Any) -> dict[int, bytes]:
+    """The name of each filter that the values pass through, by its number."""
+    plist = dataset.id.get_create_plist()
+    return {f[0]: f[3] for f in map(plist.get_filter, range(plist.get_nfilters()))}
+
+
+def _unknown_codec(dataset: Any) -> str | None:
+    """The codecs beyond h5py's own come from hdf5plugin, which is imported when one is met."""
+    for number, name in _filters(dataset).items():
+        if number in _PACKAGED_CODECS:
+            import hdf5plugin  # noqa: F401  (importing it registers them)
+
+            if not h5py.h5z.filter_avail(number):
+                raise ImportError(f"hdf5plugin could not load {_PACKAGED_CODECS[number]}")
+        elif number not in _BUILT_IN_FILTERS or not h5py.h5z.filter_avail(number):
+            return f"{number} {_decoded(name).partition(';')[0]}".strip()
+    return None
 
 
 def _slabs(dataset: Any) -> tuple[int, int]:
@@ -197,6 +262,8 @@ def main() -> None:
         _set_limits()
         try:
             _say("done", getattr(reader, method)(*arguments))
+        except ImportError as error:
+            _say("unable", str(error))
         except Exception as error:  # h5py raises nearly every built-in type
             _say("failed", str(error))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import jiter
 
+from coastlock.dwell.containers import objects
 from coastlock.dwell.limits import (
     MAX_JSON_BYTES,
     MAX_JSON_DEPTH,
@@ -13,7 +14,7 @@ from coastlock.dwell.limits import (
     check_limit,
 )
 from coastlock.dwell.names import shown
-from coastlock.dwell.variable import Entry, entries_of
+from coastlock.dwell.variable import Entry
 from coastlock.errors import InputError, TooLargeError
 
 # What a number, and a list or object, take once parsed.
@@ -21,7 +22,7 @@ _VALUE_BYTES, _CONTAINER_BYTES = 56, 160
 
 
 def entries(body: memoryview, budget: Budget) -> list[Entry]:
-    return entries_of(parse_object(body, budget))
+    return objects.entries(parse_object(body, budget))
 
 
 def parse_object(body: memoryview, budget: Budget) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import math
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -87,9 +87,9 @@ class _Reader:
         return self._entry(head.name, head, unpack)
 
     def _entry(self, name: str, head: _Matrix, content: Callable[[], memoryview]) -> Entry:
-        load = partial(self._load, names.canonical(name), head, content)
-        is_struct = head.kind == _STRUCT
-        return Entry(name, load, partial(self._fields, head, content) if is_struct else None)
+        load = partial(self._load, head, content)
+        fields = cache(partial(self._fields, name, head, content))  # each call would unpack it
+        return Entry(name, load, fields if head.kind == _STRUCT else None)
 
     def _matrix(self, content: memoryview) -> _Matrix:
         parts = self.elements(content)
@@ -102,7 +102,7 @@ class _Reader:
         name = str(_next(parts)[1][:_HEAD_BYTES], "latin-1")
         return _Matrix(name, kind, bool(flags & _COMPLEX_FLAG), shape, parts)
 
-    def _load(self, name: str, head: _Matrix, content: Callable[[], memoryview]) -> Variable:
+    def _load(self, head: _Matrix, content: Callable[[], memoryview], name: str) -> Variable:
         if head.kind != _CHAR and not _DOUBLE <= head.kind <= _UINT64:
             raise InputError(not_an_array(name))
         check_shape(name, head.shape)
@@ -123,19 +123,18 @@ class _Reader:
 
     def _text(self, name: str, head: _Matrix, element: _Element) -> Array:
         kind, content = element
-        check_limit(f"`{name}`", len(content), 4 * MAX_TEXT_LETTERS, "bytes of text")
-        if math.prod(head.shape) != max(head.shape):
-            raise InputError(f"`{name}` has {head.shape[0]} rows of text; expected one")
+        rows = 1 if math.prod(head.shape) == max(head.shape) else head.shape[0]
+        check_limit(f"`{name}`", len(content) // rows, 4 * MAX_TEXT_LETTERS, "bytes of text")
         encoding = _ENCODINGS[kind]
         if encoding in ("utf-16", "utf-32"):
             encoding += "-le" if self.order == "<" else "-be"
-        return np.array(str(content, encoding, "replace"))
+        return text_rows(str(content, encoding, "replace"), rows)
 
-    def _fields(self, head: _Matrix, content: Callable[[], memoryview]) -> list[Entry]:
+    def _fields(self, name: str, head: _Matrix, content: Callable[[], memoryview]) -> list[Entry]:
         if math.prod(head.shape) != 1:
             raise InputError(
-                f"`{names.shown(head.name)}` is a struct array of shape {head.shape}; "
-                "expected one dwell in a file"
+                f"`{names.shown(name)}` is a struct array of shape {head.shape}; "
+                "expected one struct, or several dwells along a `time` axis"
             )
         parts = self._matrix(content()).parts
         (width,) = struct.unpack(f"{self.order}i", _next(parts)[1])
@@ -146,6 +145,11 @@ class _Reader:
             self.plain(_next(parts)[1], field.partition(b"\0")[0].decode("latin-1"))
             for field in fields
         ]
+
+
+def text_rows(letters: str, rows: int) -> Array:
+    """The texts of a character matrix, which is stored by columns and padded with spaces."""
+    return np.array(letters if rows == 1 else [letters[row::rows].rstrip() for row in range(rows)])
 
 
 def not_an_array(name: str) -> str:

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from coastlock.dwell import names
+from coastlock.dwell.containers import cf, objects
 from coastlock.dwell.containers.buffers import DamagedError, part
 from coastlock.dwell.limits import MAX_VARIABLES, MIB, Budget, check_limit, check_shape
-from coastlock.dwell.variable import Entry, Variable, with_attributes
+from coastlock.dwell.variable import Entry, Variable
 
 _TYPES = dict(enumerate(("i1", "S1", "i2", "i4", "f4", "f8", "u1", "u2", "u4", "i8", "u8"), 1))
 _MAX_HEADER_BYTES = MIB
@@ -47,12 +48,15 @@ def entries(body: memoryview, budget: Budget) -> list[Entry]:
     parts = [layout.part_bytes for layout in layouts if layout.in_records]
     record_bytes = parts[0] if len(parts) == 1 else sum(size + -size % 4 for size in parts)
     load = partial(_load, body, records, record_bytes)
-    return with_attributes([Entry(each.name, partial(load, each)) for each in layouts], attributes)
+    found = [Entry(each.name, partial(load, each)) for each in layouts]
+    return found + objects.attribute_entries(attributes)
 
 
-def _load(body: memoryview, records: int, record_bytes: int, layout: _Layout) -> Variable:
+def _load(
+    body: memoryview, records: int, record_bytes: int, layout: _Layout, name: str
+) -> Variable:
     shape = [records, *layout.shape[1:]] if layout.in_records else layout.shape
-    check_shape(names.canonical(layout.name), shape)
+    check_shape(name, shape)
     if 0 in shape:
         return Variable(np.empty(0))
     strides = [math.prod(shape[axis + 1 :]) * layout.dtype.itemsize for axis in range(len(shape))]
@@ -61,7 +65,7 @@ def _load(body: memoryview, records: int, record_bytes: int, layout: _Layout) ->
         strides[0] = record_bytes
         size += (records - 1) * record_bytes
     values = np.ndarray(shape, layout.dtype, part(body, layout.start, size), strides=strides)
-    return Variable(values).with_netcdf(layout.dimensions, layout.attributes)
+    return cf.described(Variable(values), layout.dimensions, layout.attributes)
 
 
 class _Header:

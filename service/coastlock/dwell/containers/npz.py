@@ -1,6 +1,7 @@
 """NumPy's `.npz`: a zip archive of `.npy` arrays, which `np.load` would copy twice."""
 
 import io
+import re
 import struct
 import zipfile
 from functools import lru_cache, partial
@@ -18,13 +19,12 @@ from coastlock.errors import InputError
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")  # signature, then the lengths of name and extra field
 _HEAD_BYTES = 4096  # holds any header of a plain array
+# How the pickle of a lone None ends: a list, None appended, and the array's state closed.
+_PICKLED_NONE = re.compile(rb"\](q.|\x94)?Nat(q.|\x94)?b\.\Z", re.DOTALL)
 
 
 def entries(body: memoryview, budget: Budget) -> list[Entry]:
-    return [
-        Entry(name, partial(_load, names.canonical(name), body, member, budget))
-        for name, member in _members(body)
-    ]
+    return [Entry(name, partial(_load, body, member, budget)) for name, member in _members(body)]
 
 
 def data_shape(body: memoryview) -> tuple[int, ...]:
@@ -75,11 +75,11 @@ def _locate(name: str, body: memoryview, member: zipfile.ZipInfo) -> tuple[memor
     return content, head[: head.find(b"\n", 10) + 1]
 
 
-def _load(name: str, body: memoryview, member: zipfile.ZipInfo, budget: Budget) -> Variable:
+def _load(body: memoryview, member: zipfile.ZipInfo, budget: Budget, name: str) -> Variable:
     content, header = _locate(name, body, member)
     shape, column_major, dtype = _parse_header(header)
-    if dtype.hasobject:
-        raise InputError(f"`{name}` holds pickled objects, which are never loaded; save an array")
+    if dtype.hasobject and (shape or member.file_size > _HEAD_BYTES):
+        raise _pickled(name)
     check_shape(name, shape)
     if member.compress_type == zipfile.ZIP_DEFLATED:
         budget.unpack(member.file_size)
@@ -87,9 +87,17 @@ def _load(name: str, body: memoryview, member: zipfile.ZipInfo, budget: Budget) 
     if zlib_ng.crc32(content) != member.CRC:
         raise DamagedError(f"`{name}` does not match its checksum")
     payload = content[len(header) :]
+    if dtype.hasobject:
+        if _PICKLED_NONE.search(bytes(payload)):
+            return Variable(np.empty(0))
+        raise _pickled(name)
     if name in names.DATA:
         payload = buffers.aligned(content, len(header), len(payload))
     return Variable.of(buffers.array_in(name, payload, dtype, shape, "F" if column_major else "C"))
+
+
+def _pickled(name: str) -> InputError:
+    return InputError(f"`{name}` holds pickled objects, which are never loaded; save an array")
 
 
 @lru_cache(maxsize=256)  # a radar sends the same few headers, and parsing one takes 40 µs
