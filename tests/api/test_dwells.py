@@ -1,3 +1,4 @@
+import hashlib
 import io
 
 import numpy as np
@@ -32,6 +33,13 @@ def test_the_answer_is_the_pipeline_s(tiny_server, coast_dwell, dwell_file):
     assert packed.headers["Content-Type"] == "application/x-npz"
     probabilities = np.load(io.BytesIO(packed.content))["probabilities"]
     np.testing.assert_allclose(probabilities, expected.probabilities, atol=1e-5)
+
+
+def test_an_answer_names_its_model_by_checksum_and_no_file(tiny_server, dwell_file):
+    graph = (tiny_server.settings["model_store"] / "1" / "model.onnx").read_bytes()
+    answer = tiny_server.http.post("/v1/classify", content=dwell_file).json()
+    assert answer["model_checksum"] == hashlib.sha256(graph).hexdigest()
+    assert not {"source", "land_mask"} & set(answer)
 
 
 def test_live_results_are_counted(tiny_server, dwell_file):
