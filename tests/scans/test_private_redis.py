@@ -9,8 +9,10 @@ import pytest
 import redis
 
 from coastlock.errors import QueueUnavailableError
+from coastlock.scans import private_redis
 from coastlock.scans.connection import loss_risks
 from coastlock.scans.private_redis import PrivateRedis, find_server
+from tests.scans.conftest import INSTALLED
 from tests.servers import wait_until
 
 
@@ -85,8 +87,12 @@ def test_with_no_program_the_error_says_how_to_install_one(tmp_path, monkeypatch
         PrivateRedis(tmp_path)
 
 
+@pytest.mark.parametrize("program", INSTALLED or ["redis-server"])
 @pytest.mark.parametrize("tail", [bytes(4096), b"*1\r\n$5\r\nMULTI\r\n*3\r\n$3\r\nSE" + bytes(99)])
-def test_a_log_with_a_damaged_end_is_recovered_and_a_copy_kept(tmp_path, caplog, tail):
+def test_a_log_with_a_damaged_end_is_recovered_and_a_copy_kept(
+    tmp_path, caplog, monkeypatch, tail, program
+):
+    monkeypatch.setattr(private_redis, "find_server", lambda: shutil.which(program))
     with PrivateRedis(tmp_path) as private:
         client_of(private).set("kept", "yes")
     (writes,) = (tmp_path / "appendonlydir").glob("*.incr.aof")
@@ -96,6 +102,19 @@ def test_a_log_with_a_damaged_end_is_recovered_and_a_copy_kept(tmp_path, caplog,
     if b"MULTI" not in tail:  # Redis itself drops a transaction that was cut short
         (record,) = caplog.records
         assert (record.bytes_cut, (record.copy / writes.name).read_bytes()) == (4096, damaged)
+
+
+def test_damage_before_the_newest_file_of_the_log_cuts_nothing(tmp_path):
+    with PrivateRedis(tmp_path) as private:
+        client_of(private).set("kept", "yes")
+    (older,) = (logs := tmp_path / "appendonlydir").glob("*.incr.aof")
+    (logs / "appendonly.aof.2.incr.aof").write_bytes(older.read_bytes())  # as in mid-compaction
+    with (logs / "appendonly.aof.manifest").open("a") as manifest:
+        manifest.write("file appendonly.aof.2.incr.aof seq 2 type i\n")
+    older.write_bytes(damaged := older.read_bytes() + bytes(4096))
+    with PrivateRedis(tmp_path) as private:
+        assert "beyond repair" in private.trouble
+    assert older.read_bytes() == damaged
 
 
 def test_it_is_given_a_locale_that_every_machine_has(tmp_path, monkeypatch):

@@ -143,7 +143,7 @@ class PrivateRedis:
         try:
             said = (self._folder / _LOG).read_text(errors="replace")
             if "Bad file format reading the append only file" in said:
-                self._repair_log()
+                self._repair_log(said)
             else:
                 last_words = said.strip().rpartition("\n")[2].rpartition(" # ")[2]
                 self._report(f"the private Redis ended, and is started again: {last_words}")
@@ -156,20 +156,28 @@ class PrivateRedis:
             log.error("the private Redis is down", extra={"error": trouble})
         self.trouble = trouble
 
-    def _repair_log(self) -> None:
+    def _repair_log(self, complaint: str) -> None:
         """Cut the log of writes at its first damage, as a power cut leaves at its end."""
         logs = self._folder / "appendonlydir"
+        beyond_repair = OSError(
+            f"its log in {logs} is damaged beyond repair; move that folder away"
+        )
+        # Only the newest file may be cut. Given them all, Valkey 9's checker rejects its own base.
+        manifest = (logs / "appendonly.aof.manifest").read_text(errors="replace")
+        name = manifest.rpartition("file ")[2].partition(" ")[0]  # of its last line
+        if name not in complaint:
+            raise beyond_repair
         changed = datetime.fromtimestamp(max(f.stat().st_mtime for f in logs.iterdir()), UTC)
         copy = self._folder / f"damaged-{changed:%Y%m%dT%H%M%S.%fZ}"  # one copy of each damage
         shutil.copytree(logs, copy, dirs_exist_ok=True)
         check = subprocess.run(
-            ["redis-check-aof", "--fix", logs / "appendonly.aof.manifest"],
+            ["redis-check-aof", "--fix", logs / name],
             executable=self._server,  # which is the checker too, when run under that name
             input=b"y\n",
             capture_output=True,
         )
         if check.returncode:
-            raise OSError(f"its log in {logs} is damaged beyond repair; move that folder away")
+            raise beyond_repair
         before, after = (sum(f.stat().st_size for f in each.iterdir()) for each in (copy, logs))
         log.error(
             "the queue's log was damaged; all before the damage is recovered",
