@@ -34,12 +34,35 @@ class Land:
 
 
 @dataclass(frozen=True)
+class Scatter:
+    """One hump of a spread channel's Doppler spectrum."""
+
+    offset_hz: float
+    width_hz: float  # standard deviation
+    level_db: float
+
+
+@dataclass(frozen=True)
+class OtherGround:
+    """A mode by another layer, which brings each cell the echo of other ground."""
+
+    offset_hz: float
+    level_db: float  # over the first mode, in the middle of the dwell
+    slope_db: float  # from the first range to the last
+    displacement_cells: int  # along range
+    follows: float = 0.0  # how much of the first mode's changes of shift it shares
+
+
+@dataclass(frozen=True)
 class Ionosphere:
     shift_hz: float = 0.1
     shift_spread_hz: float = 0.05
     wobble_rad: float = 0.3
     fading_spread_db: float = 3.0
-    modes: tuple[tuple[float, float], ...] = ()  # further paths: offset in Hz, level in dB
+    # Further paths to the same ground: offset in Hz, level in dB.
+    modes: tuple[tuple[float, float], ...] = ()
+    scatter: tuple[Scatter, ...] = ()  # a random gain with this spectrum multiplies every cell
+    other_ground: tuple[OtherGround, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -105,6 +128,40 @@ def draw_conditions(rng: Generator, weather: Weather) -> Conditions:
             interference_db=rng.uniform(5, 20),
         ),
     )
+
+
+def draw_scatter(rng: Generator) -> tuple[Scatter, ...]:
+    """One to four rays, some of them diffuse, on skirts and a floor of scattered power."""
+    humps = []
+    for ray in range(rng.choice([1, 2, 3, 4], p=[0.25, 0.35, 0.25, 0.15])):
+        offset_hz = rng.choice([-1, 1]) * log_uniform(rng, 0.06, 1.5) if ray else 0.0
+        level_db = -24 * rng.random() ** 1.5 if ray else 0.0
+        humps.append(Scatter(offset_hz, log_uniform(rng, 0.004, 0.09), level_db))
+        if rng.random() < 0.6:
+            width_hz = log_uniform(rng, 0.06, 0.5)
+            skirt_hz = offset_hz + rng.normal(0, 0.7 * width_hz)
+            humps.append(Scatter(skirt_hz, width_hz, level_db - rng.uniform(2, 25)))
+    for _ in range(rng.integers(3)):
+        humps.append(Scatter(rng.normal(0, 1.2), log_uniform(rng, 0.2, 2), -rng.uniform(10, 35)))
+    return tuple(humps)
+
+
+def draw_other_ground(rng: Generator) -> tuple[OtherGround, ...]:
+    """A second layer and, mostly, the mixed paths, which lie halfway in shift and on the ground."""
+    second = OtherGround(
+        offset_hz=rng.choice([-1, 1]) * log_uniform(rng, 0.06, 1.2),
+        level_db=rng.uniform(-13, 2),
+        slope_db=rng.normal(0, 10),
+        displacement_cells=int(rng.choice([-1, 1]) * rng.integers(3, 16)),
+    )
+    mixed = OtherGround(
+        second.offset_hz / 2,
+        second.level_db / 2 + rng.uniform(-3, 3),
+        second.slope_db / 2,
+        second.displacement_cells // 2,
+        follows=0.5,
+    )
+    return (second, mixed) if rng.random() < 0.6 else (second,)
 
 
 def draw_surface_wave_conditions(rng: Generator) -> Conditions:

@@ -7,17 +7,19 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, bragg_hz
-from coastlock.simulation.clutter import clear_cut, simulate_dwell
+from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, Labels, bragg_hz
+from coastlock.simulation.clutter import Path, clear_cut, labels_of, receive, simulate_dwell
 from coastlock.simulation.conditions import (
     Conditions,
     draw_conditions,
+    draw_other_ground,
+    draw_scatter,
     draw_surface_wave_conditions,
 )
 from coastlock.simulation.fields import log_uniform, smooth_field
 from coastlock.simulation.radar import Radar, draw_any_radar, draw_radar, draw_surface_wave_radar
 
-Kind = Literal["calm", "rough", "unusual", "surface-wave"]
+Kind = Literal["calm", "rough", "unusual", "surface-wave", "split", "crowded", "layered"]
 
 _SUBCELLS = 3
 _SAMPLES_PER_DWELL = 250_000  # long or averaged dwells get fewer cells
@@ -31,9 +33,21 @@ class Setting:
 
     def simulate(self, rng: Generator) -> Dwell:
         """The dwell, with labels on its clear-cut cells."""
-        dwell = simulate_dwell(rng, self.land_share, self.radar, self.conditions)
-        labels = np.where(clear_cut(self.land_share), np.asarray(dwell.labels), np.uint8(UNKNOWN))
-        return replace(dwell, labels=labels)
+        return self.with_paths(rng)[0]
+
+    def with_paths(self, rng: Generator) -> tuple[Dwell, tuple[Path, ...]]:
+        """The same, and the truth of its paths. A label is that of the cell's strongest path."""
+        reception = receive(rng, self.land_share, self.radar, self.conditions)
+        strongest = np.argmax([path.power for path in reception.paths], axis=0)
+        shares = np.array([path.land_share for path in reception.paths])
+        labels = clear_labels(np.take_along_axis(shares, strongest[None], axis=0)[0])
+        labels[reception.silent] = UNKNOWN
+        return Dwell(*self.radar.spectra(reception.samples), labels=labels), reception.paths
+
+
+def clear_labels(land_share: Doubles) -> Labels:
+    """The class of each clear-cut cell, and 255 for the others."""
+    return np.where(clear_cut(land_share), labels_of(land_share), np.uint8(UNKNOWN))
 
 
 def draw_setting(rng: Generator, kind: Kind) -> Setting:
@@ -45,8 +59,13 @@ def draw_setting(rng: Generator, kind: Kind) -> Setting:
         radar = draw_any_radar(rng, looks=int(rng.choice([1, 1, 2, 4, 8])))
         conditions = _draw_unusual_conditions(rng)
         beams = int(rng.choice([1, 1, 3, 8, 16]))
-    else:
+    elif kind in ("calm", "rough"):
         radar, conditions, beams = draw_radar(rng), draw_conditions(rng, kind), 16
+    else:
+        # Few pulses leave room for the many cells that show what disturbs them all.
+        radar, conditions, beams = draw_radar(rng), _draw_disturbed_conditions(rng, kind), 20
+        pulses = 128 if radar.resolution_hz > 0.03 else 256
+        radar = replace(radar, pulses=pulses, prf_hz=pulses * radar.resolution_hz)
     ranges = int(np.clip(_SAMPLES_PER_DWELL / (radar.pulses * radar.looks * beams), 12, 48))
     if beams == 1 and rng.random() < 0.4:
         ranges = 1
@@ -75,6 +94,28 @@ def draw_land_share(rng: Generator, grid: tuple[int, int]) -> Doubles:
     land = height > np.quantile(height, rng.uniform(0.15, 0.85))
     seen = ndimage.gaussian_filter(land.astype(float), _SUBCELLS * rng.uniform(0, 0.5, 2))
     return np.asarray(seen.reshape(grid[0], _SUBCELLS, grid[1], _SUBCELLS).mean(axis=(1, 3)))
+
+
+def _draw_disturbed_conditions(rng: Generator, kind: Kind) -> Conditions:
+    usual = draw_conditions(rng, "calm" if rng.random() < 0.8 else "rough")
+    if kind == "crowded":
+        noise = replace(
+            usual.noise,
+            tones=int(rng.integers(5)),
+            bands=int(rng.integers(4)),
+            interference_db=usual.clutter_to_noise_db - rng.uniform(3, 30),
+        )
+        return replace(usual, noise=noise)
+    ionosphere = replace(usual.ionosphere, modes=())
+    if kind == "layered":
+        return replace(usual, ionosphere=replace(ionosphere, other_ground=draw_other_ground(rng)))
+    if rng.random() < 0.75:
+        return replace(usual, ionosphere=replace(ionosphere, scatter=draw_scatter(rng)))
+    modes = tuple(
+        (rng.choice([-1, 1]) * log_uniform(rng, 0.06, 0.9), rng.uniform(-10, 0))
+        for _ in range(rng.integers(1, 4))
+    )
+    return replace(usual, ionosphere=replace(ionosphere, modes=modes))
 
 
 def _draw_unusual_conditions(rng: Generator) -> Conditions:
