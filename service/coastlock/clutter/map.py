@@ -1,11 +1,16 @@
 """What is known of each cell: once a front end has prepared it, and once it is classified."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property, reduce
+from typing import Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coastlock.dwell.types import UNKNOWN, Floats, Labels, Mask
+
+_Value = TypeVar("_Value", bound=np.generic)
 
 
 @dataclass(frozen=True)
@@ -20,20 +25,41 @@ class Echoes:
     noise: Floats  # the noise in a band as wide as one line's
     shift_hz: Floats
 
+    @classmethod
+    def of_strongest(cls, modes: Sequence[Self | None], strongest: Labels) -> Self:
+        """Each cell's lines in the mode that `strongest` names."""
+        columns = ([getattr(mode, field.name) for mode in modes] for field in fields(cls))
+        return cls(*(of_strongest(column, strongest) for column in columns))
+
+
+@dataclass(frozen=True)
+class Separation:
+    """How the echo of a dwell divides among the modes that differ enough in Doppler."""
+
+    shares: Floats  # [mode, range, azimuth]; 0 where a mode does not reach
+    strongest: Labels  # [range, azimuth]
+    # [range, azimuth]; true where the echo is seen to hold other ground that has no mode of its own
+    overlap: Mask
+
 
 @dataclass(frozen=True)
 class Prepared:
-    """What a front end hands to the network."""
+    """What a front end hands to the network, for each cell's strongest mode."""
 
     inputs: Floats  # [cell, channel, bin], cells in row-major order, always finite
     usable: Mask  # [range, azimuth]; false where a cell holds no clutter
     echoes: Echoes | None = None
     land_line_notched: bool = False
+    separated: tuple["Prepared", ...] = ()  # each mode by itself, where there are several
+    separation: Separation | None = None  # from a front end that looks for modes
 
 
 @dataclass(frozen=True)
 class ClutterMap:
-    """Cells that are not usable have equal probabilities, no confidence and the label 255."""
+    """The map of each cell's strongest mode.
+
+    Cells that are not usable have equal probabilities, no confidence and the label 255.
+    """
 
     classes: tuple[str, ...]
     domains: tuple[str, ...]
@@ -42,6 +68,37 @@ class ClutterMap:
     usable: Mask  # [range, azimuth]
     echoes: Echoes | None = None  # from the Bragg front end only
     land_line_notched: bool = False
+    separated: tuple["ClutterMap", ...] = ()  # as in `Prepared`; read them as `modes`
+    separation: Separation | None = None
+
+    @property
+    def modes(self) -> tuple["ClutterMap", ...]:
+        """A map for each mode that can be told apart in Doppler, strongest first.
+
+        A mode's cells are usable where it reaches. Paths to the same ground count as one mode.
+        """
+        return self.separated or (self,)
+
+    @property
+    def shares(self) -> Floats:
+        """[mode, range, azimuth]: each mode's share of the echo, if all ground scattered alike."""
+        if self.separation is None:
+            return self.usable[None].astype(np.float32)
+        return self.separation.shares
+
+    @property
+    def strongest(self) -> Labels:
+        """[range, azimuth]: an index into `modes`, or 255 where the cell is not usable."""
+        index = np.uint8(0) if self.separation is None else self.separation.strongest
+        return np.where(self.usable, index, np.uint8(UNKNOWN))
+
+    @property
+    def overlap(self) -> Mask:
+        """[range, azimuth]: where modes are seen to overlap that cannot be told apart.
+
+        False proves nothing: two modes with one shift look like one.
+        """
+        return np.zeros_like(self.usable) if self.separation is None else self.separation.overlap
 
     @cached_property
     def labels(self) -> Labels:
@@ -71,3 +128,12 @@ class ClutterMap:
         if not self.usable.any():
             found.append("no cell holds usable clutter")
         return found
+
+
+def of_strongest(modes: Sequence[NDArray[_Value]], strongest: Labels) -> NDArray[_Value]:
+    """Each cell's values from the array of its strongest mode. All begin with the cells' axes."""
+    chosen = modes[0].copy()
+    for index, values in enumerate(modes[1:], start=1):
+        cells = strongest == index
+        chosen[cells] = values[cells]
+    return chosen

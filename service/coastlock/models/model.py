@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from coastlock.clutter.map import ClutterMap, Prepared
+from coastlock.clutter.map import ClutterMap, Prepared, of_strongest
 from coastlock.dwell.types import Dwell
 from coastlock.errors import DeviceError, InputError, ModelError
 from coastlock.inference import devices
@@ -58,7 +58,18 @@ class Model:
         return self.manifest.front_end.prepare(dwell)
 
     def classify(self, prepared: Prepared) -> ClutterMap:
-        probabilities, weights = self.network.run(prepared.inputs)
+        """The map of each cell's strongest mode, and of each mode by itself."""
+        modes = tuple(map(self.classify, prepared.separated))
+        if modes and prepared.separation:
+            strongest = prepared.separation.strongest.ravel()
+            probabilities, weights = (
+                of_strongest([values.reshape(len(strongest), -1) for values in output], strongest)
+                for output in zip(
+                    *((m.probabilities, m.domain_weights) for m in modes), strict=True
+                )
+            )
+        else:
+            probabilities, weights = self.network.run(prepared.inputs)
         grid = prepared.usable.shape
         probabilities[~prepared.usable.ravel()] = 1 / len(self.manifest.classes)
         return ClutterMap(
@@ -69,6 +80,8 @@ class Model:
             usable=prepared.usable,
             echoes=prepared.echoes,
             land_line_notched=prepared.land_line_notched,
+            separated=modes,
+            separation=prepared.separation,
         )
 
     def _moved(self, network: Network) -> Self:
