@@ -38,6 +38,9 @@ class Wire:
     def wait_for_continue(self):
         assert self._connection.recv(25, socket.MSG_WAITALL) == b"HTTP/1.1 100 Continue\r\n\r\n"
 
+    def stream(self):
+        return self._connection.makefile("rb")
+
     def is_closed(self):
         return self._connection.recv(1) == b""
 

@@ -2,9 +2,17 @@ import json
 import random
 import re
 import socket
+import time
+from contextlib import suppress
 from itertools import pairwise
+from subprocess import TimeoutExpired
 
+import psutil
 import pytest
+
+from tests.scans.rig import dwell_file as small_dwell
+from tests.scans.rig import stalled_reader, tiled
+from tests.servers import Server, wait_until
 
 
 def test_an_offer_of_http2_is_declined_and_the_body_kept(tiny_server, wire, dwell_file):
@@ -102,3 +110,57 @@ def test_mangled_requests_get_error_objects_and_never_a_fault(tiny_server):
             answer = connection.recv(4096)
         assert not answer or (answer[9:10] == b"4" and b"application/json" in answer)
     assert not [line for line in tiny_server.logs()[logged:] if line["level"] == "error"]
+
+
+def test_requests_that_are_sent_ahead_wait_outside_the_service(tiny_server):
+    process = psutil.Process(tiny_server.process.pid)
+    before = process.memory_info().rss
+    request = b"GET /v2/health/live HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", tiny_server.port), timeout=0.5) as connection:
+        with suppress(TimeoutError):
+            connection.sendall(request * 100_000)
+        connection.settimeout(30)
+        with connection.makefile("rb") as answers:
+            assert answers.read(20_000).count(b"HTTP/1.1 200") > 50
+        assert process.memory_info().rss - before < 30 << 20
+
+
+def test_a_client_that_leaves_with_requests_sent_ahead_is_no_fault(tiny_server, wire, dwell_file):
+    logged = len(tiny_server.logs())
+    head = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+    for _ in range(3):
+        with wire(tiny_server) as connection:
+            connection.send((head % len(file := small_dwell(0)) + file) * 3)
+    assert tiny_server.http.post("/v1/classify", content=dwell_file).status_code == 200
+    wait_until(lambda: tiny_server.metric("coastlock_in_flight_bytes") == 0)
+    assert not [line for line in tiny_server.logs()[logged:] if line["level"] == "error"]
+
+
+def test_a_slow_reader_is_not_taken_to_have_stalled(tmp_path, tiny_server, wire):
+    store = tiny_server.settings["model_store"]
+    with Server(tmp_path, model_store=store, download_stall_s=2) as server:
+        files = [("file", tiled(small_dwell(0), 60, 60))] * 6
+        path = server.http.post("/v1/scans", files=files).headers["Location"]
+        size = len(server.http.get(path, params={"wait": 60}).content)
+        with wire(server) as connection:
+            connection.send(f"GET {path} HTTP/1.0\r\n\r\n".encode())
+            with connection.stream() as answer:
+                taken = 0
+                for _ in range(25):  # too slowly for the kernel to ask for more meanwhile
+                    taken += len(answer.read(50_000))
+                    time.sleep(0.1)
+                assert taken + len(answer.read()) > size
+
+
+def test_a_shutdown_waits_for_the_end_of_an_answer_to_be_taken(tmp_path, tiny_server):
+    with Server(tmp_path, model_store=tiny_server.settings["model_store"]) as server:
+        files = {"file": tiled(small_dwell(0), 30, 25)}  # its answer is sent in one piece
+        path = server.http.post("/v1/scans", files=files).headers["Location"]
+        content = server.http.get(path, params={"wait": 60}).content
+        with stalled_reader(server.port, path, segment_bytes=536) as reader:
+            assert reader.recv(12) == b"HTTP/1.1 200"
+            server.process.terminate()
+            with suppress(TimeoutExpired):
+                server.process.wait(1.5)
+            with reader.makefile("rb") as answer:
+                assert answer.read().endswith(content)

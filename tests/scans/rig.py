@@ -174,9 +174,14 @@ def ended(http, scan_id):
     return answer.json()
 
 
-def stalled_reader(port, path):
-    """A connection that asks for an answer and takes none of it."""
+def stalled_reader(port, path, segment_bytes=0):
+    """A connection that asks for an answer and takes none of it.
+
+    With a real network's small segments, the kernel takes less of it too.
+    """
     connection = socket.socket()
+    if segment_bytes:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, segment_bytes)
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     connection.connect(("127.0.0.1", port))
     connection.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())

@@ -133,6 +133,14 @@ def test_long_polls_leave_room_for_probes(tmp_path, store):
         assert server.http.get("/v1/scans").status_code == 429
 
 
+def test_a_long_poll_ends_when_its_client_has_left(tmp_path, store):
+    with Server(tmp_path, model_store=store, workers=0) as server:
+        path = f"/v1/scans/{post_until_accepted(server.http, [DWELL], 'key')}?wait=60"
+        with stalled_reader(server.port, path):
+            server.http.get("/v2/health/live")  # by now the poll has begun
+        wait_until(lambda: server.metric('coastlock_request_seconds_count{route="/v1/scans/{id}"}'))
+
+
 def test_answers_count_against_the_limit_and_stalled_readers_are_closed(tmp_path, store):
     limits = {"max_in_flight_mib": 64, "download_stall_s": 3}
     with Server(tmp_path, model_store=store, **limits) as server, ExitStack() as crowd:

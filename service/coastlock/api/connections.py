@@ -5,6 +5,8 @@ asyncio's interfaces, so any release of uvicorn will do.
 """
 
 import asyncio
+import sys
+from collections import deque
 from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any, cast
@@ -17,6 +19,7 @@ from coastlock.api.errors import error_response
 from coastlock.api.guard import is_open
 
 IDLE_S = 75
+PIECE_BYTES = 256 * 1024  # of an answer; a reader that takes less in its time has stalled
 _MAX_HEAD_BYTES = 64 * 1024
 _MAX_CONNECTIONS = 4096
 _OTHER_DESCRIPTORS = 256  # for Redis, the HDF5 helpers and files
@@ -39,23 +42,26 @@ class Connections:
             return  # it has closed already
         app = self._app
         # Some are always left idle, so that a probe finds a place.
-        if len(self.open) - len(self.idle) >= 0.9 * self.limit and not is_open(scope["path"]):
+        if len(self.open) - len(self.idle) > 0.9 * self.limit and not is_open(scope["path"]):
             message = f"the service is busy: it has nearly its {self.limit} connections; try again"
             app = error_response(429, message, {"Retry-After": "1", "Connection": "close"})
-        connection.count_requests(+1)
         try:
             await app(scope, receive, send)
         finally:
-            connection.count_requests(-1)
+            connection.take_next_request()
 
 
 class Connection(asyncio.Protocol):
-    """Stands between a socket and uvicorn. The `on_` methods are httptools's callbacks."""
+    """Stands between a socket and uvicorn. The `on_` methods are httptools's callbacks.
+
+    uvicorn is given one request at a time, since it would take in any number that are sent ahead.
+    """
 
     def __init__(self, stock: Callable[..., Any], peers: Connections, **arguments: Any) -> None:
         self._http: asyncio.Protocol | None = stock(**arguments)  # None once it is done
         self._peers = peers
-        self._requests = 0
+        self._is_busy = False  # with a request
+        self._sent_ahead: deque[list[bytes]] = deque()  # the pieces of each request that waits
         self._stall_timer: asyncio.TimerHandle | None = None
         self._expect_head()
 
@@ -64,7 +70,7 @@ class Connection(asyncio.Protocol):
         ends = (transport.get_extra_info(end) or () for end in ("peername", "sockname"))
         self._ends = tuple(address[:2] for address in ends)
         self._peers.open[self._ends] = self
-        self.count_requests(0)
+        self._set_busy(False)
         if len(self._peers.open) > self._peers.limit:
             next(iter(self._peers.idle)).abort()
         self.transport.set_write_buffer_limits(0)  # so that anything unsent starts the stall timer
@@ -79,13 +85,15 @@ class Connection(asyncio.Protocol):
         if http := self._detach():
             http.connection_lost(exc)
 
-    def count_requests(self, change: int) -> None:
-        """With none in progress, a connection is closed in time, whatever bytes trickle in."""
-        self._requests += change
-        if timer := self._peers.idle.pop(self, None):
-            timer.cancel()
-        if not self._requests and self._peers.open.get(self._ends) is self:
-            self._peers.idle[self] = asyncio.get_running_loop().call_later(IDLE_S, self.abort)
+    def take_next_request(self) -> None:
+        """The one in progress has been answered."""
+        if not (self._sent_ahead and self._http) or self.transport.is_closing():
+            self._set_busy(False)
+            return
+        pieces = self._sent_ahead.popleft()
+        if not self._sent_ahead:
+            self.transport.resume_reading()
+        self._http.data_received(b"".join(pieces))
 
     def abort(self) -> None:
         self._forget()
@@ -94,17 +102,16 @@ class Connection(asyncio.Protocol):
     def close(self) -> None:
         """To close with a body unread resets the connection, and the client never sees why it
         was refused. So only our half is closed, until the body has ended."""
-        if not (http := self._detach()):
-            return
-        asyncio.get_running_loop().call_soon(http.connection_lost, None)
-        if self._in_body and not self.transport.is_closing():
+        if not self._in_body or self.transport.is_closing():
+            self.transport.close()  # uvicorn hears of it, and may stop, once all has been sent
+        elif http := self._detach():
+            asyncio.get_running_loop().call_soon(http.connection_lost, None)
+            self._set_busy(False)
             self.transport.write_eof()
             self.transport.resume_reading()
-        else:
-            self.transport.close()
 
     def pause_writing(self) -> None:
-        self._stall_timer = asyncio.get_running_loop().call_later(self._peers.stall_s, self.abort)
+        self._watch_reader()
         if self._http:
             self._http.pause_writing()
 
@@ -152,7 +159,9 @@ class Connection(asyncio.Protocol):
                 raise ValueError
             self._missing_bytes = int(headers.get(b"content-length", 0))
             self._in_body, self._is_chunked = True, b"transfer-encoding" in headers
-            self.count_requests(0)  # it is no longer the one that has been idle for longest
+            if self._is_busy:
+                self._sent_ahead.append([])
+            self._set_busy(True)
             self._pass_on(self._head())
 
     def on_body(self, body: bytes) -> None:
@@ -173,7 +182,22 @@ class Connection(asyncio.Protocol):
     def _forget(self) -> None:
         if self._peers.open.get(self._ends) is self:
             del self._peers.open[self._ends]
-        self.count_requests(0)
+        self._set_busy(False)
+
+    def _set_busy(self, is_busy: bool) -> None:
+        """With no request in progress, a connection is closed in time, whatever trickles in."""
+        self._is_busy = is_busy
+        if timer := self._peers.idle.pop(self, None):
+            timer.cancel()
+        if not is_busy and self._peers.open.get(self._ends) is self:
+            self._peers.idle[self] = asyncio.get_running_loop().call_later(IDLE_S, self.abort)
+
+    def _watch_reader(self, untaken_before: int = sys.maxsize) -> None:
+        if (untaken := _untaken_bytes(self.transport)) > untaken_before - PIECE_BYTES:
+            self.abort()
+            return
+        later = asyncio.get_running_loop().call_later
+        self._stall_timer = later(self._peers.stall_s, self._watch_reader, untaken)
 
     def _expect_head(self) -> None:
         self._parser = httptools.HttpRequestParser(self)
@@ -188,7 +212,10 @@ class Connection(asyncio.Protocol):
         return b"\r\n".join([first, *lines, b"", b""])
 
     def _pass_on(self, data: bytes) -> None:
-        if self._http:
+        if self._http and self._sent_ahead:
+            self._sent_ahead[-1].append(data)
+            self.transport.pause_reading()
+        elif self._http:
             self._http.data_received(data)
 
     def _detach(self) -> asyncio.Protocol | None:
@@ -213,6 +240,18 @@ class Connection(asyncio.Protocol):
             )
             self.transport.write(head.encode() + body)
         self.transport.close()
+
+
+def _untaken_bytes(transport: asyncio.Transport) -> int:
+    """Linux may hold megabytes of an answer, and asks for more only once a third has gone."""
+    in_kernel = 0
+    if sys.platform == "linux":
+        import fcntl
+        import termios
+
+        count = fcntl.ioctl(transport.get_extra_info("socket"), termios.TIOCOUTQ, bytes(4))
+        in_kernel = int.from_bytes(count, sys.byteorder)
+    return transport.get_write_buffer_size() + in_kernel
 
 
 class _Transport:

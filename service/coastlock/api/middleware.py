@@ -9,6 +9,7 @@ from time import perf_counter
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from coastlock.api.connections import PIECE_BYTES
 from coastlock.api.context import Exchange, Service
 from coastlock.api.errors import error_response
 from coastlock.errors import BusyError
@@ -18,7 +19,6 @@ from coastlock.system import logs, metrics
 log = logging.getLogger(__name__)
 
 _REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
-_PIECE_BYTES = 256 * 1024
 
 
 class RequestMiddleware:
@@ -68,7 +68,7 @@ class _Reply:
         body = message.get("body", b"")
         if not self.status:
             try:
-                if len(body) > _PIECE_BYTES:  # a smaller one goes straight to the kernel
+                if len(body) > PIECE_BYTES:  # a smaller one goes straight to the kernel
                     is_done = self._scope["method"] != "GET"
                     self._exchange.claim.reserve_for_answer(len(body), forced=is_done)
             except BusyError as error:
@@ -76,9 +76,9 @@ class _Reply:
                 await refusal(self._scope, self.receive, self.send)
                 return
             await self._send_head()
-        for at in range(0, len(body) or 1, _PIECE_BYTES):
-            more = at + _PIECE_BYTES < len(body) or message.get("more_body", False)
-            await self._send({**message, "body": body[at : at + _PIECE_BYTES], "more_body": more})
+        for at in range(0, len(body) or 1, PIECE_BYTES):
+            more = at + PIECE_BYTES < len(body) or message.get("more_body", False)
+            await self._send({**message, "body": body[at : at + PIECE_BYTES], "more_body": more})
 
     async def _send_head(self) -> None:
         self.status = self._head["status"]

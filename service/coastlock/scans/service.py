@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from time import monotonic
@@ -124,10 +124,15 @@ class ScanService:
 
         return await self.call(store)
 
-    async def scan(self, scan_id: str, wait_s: float = 0) -> Scan:
-        """The scan once it has ended, or as it is after `wait_s`."""
+    async def scan(self, scan_id: str) -> Scan:
+        return await self.call(lambda queue: queue.scan(scan_id))
+
+    async def wait_for_end(
+        self, scan_id: str, wait_s: float, is_abandoned: Callable[[], Awaitable[bool]]
+    ) -> Scan:
+        """The scan once it has ended, or as it is after `wait_s`, or once nobody waits for it."""
         if not (wait_s and self._queue):
-            return await self.call(lambda queue: queue.scan(scan_id))
+            return await self.scan(scan_id)
         give_up = monotonic() + wait_s
         with self._waiters.watching(scan_id) as woken:
             while True:
@@ -138,6 +143,8 @@ class ScanService:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(woken.wait(), min(left_s, _RECHECK_S))
                 woken.clear()
+                if await is_abandoned():
+                    return scan
 
     def _watch(self) -> None:
         while not self._closing.wait(_WATCH_INTERVAL_S):

@@ -129,7 +129,7 @@ async def get_scan(
 ) -> Response:
     """A scan's status, and the results so far."""
     scans = service_of(request).scans
-    scan = await scans.scan(id, min(wait, _LONGEST_WAIT_S))
+    scan = await scans.wait_for_end(id, min(wait, _LONGEST_WAIT_S), request.is_disconnected)
     # It is held as it arrives from Redis, once parsed, and as the response.
     exchange_of(request).claim.reserve_for_answer(3 * scan.result_bytes)
 
