@@ -1,7 +1,19 @@
 """Failures that a user can act on. Their text is shown as it is, so it names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 # What a lack of memory, descriptors or files raises. It says nothing about the dwell in hand.
 MACHINE_FAULTS = ImportError, MemoryError, OSError
+
+
+@contextmanager
+def starting_thread() -> Iterator[None]:
+    """Python reports a lack of threads as a RuntimeError, which would pass for a dwell's fault."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise OSError(str(error)) from error
 
 
 class CoastlockError(Exception):

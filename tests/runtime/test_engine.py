@@ -1,16 +1,19 @@
 import asyncio
 from dataclasses import replace
-from threading import Event, current_thread
+from threading import Event, Thread, current_thread
 
 import numpy as np
 import pytest
 from fastapi import HTTPException
 
 from coastlock.api.context import in_time
-from coastlock.errors import DeviceError
+from coastlock.dwell.read import read_dwell
+from coastlock.dwell.write import dwell_variables
+from coastlock.errors import MACHINE_FAULTS, DeviceError
 from coastlock.runtime.admission import Claim
 from coastlock.runtime.engine import DwellTask, Engine
 from coastlock.settings import Settings
+from tests import forms
 from tests.servers import wait_until
 from tests.tiny_models import write_tiny_model
 
@@ -77,3 +80,16 @@ def test_a_failed_device_fails_liveness_until_a_dwell_succeeds(engine, coast_dwe
     assert engine.health.problem() == "inference failed on cuda"
     answer(engine, coast_dwell)
     assert engine.health.problem() is None
+
+
+def test_a_lack_of_threads_is_the_machine_s_fault(engine, coast_dwell, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    netcdf = forms.netcdf4(dwell_variables(coast_dwell))
+    with monkeypatch.context() as patch:
+        patch.setattr(Thread, "start", refuse)
+        for work in (lambda: read_dwell(netcdf), lambda: answer(engine, coast_dwell)):
+            with pytest.raises(MACHINE_FAULTS, match="thread"):
+                work()
+    assert read_dwell(netcdf).grid == coast_dwell.grid

@@ -251,3 +251,16 @@ def test_a_dwell_that_keeps_killing_workers_waits_alone_and_is_not_lost(queue, r
     assert queue.answers(queue.scan(scan_id)) == [b"1", None, b"2", b"3"]
     with worker(queue, echo):
         assert answers(queue, scan_id)[1] == b"poison"
+
+
+def test_leases_are_renewed_again_after_a_lack_of_memory(queue, monkeypatch):
+    heartbeat, troubles = queue.heartbeat, [MemoryError()]
+
+    def failing_once(*arguments):
+        if troubles:
+            raise troubles.pop()
+        heartbeat(*arguments)
+
+    monkeypatch.setattr(queue, "heartbeat", failing_once)
+    with worker(queue, echo):
+        wait_until(lambda: queue.load().workers, timeout_s=10)

@@ -11,6 +11,7 @@ from coastlock.dwell.limits import Reserve
 from coastlock.dwell.radar_profile import RadarProfiles
 from coastlock.dwell.types import Dwell
 from coastlock.earth.land_mask import LandMask
+from coastlock.errors import starting_thread
 from coastlock.models.model import Model
 from coastlock.models.serving import ServingModels
 from coastlock.pipeline import Result, process
@@ -99,7 +100,8 @@ class Engine:
             with self.health.watch():
                 return work()
 
-        return (self._large if large else self._small).submit(watched)
+        with starting_thread():
+            return (self._large if large else self._small).submit(watched)
 
     def answer(self, task: DwellTask[T]) -> Future[Rendered[T] | Future[Rendered[T]]]:
         """Read, process and render a dwell, and time each stage.

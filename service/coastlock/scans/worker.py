@@ -81,7 +81,7 @@ class Worker:
     def _beat(self) -> None:
         while not self._stopped.is_set():
             if not self._health.problem():
-                with suppress(QueueUnavailableError):
+                with suppress(QueueUnavailableError, *MACHINE_FAULTS):
                     self._queue.heartbeat(self.name, list(self._leased.copy().values()))
             self._stopped.wait(self._settings.lease_s / 4)
 

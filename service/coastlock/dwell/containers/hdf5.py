@@ -25,7 +25,7 @@ from coastlock.dwell.containers.buffers import DamagedError
 from coastlock.dwell.containers.matlab import not_an_array, text_rows
 from coastlock.dwell.limits import MAX_CELLS, MAX_VARIABLES, Budget, check_limit, check_shape
 from coastlock.dwell.variable import Entry, Variable
-from coastlock.errors import InputError
+from coastlock.errors import InputError, starting_thread
 
 _MAX_HELPERS = 2
 _MAX_CHUNKS = 2 * MAX_CELLS
@@ -45,8 +45,9 @@ def opened(body: memoryview, budget: Budget) -> Iterator[list[Entry]]:
         helper = _idle_helper() or _Helper()
         deadline = threading.Timer(_WALL_SECONDS, helper.process.kill)
         deadline.daemon = True
-        deadline.start()
         try:
+            with starting_thread():
+                deadline.start()
             yield _File(helper, body, budget).entries()
         finally:
             reusable = helper.in_step and _closes(helper, body)
