@@ -12,6 +12,7 @@ from coastlock.pipeline import Result
 from coastlock.runtime.drift import Drift
 from coastlock.runtime.feed import Feed
 from coastlock.runtime.recorder import Recorder
+from coastlock.simulation.scenarios import Playback
 
 
 @pytest.fixture
@@ -71,3 +72,11 @@ def test_the_recorder_keeps_the_newest_within_its_limits(tmp_path, result, limit
     for file in files:
         np.testing.assert_array_equal(read_dwell_file(file).values, result().dwell.values)
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
+
+
+def test_a_played_simulation_is_not_recorded_for_adaptation(tmp_path, result):
+    played = next(Playback("calm", None, 8, 4, {}).play(np.random.default_rng(0))).dwell
+    recorder = Recorder(tmp_path, dwells=9, max_bytes=10**9, interval_s=0)
+    for dwell_id in (played.dwell_id, "live", None):
+        recorder(result(dwell_id))
+    assert [read_dwell_file(file).dwell_id for file in sorted(tmp_path.iterdir())] == ["live", None]

@@ -1,5 +1,6 @@
 """One dwell, in the single form that everything after the readers works on."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,3 +86,8 @@ class Dwell:
     @property
     def grid(self) -> tuple[int, int]:
         return self.values.shape[0], self.values.shape[1]
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether it has the name that `coastlock simulate --post` gives its dwells."""
+        return bool(re.fullmatch(r"simulated-\d{4,}", self.dwell_id or ""))

@@ -28,6 +28,8 @@ class Recorder:
         return monotonic() >= self._due
 
     def __call__(self, result: Result) -> None:
+        if result.dwell.is_simulated:  # it would push out the radar's own, and mislead `adapt`
+            return
         if not (self.wanted() and result.map.usable.any()):
             return
         content = dwell_npz(replace(result.dwell, labels=None))
