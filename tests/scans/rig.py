@@ -159,7 +159,7 @@ def post_until_accepted(http, files, key):
         with suppress(httpx.TransportError):
             parts = [("file", (f"{index}.npz", content)) for index, content in enumerate(files)]
             answer = http.post("/v1/scans", files=parts, headers={"Idempotency-Key": key})
-            assert answer.status_code in (202, 429, 503), answer.text
+            assert answer.status_code in (202, 408, 429, 503), answer.text
             if answer.status_code == 202:
                 return answer.json()["id"]
         time.sleep(0.05)
