@@ -2183,6 +2183,10 @@ components:
           type: number
           title: Virtual Height Km
           description: The fitted height at the matched coast.
+        virtual_height_sigma_km:
+          type: number
+          title: Virtual Height Sigma Km
+          description: Its standard deviation.
         covariance_km2:
           items:
             items:
@@ -2843,6 +2847,10 @@ components:
           type: number
           title: Virtual Height Km
           description: The fitted height at the matched coast.
+        virtual_height_sigma_km:
+          type: number
+          title: Virtual Height Sigma Km
+          description: Its standard deviation.
         covariance_km2:
           items:
             items:

@@ -49,18 +49,22 @@ def test_a_bistatic_cell_lies_where_the_two_legs_average_to_its_group_range(tran
 @pytest.mark.parametrize(
     ("geometry", "complaint"),
     [
-        (radar(590), "starts at 590 km, shorter than `virtual_height_km` of 300 allows"),
-        (radar(1_500_000), "beyond one hop"),
-        (radar(700, 45), "cone misses the ground"),
+        (radar(170), "starts at 170 km, too short for a sky wave"),
+        (radar(1_500_000), "beyond two hops"),
+        (radar(240, 45), "cone misses the ground"),
         (replace(radar(1500), transmitter=(-10, -20)), "transmitter"),
-        (replace(radar(700, 20), transmitter=(7, 17)), "cone misses the ground"),
-        (replace(radar(1330), transmitter=AHEAD), "1330 cannot place the beam at 0.0°"),
-        (replace(radar(1370), transmitter=AHEAD), "1370 cannot place"),
+        (replace(radar(260, 45), transmitter=(9.5, 19.5)), "cone misses the ground"),
+        (replace(radar(1197), transmitter=AHEAD), "1197 cannot place the beam at 0.0°"),
     ],
 )
 def test_a_path_that_cannot_exist_is_an_error(geometry, complaint):
     with pytest.raises(InputError, match=complaint):
         nominal_positions(geometry)
+
+
+@pytest.mark.parametrize("geometry", [radar(590), radar(700, 45), radar(5200)])
+def test_a_hint_that_cannot_reach_the_cells_is_no_error(geometry):
+    assert 0.5 < seen_from(10, 20, geometry)[1] / geometry.range_km.item() < 1
 
 
 def test_the_plane_returns_every_point_anywhere():
@@ -82,7 +86,8 @@ def test_every_bistatic_geometry_that_is_taken_has_legs_that_add_up():
         except InputError:
             continue
         taken += 1
-        tops = [6671 * np.exp(1j * ground_km / 6371 / 2) - 6371 for _, ground_km in ends]
+        top_km = 6371 + Mirror(geometry).height_km
+        tops = [top_km * np.exp(1j * ground_km / 6371 / 2) - 6371 for _, ground_km in ends]
         assert abs(tops[0]) + abs(tops[1]) == pytest.approx(group_km, abs=0.5)
         cone_sine = np.sin(np.radians(ends[0][0] - 40)) * np.sin(np.angle(tops[0]))
         assert cone_sine == pytest.approx(np.sin(np.radians(steer_deg)), abs=1e-3)

@@ -49,6 +49,16 @@ def test_a_rugged_coast_puts_the_cells_where_they_belong(geometry):
     assert errors_km(fix.corrected, truth).mean() < 1.5
 
 
+@pytest.mark.parametrize(("hint_km", "true_km"), [(None, 245), (60, 245), (280, 110), (250, 380)])
+def test_the_operators_height_is_only_a_hint(hint_km, true_km):
+    truth = trace(looking_at(*AEGEAN, virtual_height_km=true_km), Layer())
+    fix = fix_of(looking_at(*AEGEAN, virtual_height_km=hint_km), paint(truth.land_share))
+    assert errors_km(fix.corrected, truth).mean() < 2
+    sigma_km = fix.fields["virtual_height_sigma_km"]
+    assert abs(fix.fields["virtual_height_km"] - true_km) < 3 * sigma_km < 6
+    assert fix.solution.mode == ("E" if true_km < 140 else "F")
+
+
 def test_offsets_are_true_minus_nominal_away_and_clockwise():
     # The radar stands due south, and a lower layer throws the echoes farther.
     geometry = looking_at(*AEGEAN, from_deg=180)
@@ -225,7 +235,6 @@ def odd_geometries():
         "huge beams": replace(radar, beamwidth_deg=60.0),
         "wide fan": replace(radar, azimuth_deg=np.linspace(-60, 60, 24)),
         "overhead": replace(radar, range_km=np.linspace(565, 900, 80)),
-        "low layer": replace(radar, virtual_height_km=60.0),
         "at the pole": replace(radar, site_lat=90.0),
     }
 

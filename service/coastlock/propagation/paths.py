@@ -6,6 +6,7 @@ So a propagation need only give that mirror's height, and how far tilts push the
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,28 @@ _TOLERANCE_KM = 1e-3
 _UNSETTLED_KM = 0.02
 _LOWEST_SINE = -0.03  # of the mirror's elevation, which is a little below the real ray's
 
+E_HEIGHT_KM, TOP_OF_E_KM = 110.0, 140.0  # equivalent heights: the usual one, and the highest
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A way to the ground and back. A mixed path's E leg turns at E_HEIGHT_KM."""
+
+    leg: str  # the ray whose equivalent height a propagation gives: E, F or F-high
+    hops: int = 1
+    out_by_e: bool = False
+    back_by_e: bool = False
+
+
+MODES = {
+    "E": Mode("E"),
+    "F": Mode("F"),
+    "F-high": Mode("F-high"),
+    "EF": Mode("F", out_by_e=True),
+    "FE": Mode("F", back_by_e=True),
+    "2F": Mode("F", hops=2),
+}
+
 
 class Propagation(ABC):
     """One radar's paths by one mode, at one carrier and time. Arguments broadcast.
@@ -28,19 +51,20 @@ class Propagation(ABC):
     Its plane is centred on the receiver, with the real axis along the middle beam.
     """
 
-    def __init__(self, radar: RadarGeometry) -> None:
-        self.radar = radar
+    def __init__(self, radar: RadarGeometry, mode: str = "F") -> None:
+        self.radar, self.mode, self._way = radar, mode, MODES[mode]
         self._mid_steer_deg = float(np.median(radar.azimuth_deg))
         self.plane = Plane(
             radar.site_lat, radar.site_lon, radar.boresight_deg + self._mid_steer_deg
         )
-        self._transmitter = (
-            None if radar.transmitter is None else self.plane.from_lat_lon(*radar.transmitter)
+        self._transmitter = complex(
+            0 if radar.transmitter is None else self.plane.from_lat_lon(*radar.transmitter)
         )
+        self._legs_differ = bool(self._transmitter or self._way.out_by_e or self._way.back_by_e)
 
     @abstractmethod
     def reflection(self, range_km: ArrayLike, steer_deg: ArrayLike) -> tuple[Doubles, Doubles]:
-        """The equivalent height and the clockwise push, in km; NaN where no ray returns."""
+        """A hop's equivalent height and the clockwise push, in km; NaN where no ray returns."""
 
     def to_ground(self, range_km: ArrayLike, steer_deg: ArrayLike) -> tuple[Doubles, Doubles]:
         """Latitude and longitude; NaN where there is no path."""
@@ -51,7 +75,9 @@ class Propagation(ABC):
         """Group range and steer angle, by Newton's method; NaN where there is no path."""
         goal = self.plane.from_lat_lon(lat, lon)
         steer_deg = (np.angle(goal, deg=True) + self._mid_steer_deg).clip(-80, 80)
-        range_km = np.hypot(1.02 * np.abs(goal), 700)  # too long, so outside any skip zone
+        range_km = np.hypot(
+            1.02 * np.abs(goal), 700 * self._way.hops
+        )  # too long, so outside any skip zone
         with np.errstate(all="ignore"):
             for _ in range(_NEWTON_STEPS):
                 here = self.ground(range_km, steer_deg)
@@ -94,34 +120,43 @@ class Propagation(ABC):
         extra_height_km: ArrayLike = 0.0,
         sideways_km: ArrayLike = 0.0,
     ) -> Points:
-        """Points in the plane, were the layer higher and the push greater by so much.
-
-        Paths that cannot exist are moved to the nearest that can.
-        """
-        group_km = np.asarray(range_km, float)
+        """Points in the plane, were the layer higher and the push greater by so much."""
         height_km, push_km = self.reflection(range_km, steer_deg)
-        height_km = height_km + np.asarray(extra_height_km, float)
-        steer_sine = np.sin(np.radians(steer_deg))
+        return self.land(
+            range_km,
+            steer_deg,
+            height_km + np.asarray(extra_height_km, float),
+            push_km + np.asarray(sideways_km),
+        )
+
+    def land(
+        self,
+        range_km: ArrayLike,
+        steer_deg: ArrayLike,
+        height_km: Doubles,
+        push_km: ArrayLike = 0.0,
+    ) -> Points:
+        """Points in the plane for any mirror. A path that cannot exist goes as near as it can."""
+        group_km, steer_sine = np.asarray(range_km, float), np.sin(np.radians(steer_deg))
         receive_km = self._receive_km(group_km, steer_sine, height_km)
-        half_cosine, heading = _come_down(receive_km, steer_sine, height_km)
-        arc_sine = 2 * half_cosine * np.sqrt(1 - half_cosine**2)
+        arc, heading = self._come_down(receive_km, steer_sine, height_km)
         # In single precision sines are ten times as fast, and off by a few centimetres.
-        push = ((push_km + np.asarray(sideways_km)) / (R * arc_sine)).astype(np.float32)
-        points = 2 * R * np.arccos(half_cosine) * (heading * turn(-self._mid_steer_deg))
+        push = (np.asarray(push_km) / (R * np.sin(arc.astype(np.float32)))).astype(np.float32)
+        points = R * arc * (heading * turn(-self._mid_steer_deg))
         return np.asarray(points * (np.cos(push) + 1j * np.sin(push)))
 
     def _receive_sine(self, group_km: Doubles, steer_sine: Doubles, height_km: Doubles) -> Doubles:
         """Of the elevation at the receiver; NaN where no two legs add up to the group range."""
         receive_km = self._receive_km(group_km, steer_sine, height_km)
-        sine = _elevation_sine(receive_km, height_km)
-        if self._transmitter is None:
+        sine = _elevation_sine(*self._last_hop(receive_km, height_km))
+        if not self._legs_differ:
             return sine
         excess_km = self._mean_leg_km(receive_km, steer_sine, height_km) - group_km
         return np.where(np.abs(excess_km) > _UNSETTLED_KM, np.nan, sine)
 
     def _receive_km(self, group_km: Doubles, steer_sine: Doubles, height_km: Doubles) -> Doubles:
         """The receiver's leg. The group range is the mean of that and the transmitter's."""
-        if self._transmitter is None:
+        if not self._legs_differ:
             return group_km
         receive_km, last_km, gain = group_km, np.zeros(()), np.ones(())
         for _ in range(_BISTATIC_STEPS):
@@ -134,38 +169,49 @@ class Propagation(ABC):
         return receive_km
 
     def _mean_leg_km(self, receive_km: Doubles, steer_sine: Doubles, height_km: Doubles) -> Doubles:
-        assert self._transmitter is not None
-        half_cosine, heading = _come_down(receive_km, steer_sine, height_km)
-        baseline = np.abs(self._transmitter) / R
+        arc, heading = self._come_down(receive_km, steer_sine, height_km)
+        baseline = abs(self._transmitter) / R
         bearing_deg = float(np.angle(self._transmitter, deg=True)) + self._mid_steer_deg
-        arc_cosine = 2 * half_cosine**2 - 1
-        towards = np.sqrt(1 - arc_cosine**2) * (heading * turn(-bearing_deg)).real
-        cosine = arc_cosine * np.cos(baseline) + towards * np.sin(baseline)
-        top = R + height_km
-        transmit_km = 2 * np.sqrt(R**2 + top**2 - 2 * R * top * np.sqrt((1 + cosine) / 2))
+        towards = np.sin(arc) * (heading * turn(-bearing_deg)).real
+        out = np.arccos((np.cos(arc) * np.cos(baseline) + towards * np.sin(baseline)).clip(-1, 1))
+        hops, top = self._way.hops, R + (E_HEIGHT_KM if self._way.out_by_e else height_km)
+        transmit_km = 2 * hops * np.sqrt(R**2 + top**2 - 2 * R * top * np.cos(out / (2 * hops)))
         return np.asarray((receive_km + transmit_km) / 2)
 
+    def _last_hop(self, receive_km: Doubles, height_km: Doubles) -> tuple[Doubles, Doubles]:
+        """Its group path and height."""
+        back_km = np.full_like(height_km, E_HEIGHT_KM) if self._way.back_by_e else height_km
+        return receive_km / self._way.hops, back_km
 
-# What makes a radar's propagation, given the carrier in Hz and the time in ISO 8601.
-PropagationModel = Callable[[RadarGeometry, float | None, str | None], Propagation]
+    def _come_down(
+        self, receive_km: Doubles, steer_sine: Doubles, height_km: Doubles
+    ) -> tuple[Doubles, Points]:
+        """The arc on the ground in radians, and the unit vector of azimuth from boresight.
+
+        A hop covers 2 acos[(R² + (R+h)² - (P/2)²) / (2R(R+h))], and by coning
+        sin(azimuth) = sin(steer) / cos(elevation).
+        """
+        hop_km, height_km = self._last_hop(receive_km, height_km)
+        top = R + height_km
+        cosine = (R**2 + top**2 - (hop_km / 2) ** 2) / (2 * R * top)
+        elevation_cosine = np.sqrt(np.maximum(1 - _elevation_sine(hop_km, height_km) ** 2, 1e-9))
+        sine = np.clip(steer_sine / elevation_cosine, -1, 1)
+        arc = 2 * self._way.hops * np.arccos(np.clip(cosine, 0, 1 - 1e-9))
+        return arc, np.sqrt(1 - sine**2) + 1j * sine
+
+
+# What makes a radar's propagation, given the carrier in Hz, the time in ISO 8601 and the mode.
+PropagationModel = Callable[[RadarGeometry, float | None, str | None, str], Propagation]
+
+
+def mirror_height_km(group_km: Doubles, ground_km: Doubles) -> Doubles:
+    """The height of the mirror that gives one hop this group path and ground range."""
+    half = ground_km / (2 * R)
+    return np.asarray(R * np.cos(half) + np.sqrt(group_km**2 / 4 - (R * np.sin(half)) ** 2) - R)
 
 
 def _spacing(axis: Doubles, lone: float) -> Doubles:
     return np.abs(np.gradient(axis)) if len(axis) > 1 else np.array([lone])
-
-
-def _come_down(
-    group_km: Doubles, steer_sine: Doubles, height_km: Doubles
-) -> tuple[Doubles, Points]:
-    """The cosine of half the arc on the ground, and the unit vector of azimuth from boresight.
-
-    D = 2R acos[(R² + (R+h)² - (P/2)²) / (2R(R+h))], and coning: sin(azimuth) = sin(steer) / cos e.
-    """
-    top = R + height_km
-    cosine = (R**2 + top**2 - (group_km / 2) ** 2) / (2 * R * top)
-    elevation_cosine = np.sqrt(np.maximum(1 - _elevation_sine(group_km, height_km) ** 2, 1e-9))
-    sine = np.clip(steer_sine / elevation_cosine, -1, 1)
-    return np.clip(cosine, 0, 1 - 1e-9), np.sqrt(1 - sine**2) + 1j * sine
 
 
 def _elevation_sine(group_km: Doubles, height_km: Doubles) -> Doubles:

@@ -5,7 +5,7 @@ is a tilt's sideways push. For an operator's `lat` and `lon` both are plain km o
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,17 +22,6 @@ Indices = NDArray[np.intp]
 _LEAP_KM, _LEAP_STEPS = 1000, 10
 
 
-@dataclass(frozen=True)
-class Prior:
-    """What is expected of `along` or `across`: standard deviations, and the search's limit."""
-
-    offset_km: float
-    range_slope: float  # km per 1,000 km
-    cross_slope: float
-    ripple_km: float
-    reach_km: float
-
-
 class Cells(ABC):
     """Arrays are flat, in row-major order."""
 
@@ -40,7 +29,8 @@ class Cells(ABC):
     nominal: Points
     depth: Points  # the footprint at half power, as a vector along range
     width: Points  # and across it
-    priors: tuple[Prior, Prior]  # of `along` and of `across`
+    axes_km: tuple[Doubles, Doubles]  # [range] and [azimuth]: rough distances along each axis
+    sigmas_km: tuple[float, float]  # of `along` and `across`, where no coast is seen
 
     @abstractmethod
     def place(self, which: Indices, along: ArrayLike, across: ArrayLike) -> Points:
@@ -57,32 +47,49 @@ class Cells(ABC):
         return places[0], places[1:] - places[0]
 
     @property
+    def grid(self) -> tuple[int, int]:
+        return len(self.axes_km[0]), len(self.axes_km[1])
+
+    @property
     def every(self) -> Indices:
         return np.arange(len(self.nominal))
 
 
 class RadarCells(Cells):
-    priors = Prior(30, 12, 3, 1.3, reach_km=105), Prior(12.5, 2, 1, 0.3, reach_km=60)
+    """`along` and `across` count from the propagation given, and `nominal` is the operator's."""
 
     def __init__(self, path: Propagation) -> None:
         self.path, self.plane, radar = path, path.plane, path.radar
-        row, beam = np.indices((len(radar.range_km), len(radar.azimuth_deg))).reshape(2, -1)
+        self.axes_km = radar.range_km, np.radians(radar.azimuth_deg) * radar.range_km.mean()
+        self.sigmas_km = 30.0 if radar.virtual_height_km else 60.0, 12.5
+        row, beam = np.indices(self.grid).reshape(2, -1)
         range_km = self.range_km = radar.range_km[row]
         steer_deg = self.steer_deg = radar.azimuth_deg[beam]
-        self.nominal = path.ground(range_km, steer_deg)
-        self.depth = path.ground(range_km + path.range_cell_km[row], steer_deg) - self.nominal
-        self.width = path.ground(range_km, steer_deg + path.beamwidth_deg[beam]) - self.nominal
+        self.nominal = Mirror(radar).ground(radar.range_km[:, None], radar.azimuth_deg).ravel()
+        # Where the propagation knows no path, the nearest range that has one lends its height.
+        rising_km = np.sort(radar.range_km)
+        height_km = path.reflection(rising_km, np.median(radar.azimuth_deg))[0] + 0 * rising_km
+        known = np.isfinite(height_km)
+        self.base_heights_km = (
+            (rising_km[known], height_km[known])
+            if known.any()
+            else (rising_km[:1], np.array([radar.nominal_height_km]))
+        )
+        self.base_km = np.interp(range_km, *self.base_heights_km)
+        here = path.land(range_km, steer_deg, self.base_km)
+        self.depth = path.land(range_km + path.range_cell_km[row], steer_deg, self.base_km) - here
+        self.width = path.land(range_km, steer_deg + path.beamwidth_deg[beam], self.base_km) - here
 
     def place(self, which: Indices, along: ArrayLike, across: ArrayLike) -> Points:
-        return self.path.ground(self.range_km[which], self.steer_deg[which], along, across)
+        height_km = self.base_km[which] + np.asarray(along)
+        return self.path.land(self.range_km[which], self.steer_deg[which], height_km, across)
 
     def on_ground(self, moves: Points) -> Points:
         return on_ground(self.nominal, moves)
 
 
 class PlacedCells(Cells):
-    # Without the geometry, a height error shows as a stretch along range and a spreading fan.
-    priors = Prior(26, 16, 6, 1.2, reach_km=100), Prior(16, 6, 16, 0.4, reach_km=72)
+    sigmas_km = 26.0, 16.0
 
     def __init__(self, positions: Positions) -> None:
         lat, lon = positions.lat, positions.lon
@@ -92,6 +99,11 @@ class PlacedCells(Cells):
         points = self.plane.from_lat_lon(lat, lon)
         _check_no_leap(points)
         self.nominal = points.ravel()
+        down_km, across_km = (
+            np.append(0, np.abs(np.diff(points, axis=axis)).mean(axis=1 - axis).cumsum())
+            for axis in (0, 1)
+        )
+        self.axes_km = down_km, across_km
         self.depth, self.width = (
             np.gradient(points, axis=axis).ravel()
             if points.shape[axis] > 1
@@ -119,10 +131,10 @@ def _check_no_leap(points: Points) -> None:
             )
 
 
-def cells_of(dwell: Dwell, propagation: PropagationModel = Mirror) -> Cells:
+def cells_of(dwell: Dwell, propagation: PropagationModel = Mirror, mode: str = "F") -> Cells:
     """The cells of a dwell that has a geometry."""
     if isinstance(dwell.geometry, Positions):
         return PlacedCells(dwell.geometry)
     assert dwell.geometry is not None
     carrier_hz = dwell.axis.carrier_hz if dwell.axis else None
-    return RadarCells(propagation(dwell.geometry, carrier_hz, dwell.time))
+    return RadarCells(propagation(dwell.geometry, carrier_hz, dwell.time, mode))

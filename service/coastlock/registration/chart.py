@@ -1,6 +1,6 @@
 """The land mask around a dwell, drawn on its plane and blurred as the radar sees it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -14,11 +14,12 @@ _SIGMA_PER_WIDTH = 0.425  # of a Gaussian, whose width is taken at half power
 _LONGEST_FOOTPRINT = 5.0  # in units of the chart's blur
 
 
-def search_window(cells: Cells) -> Window:
-    """All that the cells can see within the search's reach."""
-    along, across = (prior.reach_km for prior in cells.priors)
-    signs = np.array([-1.0, 1.0])
-    extremes = cells.place(cells.every, along * signs[:, None, None], across * signs[:, None])
+def search_window(cells: Cells, along_km: Doubles, across_km: Doubles) -> Window:
+    """All that the cells can see between two values of `along` and two of `across`."""
+    rim = np.ones(cells.grid, bool)
+    rim[1:-1, 1:-1] = False
+    extremes = cells.place(np.flatnonzero(rim), along_km[:, None, None], across_km[:, None])
+    extremes = np.append(extremes, cells.place(cells.every[::7], 0.0, 0.0))
     return Window.around(extremes, _MARGIN_KM)
 
 
@@ -66,18 +67,16 @@ class Chart:
         share = self._weights @ (upper + (lower - upper) * down)
         return share.clip(0, 1), self._weights @ gradient / window.pixel_km
 
-    def sweep(self, places: Points, moves: Points) -> Iterator[Floats]:
-        """For each row of `places`, rough shares [move, cell] after each row of `moves`.
+    def sweep(self, places: Points, moves: Points, parts: Iterable[slice]) -> Iterator[Floats]:
+        """For each part of the cells, rough shares [cell, place, move] at each place + move.
 
         The nearest pixel, without the footprint's long axis, is enough for the global search.
         """
         window = self._window
-        starts = (places - window.corner) / window.pixel_km + (0.5 + 0.5j)
-        rows, columns, down, right = (
-            part.astype(np.float32)
-            for pixels in (starts, moves / window.pixel_km)
-            for part in (pixels.real, pixels.imag)
+        starts, steps = (
+            np.rint(pixels.real).astype(np.intp) * window.shape[1]
+            + np.rint(pixels.imag).astype(np.intp)
+            for pixels in ((places - window.corner) / window.pixel_km, moves / window.pixel_km)
         )
-        for row, column in zip(rows, columns, strict=True):
-            index = (row + down).astype(np.int32) * window.shape[1]
-            yield self._share.take(index + (column + right).astype(np.int32), mode="clip")
+        for part in parts:
+            yield self._share.take(starts[part, :, None] + steps[part, None], mode="clip")

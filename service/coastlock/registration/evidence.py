@@ -11,11 +11,13 @@ from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import BOUNDARY, LAND, Doubles, Floats, Mask
 from coastlock.registration.cells import Indices
 
-_CLASS_ODDS = 7.0  # a classifier turns from sea to boundary near a share of 1 in 8
+_CLASS_ODDS = 9.0  # a classifier turns from sea to boundary near a share of 1 in 10
+_STEEPNESS = 1.3  # of that turn, against the log odds of land
+_UNCLEAR = 0.02  # the mean square misfit of pure cells at which the coast near them counts half
 _PURE = 0.01  # a share this near to 0 or 1 shows a surface's own level
 _FEWEST_PURE_CELLS = 8
-_LEVEL_SCALES = ((1.5, 1.0), (5.0, 0.05))  # in cells, and the weight of each
-_FLOOR = 0.01  # of a line's full level; the footprint's skirts are not known below this
+_LEVEL_SCALES = ((2.0, 1.0), (5.0, 0.05))  # in cells, and the weight of each
+_FLOOR = 0.004  # of a line's full level; the footprint's skirts are not known below this
 
 
 class Measurement(ABC):
@@ -41,9 +43,11 @@ class Classes(Measurement):
         self.weight = clutter_map.usable.ravel().astype(float)
 
     def expect(self, which: Indices, share: Doubles) -> tuple[Doubles, Doubles]:
-        k = _CLASS_ODDS
-        not_sea, land = 1 / (1 + (k - 1) * share), 1 / (k - (k - 1) * share)
-        return share * (k * not_sea + land) / 2, k * (not_sea**2 + land**2) / 2
+        share = share.clip(1e-4, 1 - 1e-4)
+        odds, k = (share / (1 - share)) ** _STEEPNESS, _CLASS_ODDS**_STEEPNESS
+        not_sea, land = odds * k / (1 + odds * k), odds / (k + odds)
+        slope = _STEEPNESS * (not_sea * (1 - not_sea) + land * (1 - land)) / (share * (1 - share))
+        return (not_sea + land) / 2, slope / 2
 
 
 class Line(Measurement):
@@ -69,6 +73,23 @@ class Line(Measurement):
         contrast = self._land[which] - self._sea[which]
         power = self._sea[which] + share * contrast
         return np.log(power), contrast / power
+
+
+def clarity(classes: Classes, share: Doubles, grid: tuple[int, int]) -> Doubles:
+    """[cell]: 1 where the map is as pure as the chart nearby, and less where it is not.
+
+    A second path from other ground, or a poor map, shifts the apparent coast by several km.
+    """
+    from scipy.ndimage import gaussian_filter, maximum_filter, minimum_filter
+
+    share = share.reshape(grid)
+    is_pure = (maximum_filter(share, 3) < 0.2) | (minimum_filter(share, 3) > 0.8)
+    weight = is_pure * classes.weight.reshape(grid)
+    squares = (classes.measured.reshape(grid) - share) ** 2
+    total, count = gaussian_filter(
+        np.stack([squares * weight, weight]), (0, 2.5, 2.5), truncate=2.5
+    )
+    return np.asarray(1 / (1 + total / (count + 0.1) / _UNCLEAR)).ravel()
 
 
 def line_powers(clutter_map: ClutterMap, share: Doubles) -> list[Measurement]:

@@ -1,91 +1,91 @@
-"""The smooth fields of `along` and `across` over a dwell, as sums of basis functions.
-
-Each field is a plane and, if asked for, ripples on it. Every function is scaled by its prior, so
-the coefficients are independent standard normals.
-"""
+"""The fields of `along` and `across` over a dwell, as cubics through their values at nodes."""
 
 import numpy as np
 
-from coastlock.dwell.types import Doubles, Floats
-from coastlock.registration.cells import Cells, Indices, Prior
+from coastlock.dwell.types import Doubles
+from coastlock.registration.cells import Cells, Indices
 
-_RIPPLE_KM = (100.0, 160.0), (160.0, 240.0)  # of each field: the scale along range, and across it
-_MOST_RIPPLES = 20, 5
-_PLANE_TERMS = 3  # an offset and two slopes come first
+# The spacing of nodes in km, and the most that there may be.
+_CURVE_NODES, _DOWN_NODES, _ACROSS_NODES = (30.0, 32), (150.0, 10), (120.0, 22)
 
 
 class Field:
-    """Coefficients are one vector: those of `along`, then those of `across`."""
+    """Coefficients are one vector: a fine curve of `along` against range, then two coarse grids.
 
-    def __init__(self, cells: Cells, *, rippled: bool) -> None:
-        points = (cells.nominal - cells.nominal.mean()).astype(np.complex64)
-        self._bases = [
-            _basis_functions(points.real, points.imag, prior, scales_km if rippled else None)
-            for prior, scales_km in zip(cells.priors, _RIPPLE_KM, strict=True)
-        ]
-        split = self._bases[0].shape[1]
-        self._parts = slice(split), slice(split, None)
-        self.size: int = split + self._bases[1].shape[1]
-        self.offsets = np.array([0, split])  # where the two uniform functions are
-        self.is_ripple = np.ones(self.size, bool)
-        self.is_ripple[self.offsets[:, None] + np.arange(_PLANE_TERMS)] = False
+    The first grid adds to `along`, and the second is `across`.
+    """
 
-    def uniform(self, along_km: float, across_km: float) -> Doubles:
-        """The coefficients that move every cell alike."""
-        coefficients = np.zeros(self.size)
-        coefficients[self.offsets] = along_km, across_km
-        coefficients[self.offsets] /= [basis[0, 0] for basis in self._bases]
+    def __init__(self, cells: Cells) -> None:
+        down_km, across_km = cells.axes_km
+        self.curve_km, self._curve = _interpolation(down_km, *_CURVE_NODES)
+        self.down_km, self._down = _interpolation(down_km, *_DOWN_NODES)
+        self.across_km, self._across = _interpolation(across_km, *_ACROSS_NODES)
+        self._beams, self._split = len(across_km), len(self.curve_km)
+        self._shape = 2, len(self.down_km), len(self.across_km)
+        self.size = self._split + int(np.prod(self._shape))
+
+    def of(
+        self, curve_km: Doubles | float, along: Doubles | float, across: Doubles | float
+    ) -> Doubles:
+        """The coefficients with these values at the nodes."""
+        coefficients = np.empty(self.size)
+        coefficients[: self._split] = curve_km
+        grids = coefficients[self._split :].reshape(self._shape)
+        grids[0], grids[1] = along, across
         return coefficients
 
-    def from_planes(self, planes: Doubles) -> Doubles:
-        """The coefficients of a field without ripples, as this one's."""
-        coefficients = np.zeros(self.size)
-        coefficients[~self.is_ripple] = planes
-        return coefficients
+    def smoothed(self, values: Doubles) -> Doubles:
+        """The grid that comes nearest to [range, azimuth] values."""
+        down, across = (np.linalg.pinv(m, 0.05) for m in (self._down, self._across))
+        return np.asarray(down @ values @ across.T)
 
     def at(self, which: Indices, coefficients: Doubles) -> tuple[Doubles, Doubles]:
+        """`along` and `across` in some cells."""
         along, across = (
-            (basis @ coefficients[part].astype(np.float32))[which].astype(float)
-            for basis, part in zip(self._bases, self._parts, strict=True)
+            self._down @ coefficients[self._split :].reshape(self._shape) @ self._across.T
         )
-        return along, across
+        along += (self._curve @ coefficients[: self._split])[:, None]
+        return along.take(which), across.take(which)
 
     def jacobian(self, which: Indices, rates: Doubles) -> Doubles:
         """[cell, coefficient]: of what changes by `rates` [2, cell] with the two fields."""
-        pairs = zip(self._bases, rates, strict=True)
-        return np.hstack([basis[which] * rate[:, None] for basis, rate in pairs])
+        row, beam = np.divmod(which, self._beams)
+        grids = np.einsum(
+            "cfi,cj->cfij", rates.T[..., None] * self._down[row, None], self._across[beam]
+        )
+        curve = self._curve[row] * rates[0, :, None]
+        return np.hstack([curve, grids.reshape(len(which), self.size - self._split)])
 
     def total(self, rates: Doubles) -> Doubles:
         """[coefficient]: the `jacobian` summed over all cells."""
-        pairs = zip(self._bases, rates.astype(np.float32), strict=True)
-        return np.concatenate([rate @ basis for basis, rate in pairs], dtype=float)
+        rates = rates.reshape(2, -1, self._beams)
+        return np.append(rates[0].sum(axis=1) @ self._curve, self._down.T @ rates @ self._across)
 
-    def covariances(self, covariance: Doubles) -> list[Floats]:
-        """[cell] each: the variance of `along`, that of `across`, and their covariance."""
-        single, basis, parts = covariance.astype(np.float32), self._bases, self._parts
-        return [
-            np.einsum("cm,cm->c", basis[i] @ single[parts[i], parts[j]], basis[j])
-            for i, j in ((0, 0), (1, 1), (0, 1))
-        ]
-
-
-def _basis_functions(
-    x: Floats, y: Floats, prior: Prior, ripple_km: tuple[float, float] | None
-) -> Floats:
-    offset = np.full_like(x, prior.offset_km)
-    basis = [offset, prior.range_slope * x / 1000, prior.cross_slope * y / 1000]
-    if ripple_km:
-        down, across = map(_bumps, (x, y), ripple_km, _MOST_RIPPLES)
-        basis.append(np.einsum("ci,cj->cij", down, prior.ripple_km * across).reshape(len(x), -1))
-    return np.column_stack(basis)
+    def covariances(self, covariance: Doubles) -> Doubles:
+        """[3, cell]: the variance of `along`, that of `across`, and their covariance."""
+        split, (_, down, across), rows = self._split, self._shape, len(self._down)
+        # First to each range's nodes, on one side and then on the other; then to the beams.
+        by_grid = covariance[split:].reshape(2, down, -1)
+        left = (self._down @ by_grid).reshape(2, rows, across, self.size)
+        left[0] += (self._curve @ covariance[:split])[:, None]
+        found = []
+        for i, j in ((0, 0), (1, 1), (1, 0)):
+            grid = left[i, ..., split:].reshape(rows, across, 2, down, across)[:, :, j]
+            nodes = np.einsum("radb,rd->rab", grid, self._down)
+            if j == 0:
+                nodes += left[i, ..., :split] @ self._curve[..., None]
+            found.append(np.einsum("rca,ca->rc", self._across @ nodes, self._across).ravel())
+        return np.array(found)
 
 
-def _bumps(x: Floats, scale_km: float, most: int) -> Floats:
-    """[cell, bump]: overlapping Gaussians whose squares sum to one in every cell."""
-    span_km = float(np.ptp(x))
-    count = min(int(span_km / scale_km) + 2, most)
-    width_km = max(scale_km, span_km / (count - 1))
-    centres = np.linspace(x.min(), x.max(), count, dtype=np.float32)
-    # The cap keeps products out of the denormal range, where arithmetic crawls.
-    bumps = np.exp(-np.minimum(((x - centres[:, None]) / width_km) ** 2, 16))
-    return np.ascontiguousarray((bumps / np.linalg.norm(bumps, axis=0)).T)
+def _interpolation(x: Doubles, step_km: float, most: int) -> tuple[Doubles, Doubles]:
+    """Even nodes, and the weights [x, node] of the Lagrange cubic through the nearest four."""
+    span_km = max(float(np.ptp(x)), step_km)
+    count = min(int(span_km / step_km) + 2, most)
+    order, place = min(4, count), (x - x.min()) / span_km * (count - 1)
+    first = (place.astype(int) - 1).clip(0, count - order)
+    weights = np.zeros((len(x), count))
+    for k in range(order):
+        factors = [(place - first - other) / (k - other) for other in range(order) if other != k]
+        weights[np.arange(len(x)), first + k] = np.prod(factors, axis=0)
+    return x.min() + np.linspace(0, span_km, count), weights

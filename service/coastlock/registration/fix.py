@@ -5,9 +5,11 @@ from typing import Annotated, Literal, Required, TypedDict
 
 import numpy as np
 
-from coastlock.dwell.types import Doubles, Positions
+from coastlock.dwell.types import Doubles, Mask, Positions
 from coastlock.earth.plane import displacement_km, turn
+from coastlock.propagation.paths import TOP_OF_E_KM
 from coastlock.registration.cells import RadarCells
+from coastlock.registration.layer_changes import OTHER_LAYER_SIGMA_KM
 from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.solution import CHART_ERROR_KM, Solution, radius95_km
 
@@ -27,6 +29,7 @@ class Registration(TypedDict, total=False):
     east_offset_km: Annotated[float, "The same offset on the map."]
     north_offset_km: Annotated[float, "The same offset on the map."]
     virtual_height_km: Annotated[float, "The fitted height at the matched coast."]
+    virtual_height_sigma_km: Annotated[float, "Its standard deviation."]
     covariance_km2: Annotated[
         list[list[float]], "Of range and cross-range; of east and north if `lat` and `lon` came in."
     ]
@@ -70,12 +73,13 @@ class Fix:
 class Correction:
     """A match, seen on the ground. Vectors are (away from the radar, clockwise)."""
 
-    def __init__(self, matcher: Matcher, match: Match) -> None:
-        self._matcher, self.match = matcher, match
+    def __init__(self, matcher: Matcher, match: Match, covariance: Doubles, in_doubt: Mask) -> None:
+        self._matcher, self.match, self._covariance = matcher, match, covariance
+        self._in_doubt = in_doubt
         cells, field, every = matcher.cells, matcher.field, matcher.cells.every
         self._along, self._across = field.at(every, match.coefficients)
         self._places, rates = cells.rates(every, self._along, self._across)
-        self._rates = rates = cells.on_ground(rates)
+        rates = cells.on_ground(rates)
         self._coast = coast_weights(match.share)
         # [2, coefficient]: how the offset at the coast depends on the coefficients.
         self._at_coast = np.stack(
@@ -83,29 +87,42 @@ class Correction:
         )
         offset = self._coast @ cells.on_ground(self._places - cells.nominal)
         self.offset_km = np.array([offset.real, offset.imag])
+        self.covariances = field.covariances(covariance)
+        self.mean_radius_km = float(radius95_km(rates, self.covariances).mean())  # by this layer
+        self.covariances[0] += OTHER_LAYER_SIGMA_KM**2 * in_doubt
+        self.error95_km = radius95_km(rates, self.covariances)
         floor = CHART_ERROR_KM**2 * np.eye(2)
-        self.covariance_km2 = self._at_coast @ match.covariance @ self._at_coast.T + floor
+        self.covariance_km2 = self._at_coast @ covariance @ self._at_coast.T + floor
 
     def unfixed_along(self, tangent: Doubles) -> "Correction":
         """This solution with the prior's offset, which is zero, and variance in one direction."""
-        offsets = self._matcher.field.offsets
-        slide = np.zeros_like(self.match.coefficients)
-        slide[offsets] = np.linalg.lstsq(self._at_coast[:, offsets], tangent)[0]
+        field = self._matcher.field
+        offsets = np.array([field.of(1, 0, 0), field.of(0, 0, 1)])
+        shares = np.linalg.lstsq(self._at_coast @ offsets.T, tangent)[0]
+        slide, prior_km = (
+            shares @ offsets,
+            tangent @ self._at_coast @ offsets.T * self._matcher.cells.sigmas_km,
+        )
         reading = tangent @ self._at_coast
         forget = np.eye(len(slide)) - np.outer(slide, reading)
-        covariance = forget @ self.match.covariance @ forget.T
-        covariance += np.outer(slide, slide) * (reading @ reading)
+        covariance = forget @ self._covariance @ forget.T
+        covariance += np.outer(slide, slide) * max(
+            prior_km @ prior_km, (tangent @ self.offset_km) ** 2 / 2
+        )
         slid = self
         for _ in range(2):  # ground range is not quite linear in height
             coefficients = slid.match.coefficients - slide * (tangent @ slid.offset_km)
             slid = Correction(
-                self._matcher, replace(self.match, coefficients=coefficients, covariance=covariance)
+                self._matcher,
+                replace(self.match, coefficients=coefficients),
+                covariance,
+                self._in_doubt,
             )
         return slid
 
     def fix(self, verdict: Registration, nominal: Positions, normal: Doubles | None = None) -> Fix:
         """`normal` is the one direction that a partial fix constrains."""
-        cells, grid = self._matcher.cells, self._matcher.grid
+        cells, grid = self._matcher.cells, self._matcher.cells.grid
         is_radar = isinstance(cells, RadarCells)
         coast = self._coast @ cells.nominal
         ahead = coast + (coast / abs(coast) if is_radar else 1)
@@ -116,18 +133,23 @@ class Correction:
         covariance = self.covariance_km2 if is_radar else to_map @ self.covariance_km2 @ to_map.T
 
         fields, solution = verdict.copy(), None
-        covariances = np.array(self._matcher.field.covariances(self.match.covariance), float)
+        covariances = self.covariances
         if normal is not None:
             bearing_deg = away_deg + np.degrees(np.arctan2(normal[1], normal[0]))
             fields["constrained_bearing_deg"] = float(bearing_deg % 180)
         if isinstance(cells, RadarCells):
             fields["range_offset_km"], fields["cross_range_offset_km"] = self.offset_km.tolist()
-            height_km, push_km = cells.path.reflection(cells.range_km, cells.steer_deg)
-            means = np.stack([height_km + self._along, push_km + self._across])
+            means = np.stack([cells.base_km + self._along, self._across])
             fields["virtual_height_km"] = float(self._coast @ means[0])
-            solution = Solution.tabulate(cells.path.radar, means, covariances)
+            mean = self._matcher.field.total(np.stack([self._coast, 0 * self._coast]))
+            fields["virtual_height_sigma_km"] = float(
+                np.hypot(np.sqrt(mean @ self._covariance @ mean), CHART_ERROR_KM)
+            )
+            is_e = cells.path.mode == "F" and fields["virtual_height_km"] < TOP_OF_E_KM
+            mode = "E" if is_e else cells.path.mode
+            solution = Solution.tabulate(cells.path.radar, mode, means, covariances)
         fields["east_offset_km"], fields["north_offset_km"] = (to_map @ self.offset_km).tolist()
         fields["covariance_km2"] = ((covariance + covariance.T) / 2).tolist()
         fields["lat"], fields["lon"] = cells.plane.to_lat_lon(self._places.reshape(grid))
-        fields["error95_km"] = radius95_km(self._rates, covariances).reshape(grid)
+        fields["error95_km"] = self.error95_km.reshape(grid)
         return Fix(fields, nominal, (float(lat), float(lon)), solution)

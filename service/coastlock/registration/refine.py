@@ -11,20 +11,21 @@ from coastlock.registration.cells import Cells, Indices
 from coastlock.registration.chart import Chart
 from coastlock.registration.evidence import Measurement
 from coastlock.registration.field import Field
+from coastlock.registration.mixture import Family, Posterior
 
 _TAIL = 8.0  # degrees of freedom of Student's t, which lets misread cells go
-_MOST_STEPS = 8
-_SETTLED_KM = 0.4
+_MOST_STEPS = 6
+_SETTLED_KM = 0.3
 _MOST_CELLS = 3000
-_RIPPLE_ODDS = {0.8: 0.6, 1.6: 0.25, 4.0: 0.15}  # times the usual size, and how likely that is
 _PATCH_CELLS = 4  # errors are taken as correlated within patches this wide
-_CAUTION = 1.6  # on the variance: the fit absorbs part of each patch's error, and so hides it
+_CAUTION = 2.0  # on the variance: the fit absorbs part of each patch's error, and so hides it
 
 
 @dataclass(frozen=True)
 class Match:
     coefficients: Doubles
-    covariance: Doubles
+    posterior: Posterior
+    prior_cost: float  # how unlikely the coefficients are, with all the freedom that they took
     share: Doubles  # [cell], by the chart, at the matched places
     gradient: Points  # [cell], of that share, per km
 
@@ -48,7 +49,6 @@ def spread(marked: Mask, grid: tuple[int, int]) -> Mask:
 
 @dataclass(frozen=True)
 class Matcher:
-    grid: tuple[int, int]
     cells: Cells
     field: Field
     chart: Chart
@@ -58,25 +58,37 @@ class Matcher:
         every = self.cells.every
         return self.chart.share(every, self.cells.place(every, *self.field.at(every, coefficients)))
 
-    def refine(self, start: Doubles, measurements: Sequence[Measurement]) -> Match:
+    def refine(
+        self, start: Doubles, families: Sequence[Family], measurements: Sequence[Measurement]
+    ) -> Match:
         """The optimum near `start`. Each measurement has a bias of its own, which is fitted too."""
         size = self.field.size
-        which = np.flatnonzero(spread(is_coast(self.look(start)[0]), self.grid))
+        which = np.flatnonzero(spread(is_coast(self.look(start)[0]), self.cells.grid))
         which = which[:: len(which) // _MOST_CELLS + 1]
-        row, beam = np.divmod(which, self.grid[1])
-        patch = row // _PATCH_CELLS * self.grid[1] + beam // _PATCH_CELLS
+        row, beam = np.divmod(which, self.cells.grid[1])
+        patch = row // _PATCH_CELLS * self.cells.grid[1] + beam // _PATCH_CELLS
         unknowns = np.append(start, np.zeros(len(measurements)))
-        is_ripple = np.append(self.field.is_ripple, np.zeros(len(measurements), bool))
 
+        rows, beams = self.cells.grid
+        middle = np.linspace(0, rows - 1, 8).astype(int) * beams + beams // 2
+        probe = self.field.jacobian(middle, np.outer([1, 0], np.ones(8)))
         for _ in range(_MOST_STEPS):
             information, force = self._linearise(which, patch, unknowns, measurements)
-            best, covariance = _posterior(information, force + information @ unknowns, is_ripple)
-            step = best - unknowns
-            moved_km = np.abs(self.field.at(which, step[:size])).max(initial=0)
-            unknowns = unknowns + step * min(1, 2 * self.chart.blur_km / (moved_km + 1e-9))
+            # The biases have standard normal priors, and are eliminated first.
+            loose = np.linalg.inv(information[size:, size:] + np.eye(len(measurements)))
+            coupling, pull = information[:size, size:], force[size:] - unknowns[size:]
+            information = information[:size, :size] - coupling @ loose @ coupling.T
+            force = force[:size] - coupling @ loose @ pull
+            posterior = Posterior(families, unknowns[:size], information, force, probe)
+            families, step = posterior.families, posterior.centre - unknowns[:size]
+            prior_cost = step @ (force - information @ step / 2) - posterior.log_evidence
+            moves_km = np.hypot(*self.field.at(which, step))
+            moved_km = np.sqrt(moves_km @ moves_km / max(len(which), 1))
+            step = np.append(step, loose @ (pull - step @ coupling))
+            unknowns = unknowns + step * min(1, 1.5 * self.chart.blur_km / (moved_km + 1e-9))
             if moved_km < _SETTLED_KM:
                 break
-        return Match(unknowns[:size], covariance[:size, :size], *self.look(unknowns[:size]))
+        return Match(unknowns[:size], posterior, float(prior_cost), *self.look(unknowns[:size]))
 
     def _linearise(
         self, which: Indices, patch: Indices, unknowns: Doubles, measurements: Sequence[Measurement]
@@ -110,7 +122,7 @@ class Matcher:
         expected, _ = measurement.expect(self.cells.every, match.share)
         squares = ((measurement.measured - expected) / 0.2) ** 2
         misfit = (_TAIL + 1) / 2 * np.log1p(squares / _TAIL) @ measurement.weight
-        return float(misfit / 2 + match.coefficients @ match.coefficients / 2)
+        return float(misfit / 2 + match.prior_cost)
 
     def separation(self, best: Match, other: Match) -> complex:
         """From one match to another at the first's coast, in km away + i km clockwise."""
@@ -120,23 +132,6 @@ class Matcher:
             for match in (best, other)
         )
         return complex(coast_weights(best.share) @ self.cells.on_ground(there - here))
-
-
-def _posterior(information: Doubles, force: Doubles, is_ripple: Mask) -> tuple[Doubles, Doubles]:
-    """Mean and covariance, averaged over sizes of ripple by their marginal likelihood.
-
-    So a disturbed ionosphere is followed more freely, and widens the error between coasts.
-    """
-    sizes, odds = np.array(list(_RIPPLE_ODDS.items()), float).T
-    precisions = np.where(is_ripple, sizes[:, None] ** -2, 1)
-    covariances = np.linalg.inv(information + precisions[:, None] * np.eye(len(force)))
-    means = covariances @ force
-    evidence = (means @ force + np.linalg.slogdet(covariances)[1] + np.log(precisions).sum(1)) / 2
-    weights = odds * np.exp(evidence - evidence.max())
-    weights /= weights.sum()
-    mean = weights @ means
-    between = (means - mean).T * weights @ (means - mean)
-    return mean, np.tensordot(weights, covariances, 1) + between
 
 
 def _likelihood_terms(

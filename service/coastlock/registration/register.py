@@ -1,11 +1,9 @@
 """From a classified dwell to a fix."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import CLUTTER_CLASSES, Dwell
+from coastlock.dwell.types import CLUTTER_CLASSES, Doubles, Dwell
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane
 from coastlock.errors import InputError
@@ -13,13 +11,18 @@ from coastlock.propagation.mirror import Mirror, nominal_positions
 from coastlock.propagation.paths import PropagationModel
 from coastlock.registration import verdict
 from coastlock.registration.cells import Cells, cells_of
-from coastlock.registration.evidence import Classes, line_powers
+from coastlock.registration.channel import Channel
+from coastlock.registration.curves import Library
+from coastlock.registration.evidence import Classes, clarity, line_powers
 from coastlock.registration.field import Field
 from coastlock.registration.fix import Correction, Fix
-from coastlock.registration.refine import Matcher
+from coastlock.registration.layer_changes import in_doubt
+from coastlock.registration.prior import prior_of
+from coastlock.registration.refine import Matcher, coast_weights
 from coastlock.registration.search import search
 
-_CONTENDER_COST = 30.0  # an optimum this far behind in the search may still win when refined
+_WIDEST_PUSH_KM = 62.0
+_EDGE_KM = 10.0  # past the heights in reach
 
 
 def register(
@@ -27,8 +30,14 @@ def register(
     clutter_map: ClutterMap,
     land_mask: LandMask,
     propagation: PropagationModel = Mirror,
+    mode: str | None = None,
 ) -> Fix:
-    """Match the map to the coastline. A fix that cannot be trusted is refused, not raised."""
+    """Match the map to the coastline. A fix that cannot be trusted is refused, not raised.
+
+    `mode` is one of `propagation.paths.MODES`, for a map of that mode's echo alone. Without it,
+    the echo may have come by one hop off any layer. `propagation` is one more hypothesis beside
+    the library's curves, at any height in reach.
+    """
     if dwell.geometry is None:
         missing = ", ".join(f"`{name}`" for name in dwell.missing_geometry)
         found = f"the geometry lacks {missing}" if missing else "the dwell has no geometry"
@@ -43,8 +52,9 @@ def register(
         )
     nominal = nominal_positions(dwell.geometry)
     try:
-        correction, rivals = _solve(cells_of(dwell, propagation), clutter_map, land_mask)
-        tangent = verdict.loose_direction(correction, rivals)
+        correction, tangent = _solve(
+            dwell, cells_of(dwell, propagation, mode or "F"), clutter_map, land_mask, mode
+        )
     except verdict.RefusalError as refusal:
         return Fix.refused(str(refusal), nominal)
     if tangent is None:
@@ -54,34 +64,48 @@ def register(
 
 
 def warm_up() -> None:
-    """Do the first call's loading now: the world's shoreline, pyproj and scipy."""
+    """Do the first call's loading now: the world's shoreline, the curves, pyproj and scipy."""
+    import scipy.linalg
     import scipy.ndimage  # noqa: F401
 
+    Library.load("F")
     LandMask.world().surface(*Plane(0, 0).to_lat_lon([0]))
 
 
 def _solve(
-    cells: Cells, clutter_map: ClutterMap, land_mask: LandMask
-) -> tuple[Correction, list[verdict.Rival]]:
-    grid, classes = clutter_map.usable.shape, Classes(clutter_map)
+    dwell: Dwell, cells: Cells, clutter_map: ClutterMap, land_mask: LandMask, mode: str | None
+) -> tuple[Correction, Doubles | None]:
+    """The best match, and the direction that it leaves unfixed, if there is one."""
+    classes, field = Classes(clutter_map), Field(cells)
     verdict.check_map(clutter_map, classes)
-    chart, candidates = search(cells, grid, classes, land_mask)
-    matcher = Matcher(grid, cells, Field(cells, rippled=False), chart)
+    channel = Channel(clutter_map, classes, cells.axes_km) if clutter_map.echoes else None
+    prior = prior_of(dwell, channel, cells, field, mode)
+    chart, starts = search(cells, field, prior, classes, land_mask)
+    matcher = Matcher(cells, field, chart)
 
-    contenders = []
-    for candidate in candidates:
-        if candidate.cost < candidates[0].cost + _CONTENDER_COST:
-            start = matcher.field.uniform(candidate.along_km, candidate.across_km)
-            match = matcher.refine(start, [classes])
-            contenders.append((matcher.cost(match, classes), match, candidate))
-    (best_cost, best, candidate), *others = sorted(contenders, key=lambda entry: entry[0])
-    doubt = verdict.check_match(best, classes, grid, at_edge=candidate.at_edge)
-
+    matches = [matcher.refine(start, prior.families, [classes]) for start in starts]
+    costs = [matcher.cost(match, classes) for match in matches]
+    best = matches[int(np.argmin(costs))]
+    along_km, across_km = (
+        coast_weights(best.share) @ km for km in field.at(cells.every, best.coefficients)
+    )
+    at_edge = (
+        abs(across_km) > _WIDEST_PUSH_KM
+        or not prior.reach_km[0] - _EDGE_KM < along_km < prior.reach_km[1] + _EDGE_KM
+    )
+    misfit = verdict.check_match(best, classes, cells.grid, at_edge=bool(at_edge))
     rivals = [
-        verdict.Rival(matcher.separation(best, match), cost - best_cost)
-        for cost, match, _ in others
+        verdict.Rival(matcher.separation(best, match), cost - min(costs))
+        for cost, match in zip(costs, matches, strict=True)
+        if match is not best
     ]
-    measurements = [classes, *line_powers(clutter_map, best.share)]
-    matcher = replace(matcher, field=Field(cells, rippled=True))
-    match = matcher.refine(matcher.field.from_planes(best.coefficients), measurements)
-    return Correction(matcher, replace(match, covariance=doubt * match.covariance)), rivals
+    measurements = [Classes(clutter_map), *line_powers(clutter_map, best.share)]
+    clear = clarity(classes, best.share, cells.grid)
+    for measurement in measurements:
+        measurement.weight = measurement.weight * clear
+    match = matcher.refine(best.coefficients, prior.families, measurements)
+    covariance = verdict.inflation(misfit) * match.posterior.covariance()
+    correction = Correction(
+        matcher, match, covariance, in_doubt(cells, classes, channel, match.share)
+    )
+    return correction, verdict.loose_direction(correction, rivals, misfit)

@@ -27,24 +27,26 @@ class Solution(Propagation):
     deviation of each, and their correlation. Beyond the knots the edge's values stand, less surely.
     """
 
-    def __init__(self, radar: RadarGeometry, table: Doubles) -> None:
-        super().__init__(radar)
+    def __init__(self, radar: RadarGeometry, mode: str, table: Doubles) -> None:
+        super().__init__(radar, mode)
         self._table = table
 
     @classmethod
-    def tabulate(cls, radar: RadarGeometry, means: Doubles, covariances: Doubles) -> Self:
+    def tabulate(
+        cls, radar: RadarGeometry, mode: str, means: Doubles, covariances: Doubles
+    ) -> Self:
         """From every cell's height and push [2, cell], and their `covariances` [3, cell]."""
         rows, beams = map(_knots, (radar.range_km, radar.azimuth_deg), _KNOT_STEPS)
         cell = rows[:, None] * len(radar.azimuth_deg) + beams
         sigmas = np.sqrt(covariances[:2, cell])
         table = np.stack([*means[:, cell], *sigmas, covariances[2, cell] / sigmas.prod(axis=0)], -1)
         knots = replace(radar, range_km=radar.range_km[rows], azimuth_deg=radar.azimuth_deg[beams])
-        return cls(knots, table.round(3))
+        return cls(knots, mode, table.round(3))
 
     def stored(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
         radar = {name: np.asarray(value).tolist() for name, value in asdict(self.radar).items()}
-        return {"format": FORMAT, "radar": radar, "table": self._table.tolist()}
+        return {"format": FORMAT, "radar": radar, "mode": self.mode, "table": self._table.tolist()}
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
@@ -54,7 +56,7 @@ class Solution(Propagation):
         radar = dict(stored["radar"])
         radar |= {name: np.array(radar[name]) for name in ("range_km", "azimuth_deg")}
         radar["transmitter"] = radar["transmitter"] and tuple(radar["transmitter"])
-        return cls(RadarGeometry(**radar), np.array(stored["table"]))
+        return cls(RadarGeometry(**radar), stored["mode"], np.array(stored["table"]))
 
     def reflection(self, range_km: ArrayLike, steer_deg: ArrayLike) -> tuple[Doubles, Doubles]:
         values = self._values(range_km, steer_deg)

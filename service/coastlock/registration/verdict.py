@@ -18,6 +18,7 @@ PARTIAL = Registration(
 
 _ADVICE = "check the site, the boresight and the virtual height"
 _NO_FIT = f"the coast does not fit the map; {_ADVICE}, and that the map shows a clear coast"
+_BLURRED = f"the coast is smeared in the map, as when two paths arrive together; if not, {_ADVICE}"
 
 _LEAST_USABLE = 0.15  # of all cells
 _LEAST_USABLE_COAST = 0.5
@@ -27,16 +28,21 @@ _MOST_STRAYS = 0.1  # the share of cells that may be misread without a coast bei
 # Mean squares of the classes (0 to 1) less what the chart expects. Near the coast, true matches
 # leave 0.01 to 0.04 and those of a wrong site 0.1 or more.
 _USUAL_MISFIT = 0.018
-_MOST_COAST_MISFIT = 0.07
+_MOST_COAST_MISFIT, _MOST_STRAIGHT_MISFIT = 0.075, 0.04
 _MOST_MISFIT = 0.15  # over the whole dwell
 _MOST_UNEXPLAINED = 0.6  # of the map's variance near the coast
+_MOST_REVERSED = (
+    0.003  # the share of cells read as the other surface, in a map that is only blurred
+)
+_MOST_PRIOR_COST, _PRIOR_COST_PER_CELL = 28.0, 0.03  # a long coast shows more of the ionosphere
 
 _RIVAL_COST = 6.0  # a log likelihood ratio
-_RIVAL_KM = 6.0
+_RIVAL_KM = 10.0
 _RIVAL_SLANT = 0.25  # a rival within this slope of the coast's direction has slid along it
 
 # Standard deviations up to which both directions, or one, count as fixed.
-_OK_KM, _PARTIAL_KM = 2.6, 4.0
+_OK_KM, _PARTIAL_KM = 4.0, 4.0
+_OK_RADIUS_KM = 19.0  # at this mean radius, the mean error passes 10 km too often
 _LEAST_ELONGATION = 1.6  # of the error ellipse, for one direction to be the better
 _LEAST_BEND = 0.008  # the mean square of the coast's angle to its main direction
 
@@ -61,33 +67,45 @@ def check_map(clutter_map: ClutterMap, classes: Classes) -> None:
 def no_coast(classes: Classes) -> RefusalError:
     """The chart has no coast here, so either the map has none or the two disagree."""
     _check_mixed(classes, _MOST_STRAYS)
-    return RefusalError(_NO_FIT)
+    return _no_fit(classes, _NO_FIT)
 
 
 def check_match(match: Match, classes: Classes, grid: tuple[int, int], at_edge: bool) -> float:
-    """Returns the doubt: by how much a poor map inflates the variance of a fix, 1 or more."""
+    """Returns the misfit near the coast."""
     usable, coast = classes.weight > 0, is_coast(match.share)
-    near = spread(coast, grid) & usable
+    near, seen = spread(coast, grid) & usable, np.count_nonzero(coast & usable)
     if not near.any():
         raise no_coast(classes)
     expected, _ = classes.expect(np.arange(len(usable)), match.share)
     squares = (classes.measured - expected) ** 2
     misfit = float(squares[near].mean())
-    if misfit > _MOST_COAST_MISFIT or squares[usable].mean() > _MOST_MISFIT:
-        raise RefusalError(_NO_FIT)
+    # The shorter a coast, the more easily some ionosphere bends another to its shape.
+    most = _MOST_COAST_MISFIT * max(seen / (seen + _FEWEST_COAST_CELLS), 0.5)
+    if misfit > most or squares[usable].mean() > _MOST_MISFIT:
+        is_blurred = np.mean(squares[usable] > 0.6) < _MOST_REVERSED
+        raise _no_fit(classes, _BLURRED if is_blurred else _NO_FIT)
     if misfit > _MOST_UNEXPLAINED * classes.measured[near].var():
         raise no_coast(classes)
     if at_edge:
-        raise RefusalError(f"the best match lies at the edge of the search; {_ADVICE}")
+        raise _no_fit(classes, f"the best match lies at the edge of the search; {_ADVICE}")
+    if match.prior_cost > _MOST_PRIOR_COST + _PRIOR_COST_PER_CELL * seen:
+        raise _no_fit(classes, f"only a most unlikely ionosphere would explain the map; {_ADVICE}")
     _check_usable(classes.weight[coast], _LEAST_USABLE_COAST, "the cells on the coast")
-    if (seen := np.count_nonzero(coast & usable)) < _FEWEST_COAST_CELLS:
+    if seen < _FEWEST_COAST_CELLS:
         raise RefusalError(
             f"too little coast: {seen} usable cells lie on it; a match needs {_FEWEST_COAST_CELLS}"
         )
+    return misfit
+
+
+def inflation(misfit: float) -> float:
+    """By how much a poor map widens the variance of a fix: 1 or more."""
     return max(1, misfit / _USUAL_MISFIT)
 
 
-def loose_direction(correction: Correction, rivals: Sequence[Rival]) -> Doubles | None:
+def loose_direction(
+    correction: Correction, rivals: Sequence[Rival], misfit: float
+) -> Doubles | None:
     """The direction that the coast leaves unfixed, if there is one."""
     variances, axes = np.linalg.eigh(correction.covariance_km2)
     (narrow_km, wide_km), tangent = np.sqrt(variances), axes[:, 1]
@@ -99,10 +117,24 @@ def loose_direction(correction: Correction, rivals: Sequence[Rival]) -> Doubles 
                 raise RefusalError(f"a rival match {abs(slide):.0f} km away fits almost as well")
             is_loose = True
     if not is_loose:
+        if (radius_km := correction.mean_radius_km) > _OK_RADIUS_KM:
+            raise RefusalError(
+                f"the coast pins too little of the dwell: the cells' mean error radius would be "
+                f"{radius_km:.0f} km; a fix needs {_OK_RADIUS_KM:.0f} km or less"
+            )
         return None
     if narrow_km > _PARTIAL_KM or wide_km < _LEAST_ELONGATION * narrow_km:
         raise RefusalError("the coast is too short or too blurred to fix either direction")
+    if misfit > _MOST_STRAIGHT_MISFIT:  # one straight coast is much like another
+        raise RefusalError(_NO_FIT)
     return tangent
+
+
+def _no_fit(classes: Classes, reason: str) -> RefusalError:
+    """A map that is mostly holes fits nothing, and says nothing against the geometry."""
+    if (share := np.mean(classes.weight > 0)) < _LEAST_USABLE_COAST:
+        reason = f"weak clutter: only {share:.0%} of the cells are usable, and they match no coast"
+    return RefusalError(reason)
 
 
 def _bend(match: Match) -> float:

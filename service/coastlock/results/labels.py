@@ -42,7 +42,7 @@ def offshore_and_inland_labels(result: Result, land_mask: LandMask) -> Labels:
     if dwell.geometry is None:
         return np.full(dwell.grid, UNKNOWN, np.uint8)
     cells = cells_of(dwell)
-    along, across = (_PRIOR_SIGMAS * prior.offset_km for prior in cells.priors)
+    along, across = (_PRIOR_SIGMAS * sigma_km for sigma_km in cells.sigmas_km)
     disc = _DISC[:, None]
     moves = cells.place(cells.every, along * disc.real, across * disc.imag) - cells.nominal
     return _certain(cells, cells.nominal, moves, usable, land_mask)

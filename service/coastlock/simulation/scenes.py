@@ -68,7 +68,7 @@ def trace(
     propagation: PropagationModel = Mirror,
 ) -> Truth:
     """Where the cells truly lie, and how much of each one's Gaussian footprint is land."""
-    path = propagation(geometry, None, None)
+    path = propagation(geometry, None, None, "F")
     range_km, steer_deg = geometry.range_km[:, None], geometry.azimuth_deg
     nominal = path.ground(range_km, steer_deg)
     departure = layer.departure(nominal - nominal.mean())

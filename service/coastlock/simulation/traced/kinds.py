@@ -11,13 +11,14 @@ from coastlock.dwell.types import UNKNOWN, RadarGeometry
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, turn
 from coastlock.errors import InputError
+from coastlock.propagation.paths import mirror_height_km
 from coastlock.simulation.conditions import Conditions, draw_conditions
 from coastlock.simulation.fields import GroundField, log_uniform
 from coastlock.simulation.radar import Radar, draw_radar
 from coastlock.simulation.scenes import sees_coast, site_geometry
 from coastlock.simulation.traced.haselgrove import E_REGION_TOP_KM
 from coastlock.simulation.traced.ionosphere import Ionosphere, SporadicE, Wave
-from coastlock.simulation.traced.paths import MODES, Antenna, mirror_height_km
+from coastlock.simulation.traced.paths import MODES, Antenna
 from coastlock.simulation.traced.profiles import Background, Climatology, Profile
 from coastlock.simulation.traced.rays import Rays, shoot
 from coastlock.simulation.traced.watch import Watch

@@ -10,6 +10,7 @@ from scipy import ndimage
 from coastlock.dwell.types import Doubles, Mask, RadarGeometry
 from coastlock.earth.plane import EARTH_RADIUS_KM as R
 from coastlock.earth.plane import Points, turn
+from coastlock.propagation.paths import mirror_height_km
 from coastlock.simulation.traced.ionosphere import Ionosphere
 from coastlock.simulation.traced.rays import (
     STEER_STEP_DEG,
@@ -122,12 +123,6 @@ def find_paths(
             found.append(replace(paths, cell=cell, mode=np.full_like(cell, mode)))
     paths = found[0].map(lambda *parts: np.concatenate(parts), *found[1:])
     return paths[paths.power > 0]
-
-
-def mirror_height_km(group_km: Doubles, ground_km: Doubles) -> Doubles:
-    """The height of the mirror that gives one hop this group path and ground range."""
-    half = ground_km / (2 * R)
-    return np.asarray(R * np.cos(half) + np.sqrt(group_km**2 / 4 - (R * np.sin(half)) ** 2) - R)
 
 
 def _floodlight(geometry: RadarGeometry, transmitter: complex) -> tuple[float, Doubles]:

@@ -1,0 +1,68 @@
+"""The library of equivalent height against group range, by which the matcher knows the physics.
+
+`learn_curves` traces it through thousands of profiles. It holds the steep rise towards the skip
+distance and the step from F2 to F1, each with the focusing that goes with it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coastlock.dwell.types import Doubles, Floats
+
+FILE = Path(__file__).with_name("curves.npz")
+RANGES_KM = np.arange(600.0, 4201, 30)
+
+_STEPS = {"height_km": 0.25, "power_db": 1.0, "skip_km": 1, "carrier_hz": 1e5, "sun": 0.02}
+
+
+@dataclass(frozen=True)
+class Library:
+    """Beyond a ray's reach its curves stay level."""
+
+    height_km: Floats  # [curve, RANGES_KM]
+    power_db: Floats  # [curve, RANGES_KM]
+    skip_km: Floats  # [curve]: the shortest group range
+    carrier_hz: Floats  # [curve]
+    sun: Floats  # [curve]: the sine of the sun's elevation
+
+    @classmethod
+    def of(cls, height_km: Doubles, power_db: Doubles, *rest: Doubles) -> Self:
+        """From curves that are NaN where no ray arrives."""
+        filled = [
+            [np.interp(RANGES_KM, RANGES_KM[~np.isnan(row)], row[~np.isnan(row)]) for row in rows]
+            for rows in (height_km, power_db)
+        ]
+        return cls(*(np.array(values, np.float32) for values in (*filled, *rest)))
+
+    @staticmethod
+    def save(libraries: Mapping[str, "Library"], path: Path) -> None:
+        """As whole steps, each less the one before it, which compress well."""
+        arrays = {
+            f"{leg} {name}": np.diff(np.rint(values / _STEPS[name]), prepend=0).astype(np.int16)
+            for leg, library in libraries.items()
+            for name, values in vars(library).items()
+        }
+        np.savez_compressed(path, allow_pickle=False, **arrays)
+
+    @classmethod
+    @cache
+    def load(cls, leg: str, path: Path = FILE) -> Self:
+        """The curves of the leg `F` or `F-high`."""
+        with np.load(path) as file:
+            sums = {name: file[f"{leg} {name}"].cumsum(-1, np.float32) for name in _STEPS}
+        return cls(**{name: values * _STEPS[name] for name, values in sums.items()})
+
+
+def sun_height(lat: ArrayLike, lon: ArrayLike, day_of_year: float, hour_utc: float) -> Doubles:
+    """The sine of the sun's elevation, to a few degrees."""
+    declination = -0.409 * np.cos(2 * np.pi * (day_of_year + 10) / 365)
+    north, noon = np.radians(lat), np.radians(15 * (hour_utc - 12) + np.asarray(lon))
+    return np.asarray(
+        np.sin(north) * np.sin(declination) + np.cos(north) * np.cos(declination) * np.cos(noon)
+    )
