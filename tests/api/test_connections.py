@@ -122,7 +122,8 @@ def test_requests_that_are_sent_ahead_wait_outside_the_service(tiny_server):
         connection.settimeout(30)
         with connection.makefile("rb") as answers:
             assert answers.read(20_000).count(b"HTTP/1.1 200") > 50
-        assert process.memory_info().rss - before < 30 << 20
+        # Taken in, they fill 270 MiB. The service may also still be loading its shoreline.
+        assert process.memory_info().rss - before < 120 << 20
 
 
 def test_a_client_that_leaves_with_requests_sent_ahead_is_no_fault(tiny_server, wire, dwell_file):
