@@ -876,6 +876,15 @@ paths:
           minimum: 1
           default: 50
           title: Limit
+      - name: troubled
+        in: query
+        required: false
+        schema:
+          type: boolean
+          description: Only those with a failed or waiting dwell.
+          default: false
+          title: Troubled
+        description: Only those with a failed or waiting dwell.
       responses:
         '200':
           description: Successful Response
@@ -1123,6 +1132,17 @@ paths:
           default: false
           title: Force
         description: Activate it despite its `objection`.
+      - name: if_revision
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: The `revision` of `GET /v1/models`. If that has moved, it is a 409.
+          title: If Revision
+        description: The `revision` of `GET /v1/models`. If that has moved, it is a 409.
       - name: x-actor
         in: header
         required: false
@@ -1192,6 +1212,17 @@ paths:
       description: Undo the last activation that still stands. Each call goes one further back.
       operationId: rollback
       parameters:
+      - name: if_revision
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: The `revision` of `GET /v1/models`. If that has moved, it is a 409.
+          title: If Revision
+        description: The `revision` of `GET /v1/models`. If that has moved, it is a 409.
       - name: x-actor
         in: header
         required: false
@@ -1267,6 +1298,17 @@ paths:
         schema:
           type: string
           title: Version
+      - name: if_revision
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: The `revision` of `GET /v1/models`. If that has moved, it is a 409.
+          title: If Revision
+        description: The `revision` of `GET /v1/models`. If that has moved, it is a 409.
       - name: x-actor
         in: header
         required: false
@@ -1336,6 +1378,17 @@ paths:
       description: Stop shadow scoring.
       operationId: stop_shadow
       parameters:
+      - name: if_revision
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: The `revision` of `GET /v1/models`. If that has moved, it is a 409.
+          title: If Revision
+        description: The `revision` of `GET /v1/models`. If that has moved, it is a 409.
       - name: x-actor
         in: header
         required: false
@@ -2547,6 +2600,9 @@ components:
         workers:
           type: integer
           title: Workers
+        troubled_scans:
+          type: integer
+          title: Troubled Scans
       type: object
       required:
       - waiting_dwells
@@ -2556,6 +2612,7 @@ components:
       - held_bytes
       - limit_bytes
       - workers
+      - troubled_scans
       title: Load
     ModelConfig:
       properties:
@@ -2664,6 +2721,11 @@ components:
           - type: 'null'
           title: Rollback To
           description: The version that a rollback would bring back.
+        revision:
+          type: integer
+          title: Revision
+          description: Send it as `if_revision` with a change.
+          default: 0
         changes:
           items:
             $ref: '#/components/schemas/Change'

@@ -5,8 +5,11 @@ from threading import Event
 
 import pytest
 
+from coastlock.cli.admin import Admin
+from coastlock.errors import CoastlockError
 from coastlock.models.model import Model
 from coastlock.pipeline import process
+from coastlock.settings import Settings
 from tests.servers import Server, wait_until
 from tests.tiny_models import DAMAGES, write_tiny_model
 
@@ -93,4 +96,29 @@ def test_a_shadow_reports_its_disagreement_and_changes_no_answer(server, coast_d
     assert report()["shadow_ms"] > 0
     series = 'coastlock_shadow_cells_total{outcome="disagree",version="1"}'
     assert server.metric(series) == 2 * differing > 0
+    server.http.delete("/v1/models/shadow", headers=server.admin)
+    assert change(server, "1/shadow").json()["shadow"]["dwells"] == 0
     assert change(server, "1/activate").json()["shadow"] is None
+
+
+def test_a_change_is_made_only_in_the_state_that_it_expects(server):
+    for version in "12":
+        change(server, f"{version}/activate")
+    seen = f"?if_revision={server.http.get('/v1/models').json()['revision']}"
+    with ThreadPoolExecutor(4) as pool:
+        answers = pool.map(lambda _: change(server, f"rollback{seen}").status_code, range(4))
+    assert sorted(answers) == [200, 409, 409, 409]
+    change(server, "2/activate")  # as it was, but by another way
+    for path in ("rollback", "3/activate", "3/shadow"):
+        assert "nothing was done" in change(server, path + seen).json()["error"]
+    assert server.http.delete(f"/v1/models/shadow{seen}", headers=server.admin).status_code == 409
+    overview = server.http.get("/v1/models").json()
+    assert (overview["active"], overview["shadow"]) == ("2", None)
+
+    settings = Settings(data_dir=server.data_dir, model_store=server.settings["model_store"])
+    for version in "31":  # through the service, and then in the store
+        revision = Admin(settings).overview().revision
+        assert Admin(settings, revision=revision).activate(version, force=False) == version
+        with pytest.raises(CoastlockError, match="nothing was done"):
+            Admin(settings, revision=revision).roll_back()
+        server.stop()

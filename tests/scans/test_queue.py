@@ -41,6 +41,23 @@ def test_a_scan_goes_from_queued_to_done_with_answers_in_upload_order(redis_serv
     assert redis_server.client.xlen(f"{PREFIX}dwells") == 0
 
 
+def test_troubled_scans_are_listed_however_many_follow_until_they_mend_or_expire(redis_server):
+    queue = ScanQueue(redis_server.url, Settings())
+    failed, waiting = submit(queue, b"good", b"bad"), submit(queue, b"late")
+    finish_next(queue)
+    queue.finish(queue.take_new("worker", 1), Outcome.failure("bad"))
+    queue.defer(queue.take_new("worker", 1), "no model")
+    submit(queue, b"good")
+    finish_next(queue)
+    assert [scan.id for scan in queue.recent(2, troubled=True)] == [waiting, failed]
+    queue.finish(queue.take_over("worker"), Outcome(b"{}", {"fine": True}))
+    assert [scan.id for scan in queue.recent(2, troubled=True)] == [failed]
+
+    brief = ScanQueue(redis_server.url, Settings(result_ttl_s=0.01))
+    brief.cancel(submit(brief, b"a"))
+    wait_until(lambda: queue.load().troubled_scans == 1)
+
+
 def test_the_first_answer_stands_and_is_counted_once(redis_server):
     queue = ScanQueue(redis_server.url, Settings())
     scan_id = submit(queue, b"a")

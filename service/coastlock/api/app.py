@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, FastAPI
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from coastlock.api.errors import error_docs, handle_errors
 from coastlock.api.guard import changes_models, is_open
@@ -32,6 +32,11 @@ async def page() -> HTMLResponse:
         swagger_favicon_url="data:,",
         swagger_ui_parameters={"validatorUrl": None},
     )
+
+
+@_docs.get("/")
+async def page_with_slash() -> RedirectResponse:
+    return RedirectResponse("../docs")
 
 
 @_docs.get("/{name}")

@@ -11,7 +11,7 @@ from starlette.types import Scope
 
 from coastlock.api.errors import error_response
 
-_OPEN_PATHS = re.compile(r"/|/metrics|/v2/health/\w+|/openapi\.json|/docs|/(docs|static)/.+")
+_OPEN_PATHS = re.compile(r"/|/metrics|/v2/health/\w+|/openapi\.json|/docs|/docs/.*|/static/.+")
 _HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d+)?")
 
 

@@ -1,6 +1,8 @@
 """Managing models from outside the serving process: through it if it runs, else in its store."""
 
 import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,19 +14,22 @@ from coastlock.models import promotion
 from coastlock.models.store import ModelStore
 from coastlock.runtime.data_folder import DataFolder, open_store
 from coastlock.runtime.overview import Overview, Serving, overview_of
-from coastlock.runtime.shadow import ShadowReport
 from coastlock.settings import Settings
 
 
 class Admin:
-    def __init__(self, settings: Settings, url: str | None = None) -> None:
+    """Given a `revision`, it changes nothing unless the store is at that one."""
+
+    def __init__(
+        self, settings: Settings, url: str | None = None, revision: int | None = None
+    ) -> None:
         folder = DataFolder(settings.data_dir)
         running, named = folder.running_service(), settings.model_store
         if running and (named is None or named.resolve() == running.model_store):
             settings = settings.model_copy(update={"model_store": running.model_store})
             url = url or running.url
         self._settings = settings
-        self._url = url
+        self._url, self._revision = url, revision
         self._key = settings.admin_key
         if running and url == running.url:  # the folder's key goes to no other service
             self._key = self._key or folder.admin_key()
@@ -37,11 +42,7 @@ class Admin:
         if self._url:
             return Overview.model_validate(self._ask("GET", ""))
         store = self._store()
-        state = store.state()
-        shadow = None
-        if state.shadow and state.active:
-            shadow = ShadowReport(version=state.shadow, active_version=state.active)
-        return overview_of(store, Serving(active=state.active, device=None, shadow=shadow))
+        return overview_of(store, Serving(active=store.state().active, device=None, shadow=None))
 
     def add(self, folder: Path) -> str:
         if self._settings.model_store is not None:
@@ -51,30 +52,41 @@ class Admin:
     def activate(self, version: str, force: bool) -> str:
         if self._url:
             return str(self._ask("POST", f"/{_segment(version)}/activate", force=force)["active"])
-        return promotion.activate(self._store(), version, "cpu", self._actor, force).version
+        with self._changing() as store:
+            return promotion.activate(store, version, "cpu", self._actor, force).version
 
     def roll_back(self) -> str:
         if self._url:
             return str(self._ask("POST", "/rollback")["active"])
-        return promotion.roll_back(self._store(), "cpu", self._actor).version
+        with self._changing() as store:
+            return promotion.roll_back(store, "cpu", self._actor).version
 
     def start_shadow(self, version: str) -> None:
         if self._url:
             self._ask("POST", f"/{_segment(version)}/shadow")
         else:
-            promotion.start_shadow(self._store(), version, "cpu", self._actor)
+            with self._changing() as store:
+                promotion.start_shadow(store, version, "cpu", self._actor)
 
     def stop_shadow(self) -> None:
         if self._url:
             self._ask("DELETE", "/shadow")
         else:
-            promotion.stop_shadow(self._store(), self._actor)
+            with self._changing() as store:
+                promotion.stop_shadow(store, self._actor)
 
     def _store(self) -> ModelStore:
         return open_store(self._settings)
 
-    def _ask(self, method: str, path: str, **query: bool) -> Any:
+    @contextmanager
+    def _changing(self) -> Iterator[ModelStore]:
+        with promotion.expecting(store := self._store(), self._revision):
+            yield store
+
+    def _ask(self, method: str, path: str, **query: int) -> Any:
         assert self._url is not None
+        if self._revision is not None:
+            query["if_revision"] = self._revision
         headers = {b"X-Actor": self._actor.encode()[:64]}
         if self._key:
             headers[b"Authorization"] = f"Bearer {self._key.get_secret_value()}".encode()

@@ -26,13 +26,22 @@ Version = Annotated[str, typer.Argument(help="A number from `coastlock models li
 Url = Annotated[
     str | None, typer.Option(help="A service elsewhere; its key is COASTLOCK_ADMIN_KEY.")
 ]
+Revision = Annotated[
+    int | None,
+    typer.Option(min=0, help="Change nothing unless `revision` in `list --json` is still this."),
+]
 
 
-def _admin(data_dir: Path | None, model_store: Path | None, url: str | None = None) -> "Admin":
+def _admin(
+    data_dir: Path | None,
+    model_store: Path | None,
+    url: str | None = None,
+    revision: int | None = None,
+) -> "Admin":
     from coastlock.cli.admin import Admin
     from coastlock.settings import Settings
 
-    return Admin(Settings.load(data_dir=data_dir, model_store=model_store), url)
+    return Admin(Settings.load(data_dir=data_dir, model_store=model_store), url, revision)
 
 
 @models.command("list")
@@ -80,15 +89,22 @@ def activate(
     data_dir: DataDir = None,
     model_store: Store = None,
     url: Url = None,
+    if_revision: Revision = None,
 ) -> None:
     """Make a version serve, with no pause in service."""
-    print(f"Version {_admin(data_dir, model_store, url).activate(version, force)} is active.")
+    active = _admin(data_dir, model_store, url, if_revision).activate(version, force)
+    print(f"Version {active} is active.")
 
 
 @models.command()
-def rollback(data_dir: DataDir = None, model_store: Store = None, url: Url = None) -> None:
+def rollback(
+    data_dir: DataDir = None,
+    model_store: Store = None,
+    url: Url = None,
+    if_revision: Revision = None,
+) -> None:
     """Undo the last activation. Each call goes one further back."""
-    print(f"Version {_admin(data_dir, model_store, url).roll_back()} is active.")
+    print(f"Version {_admin(data_dir, model_store, url, if_revision).roll_back()} is active.")
 
 
 @models.command()
@@ -97,16 +113,22 @@ def shadow(
     data_dir: DataDir = None,
     model_store: Store = None,
     url: Url = None,
+    if_revision: Revision = None,
 ) -> None:
     """Score live dwells with a version too, without changing any answer."""
-    _admin(data_dir, model_store, url).start_shadow(version)
+    _admin(data_dir, model_store, url, if_revision).start_shadow(version)
     print(f"Version {version} is the shadow; `coastlock models list` shows how it compares.")
 
 
 @models.command()
-def unshadow(data_dir: DataDir = None, model_store: Store = None, url: Url = None) -> None:
+def unshadow(
+    data_dir: DataDir = None,
+    model_store: Store = None,
+    url: Url = None,
+    if_revision: Revision = None,
+) -> None:
     """Stop shadow scoring."""
-    _admin(data_dir, model_store, url).stop_shadow()
+    _admin(data_dir, model_store, url, if_revision).stop_shadow()
     print("No version is the shadow.")
 
 

@@ -5,7 +5,8 @@ choice. So a failure changes nothing.
 """
 
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from pydantic import BaseModel, Field, JsonValue
 
@@ -49,6 +50,21 @@ def load_active(store: ModelStore, device: Device) -> Model:
             f"the active version cannot serve ({error}); choose another with "
             "`coastlock models activate` or `coastlock models rollback`"
         ) from error
+
+
+@contextmanager
+def expecting(store: ModelStore, revision: int | None) -> Iterator[None]:
+    """Around a change that was decided on at this revision; None accepts any."""
+    if revision is None:
+        yield
+        return
+    with store.lock:
+        if (state := store.state()).revision != revision:
+            raise RefusedChangeError(
+                f"the models have changed: the revision is {state.revision}, with version "
+                f"{state.active} active; expected {revision}, so nothing was done"
+            )
+        yield
 
 
 def activate(store: ModelStore, version: str, device: Device, actor: str, force: bool) -> Model:

@@ -5,9 +5,11 @@ last request ends.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
-from threading import Lock
+from threading import RLock
+from typing import Self
 
 from coastlock.errors import CoastlockError
 from coastlock.inference.devices import Device
@@ -27,7 +29,7 @@ class ServingModels:
     def __init__(self, store: ModelStore, device: Device) -> None:
         self.store = store
         self._device = device
-        self._changing = Lock()
+        self._changing = RLock()
         # The stamp is in the key, so a version that was replaced is loaded again.
         self._spare = lru_cache(_SPARE_VERSIONS)(lambda version, _: store.load(version, device))
         self._last_trouble = ""
@@ -44,6 +46,12 @@ class ServingModels:
     def stored(self, version: str) -> Model:
         """What the version's folder holds now."""
         return self._spare(version, self.store.stamp(version))
+
+    @contextmanager
+    def expecting(self, revision: int | None) -> Iterator[Self]:
+        """Around a change, which is refused if the store is at another revision."""
+        with self._changing, promotion.expecting(self.store, revision):
+            yield self
 
     def activate(self, version: str, actor: str, *, force: bool = False) -> None:
         self._swap(lambda: promotion.activate(self.store, version, self._device, actor, force))

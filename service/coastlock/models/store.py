@@ -67,6 +67,11 @@ class StoreState(BaseModel, frozen=True):
         """What a rollback brings back."""
         return self.activations[-2] if len(self.activations) > 1 else None
 
+    @property
+    def revision(self) -> int:
+        """It grows with every change to what serves or shadows. Adding a version is not one."""
+        return sum(change.action != "add" for change in self.changes)
+
     @cached_property
     def shadow(self) -> str | None:
         """A shadow ends when it is promoted."""

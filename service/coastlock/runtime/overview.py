@@ -18,13 +18,18 @@ class Serving(BaseModel):
 class Overview(Serving):
     versions: list[VersionEntry]
     rollback_to: str | None = Field(description="The version that a rollback would bring back.")
+    revision: int = Field(0, description="Send it as `if_revision` with a change.")
     changes: list[Change] = Field(description="The last 100, oldest first.")
 
 
 def overview_of(store: ModelStore, serving: Serving) -> Overview:
     state = store.state()
+    shadow = serving.shadow
+    if shadow is None and state.shadow and state.active:  # on record, but not loaded here
+        shadow = ShadowReport(version=state.shadow, active_version=state.active)
     return Overview(
-        **dict(serving),
+        **dict(serving) | {"shadow": shadow},
+        revision=state.revision,
         versions=list_versions(store, serving.active),
         rollback_to=state.previous,
         changes=list(state.changes[-_RECENT_CHANGES:]),

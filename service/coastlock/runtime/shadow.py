@@ -1,11 +1,13 @@
 """Scoring live dwells with a candidate version, beside the active one."""
 
 from typing import Self
+from weakref import ref
 
 import numpy as np
 from pydantic import BaseModel, Field, computed_field
 
 from coastlock.errors import InputError
+from coastlock.models.model import Model
 from coastlock.models.promotion import mismatch
 from coastlock.models.serving import ServingModels
 from coastlock.pipeline import Result, process
@@ -49,13 +51,15 @@ class ShadowScorer:
     def __init__(self, models: ServingModels) -> None:
         self._models = models
         self._report = ShadowReport(version="", active_version="")
+        # Each start loads the shadow anew, so the object tells one run of a version from the next.
+        self._scored: ref[Model] | None = None
 
     def wanted(self) -> bool:
         return self._models.shadow is not None
 
     def report(self) -> ShadowReport | None:
         shadow = self._models.shadow
-        return None if shadow is None else self._so_far(shadow.version, self._models.active.version)
+        return None if shadow is None else self._so_far(shadow, self._models.active)
 
     def __call__(self, result: Result) -> None:
         shadow, active = self._models.shadow, self._models.active
@@ -63,7 +67,8 @@ class ShadowScorer:
             return
         if mismatch(shadow.manifest, active.manifest):  # possible after a forced swap
             return
-        so_far = self._so_far(shadow.version, active.version)
+        so_far = self._so_far(shadow, active)
+        self._report, self._scored = so_far, ref(shadow)
         try:
             rival = process(result.dwell, shadow)
         except InputError:
@@ -80,8 +85,8 @@ class ShadowScorer:
         metrics.SHADOW_SECONDS.labels("shadow").observe(shadow_s)
         self._report = so_far.plus(cells, disagreeing, active_s, shadow_s)
 
-    def _so_far(self, version: str, active_version: str) -> ShadowReport:
-        report = self._report
-        if (report.version, report.active_version) == (version, active_version):
-            return report
-        return ShadowReport(version=version, active_version=active_version)
+    def _so_far(self, shadow: Model, active: Model) -> ShadowReport:
+        is_same_run = self._scored is not None and self._scored() is shadow
+        if is_same_run and self._report.active_version == active.version:
+            return self._report
+        return ShadowReport(version=shadow.version, active_version=active.version)

@@ -15,6 +15,7 @@
 --   deferred         set     the models that have such entries
 --   blocked          set     the unfinished entries that have been deferred
 --   recent, expiry   zsets   scans by submission; finished scans, with their bytes, by expiry
+--   troubled         zset    the scans with a dwell that has failed or is deferred, by submission
 --   finished         stream  the latest finished dwells, for those who wait
 --   workers          zset    worker processes by the end of their lease
 --   leases           hash    the length of each worker's lease
@@ -37,6 +38,7 @@ local function sweep()
     redis.call('DECRBY', HELD, bytes)
     redis.call('ZREM', key('expiry'), member)
     redis.call('ZREM', key('recent'), id)
+    redis.call('ZREM', key('troubled'), id)
   end
 end
 
@@ -50,6 +52,10 @@ end
 local function dwell_of(found) return found[2][2], found[2][4], found[2][8] end
 
 local function is_unfinished(id, n) return redis.call('HEXISTS', key('scan', id), 'room:' .. n) == 1 end
+
+local function note_trouble(id)
+  redis.call('ZADD', key('troubled'), redis.call('ZSCORE', key('recent'), id) or now, id)
+end
 
 local function acknowledge(entry, id, n)
   redis.call('XACK', DWELLS, GROUP, entry)
@@ -127,6 +133,7 @@ function operations.defer(entry, id, n, graph, reason, pause_ms, token)
   redis.call('SADD', key('deferred'), graph)
   redis.call('SADD', key('blocked'), entry)
   redis.call('HSET', key('scan', id), 'waiting:' .. n, reason)
+  note_trouble(id)
 end
 
 -- Returns the entry, and how many workers never returned from it.
@@ -188,6 +195,7 @@ local function end_scan(id, bytes, default_ttl_ms)
   local idempotency, ttl_ms, mask = unpack(redis.call('HMGET', scan, 'idempotency', 'ttl', 'mask'))
   local expires = now + (ttl_ms or default_ttl_ms)
   redis.call('HSET', scan, 'finished', now, 'expires', expires)
+  if redis.call('HEXISTS', scan, 'failed') == 0 then redis.call('ZREM', key('troubled'), id) end
   redis.call('ZADD', key('expiry'), expires, id .. ' ' .. bytes)
   for _, name in ipairs({scan, key('results', id), key('key', idempotency)}) do
     redis.call('PEXPIREAT', name, expires)
@@ -210,6 +218,10 @@ function operations.finish(entry, id, n, summary, answer, unanswered, ttl_ms, to
   redis.call('HSET', scan, 'summary:' .. n, summary, 'by:' .. n, token)
   redis.call('HDEL', scan, 'room:' .. n, 'waiting:' .. n)
   if unanswered == '1' then redis.call('HSET', scan, 'unanswered', 1) end
+  if string.sub(summary, 1, 9) == '{"error":' then
+    redis.call('HSET', scan, 'failed', 1)
+    note_trouble(id)
+  end
   local change = #summary + #answer - room
   redis.call('INCRBY', HELD, change)
   local bytes = redis.call('HINCRBY', scan, 'bytes', change)
@@ -257,7 +269,7 @@ function operations.load()
   local oldest = redis.call('XRANGE', DWELLS, '-', '+', 'COUNT', 1)[1]
   local age = oldest and math.max(0, now - string.match(oldest[1], '%d+')) or 0
   return {redis.call('XLEN', DWELLS) - running, running, redis.call('SCARD', key('blocked')), age,
-    held(), redis.call('ZCOUNT', key('workers'), now, '+inf')}
+    held(), redis.call('ZCOUNT', key('workers'), now, '+inf'), redis.call('ZCARD', key('troubled'))}
 end
 
 return operations[ARGV[2]](unpack(ARGV, 3))

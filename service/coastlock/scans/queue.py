@@ -117,10 +117,13 @@ class ScanQueue:
         error = Outcome.failure("the scan was cancelled").answer
         self._call("cancel", self.scan(scan_id).id, error, self._ttl_ms)
 
-    def recent(self, count: int, reserve: Reserve = lambda _: None) -> list[Scan]:
+    def recent(
+        self, count: int, reserve: Reserve = lambda _: None, *, troubled: bool = False
+    ) -> list[Scan]:
         """Newest first. `reserve` is told of the memory that they will take."""
+        index = PREFIX + ("troubled" if troubled else "recent")
         with self._redis.use() as client:
-            ids = [found.decode() for found in client.zrevrange(f"{PREFIX}recent", 0, count - 1)]
+            ids = [found.decode() for found in client.zrevrange(index, 0, count - 1)]
             batch = client.pipeline(transaction=False)
             for scan_id in ids:
                 batch.hlen(f"{PREFIX}scan:{scan_id}")
@@ -141,8 +144,10 @@ class ScanQueue:
         ]
 
     def load(self) -> Load:
-        waiting, running, blocked, age_ms, held, workers = self._call("load")
-        return Load(waiting, running, blocked, age_ms / 1e3, held, self.limit_bytes, workers)
+        waiting, running, blocked, age_ms, held, workers, troubled = self._call("load")
+        return Load(
+            waiting, running, blocked, age_ms / 1e3, held, self.limit_bytes, workers, troubled
+        )
 
     def take_new(self, worker: str, wait_s: float) -> Job | None:
         with self._redis.use() as client:

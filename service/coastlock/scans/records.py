@@ -75,6 +75,7 @@ class Load:
     held_bytes: int
     limit_bytes: int
     workers: int
+    troubled_scans: int  # those with a dwell that has failed or has had to wait
 
 
 @dataclass(frozen=True)

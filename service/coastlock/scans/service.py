@@ -16,7 +16,7 @@ from coastlock.runtime.engine import Engine
 from coastlock.scans.answering import Answerer, terms_of
 from coastlock.scans.private_redis import PrivateRedis
 from coastlock.scans.queue import ScanQueue
-from coastlock.scans.records import Scan, Upload
+from coastlock.scans.records import Load, Scan, Upload
 from coastlock.scans.waiting import Waiters
 from coastlock.scans.worker import Worker
 from coastlock.settings import Settings
@@ -48,6 +48,7 @@ class ScanService:
         # Threads of its own, so that a Redis which hangs holds up nothing else.
         self._callers = ThreadPoolExecutor(_CALLER_THREADS, "redis-call")
         self.trouble: str | None = None  # why scans could not be taken, when last looked
+        self.load: Load | None = None  # when it could last be read
 
     def __enter__(self) -> Self:
         with ExitStack() as parts:
@@ -152,7 +153,7 @@ class ScanService:
 
     def _look(self) -> QueueUnavailableError | None:
         try:
-            load = self.queue.load()
+            self.load = load = self.queue.load()
         except QueueUnavailableError as error:
             metrics.QUEUE_UP.set(0)  # the other gauges keep their last values
             self._note(self._cause(error))

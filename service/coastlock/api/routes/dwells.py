@@ -60,4 +60,6 @@ def _as_json(result: Result) -> Response:
 
 
 def _as_npz(result: Result) -> Response:
-    return Response(result_npz(result), media_type=NPZ)
+    # Without this header, the page at /docs reads the file as text and corrupts it.
+    headers = {"Content-Disposition": 'attachment; filename="result.npz"'}
+    return Response(result_npz(result), media_type=NPZ, headers=headers)

@@ -22,6 +22,10 @@ async def _actor(
 
 
 Actor = Annotated[str, Depends(_actor)]
+Revision = Annotated[
+    int | None,
+    Query(ge=0, description="The `revision` of `GET /v1/models`. If that has moved, it is a 409."),
+]
 Force = Annotated[bool, Query(description="Activate it despite its `objection`.")]
 
 
@@ -32,30 +36,38 @@ def list_models(request: Request) -> Overview:
 
 
 @router.post("/{version}/activate", responses=_REFUSALS)
-def activate(request: Request, version: str, actor: Actor, force: Force = False) -> Serving:
+def activate(
+    request: Request, version: str, actor: Actor, force: Force = False, if_revision: Revision = None
+) -> Serving:
     """Verify, load and warm a version, then switch to it. On failure the old one goes on."""
-    service_of(request).engine.models.activate(version, actor, force=force)
+    with service_of(request).engine.models.expecting(if_revision) as models:
+        models.activate(version, actor, force=force)
     return _serving(request)
 
 
 @router.post("/rollback", responses=_REFUSALS)
-def rollback(request: Request, actor: Actor) -> Serving:
+def rollback(request: Request, actor: Actor, if_revision: Revision = None) -> Serving:
     """Undo the last activation that still stands. Each call goes one further back."""
-    service_of(request).engine.models.roll_back(actor)
+    with service_of(request).engine.models.expecting(if_revision) as models:
+        models.roll_back(actor)
     return _serving(request)
 
 
 @router.post("/{version}/shadow", responses=_REFUSALS)
-def start_shadow(request: Request, version: str, actor: Actor) -> Serving:
+def start_shadow(
+    request: Request, version: str, actor: Actor, if_revision: Revision = None
+) -> Serving:
     """Score live dwells with this version too, without changing any answer."""
-    service_of(request).engine.models.start_shadow(version, actor)
+    with service_of(request).engine.models.expecting(if_revision) as models:
+        models.start_shadow(version, actor)
     return _serving(request)
 
 
 @router.delete("/shadow", responses=error_docs(409, 422, 503))
-def stop_shadow(request: Request, actor: Actor) -> Serving:
+def stop_shadow(request: Request, actor: Actor, if_revision: Revision = None) -> Serving:
     """Stop shadow scoring."""
-    service_of(request).engine.models.stop_shadow(actor)
+    with service_of(request).engine.models.expecting(if_revision) as models:
+        models.stop_shadow(actor)
     return _serving(request)
 
 

@@ -105,13 +105,18 @@ async def submit_scan(
 
 @router.get("", response_model=RecentScans, responses=error_docs(422, 429, 503))
 async def list_scans(
-    request: Request, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+    request: Request,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    troubled: Annotated[
+        bool, Query(description="Only those with a failed or waiting dwell.")
+    ] = False,
 ) -> Response:
     """The recent scans, newest first, and the queue's load."""
 
     def render(queue: ScanQueue) -> Response:
         load = queue.load()  # first, since it also forgets the scans that have expired
-        recent = queue.recent(limit, exchange_of(request).claim.reserve_for_answer)
+        reserve = exchange_of(request).claim.reserve_for_answer
+        recent = queue.recent(limit, reserve, troubled=troubled)
         scans = [_head(scan) | {"summaries": scan.summaries} for scan in recent]
         return _json({"scans": scans, "queue": load})
 
