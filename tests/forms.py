@@ -5,9 +5,12 @@ import json
 import struct
 import zipfile
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import h5netcdf
 import h5py
+import netCDF4
 import numpy as np
 import scipy.io
 from tritonclient.http import InferenceServerClient, InferInput
@@ -115,6 +118,76 @@ def netcdf4(variables, order=(0, 1, 2), compressed=False, attributes=None):
             variable = file.create_variable(name, dimensions, data=values, **packing)
             variable.attrs.update((attributes or {}) if name.lower() in DATA else {})
     return content.getvalue()
+
+
+def netcdf_by_library(variables, file_format="NETCDF4", **options):
+    """Through the NetCDF C library. A value is an array, or (dimensions, array[, attributes]).
+
+    `options`, such as `compression`, are for the variables with three axes or more.
+    """
+    with TemporaryDirectory() as folder:
+        with netCDF4.Dataset(path := Path(folder, "file.nc"), "w", format=file_format) as file:
+            for name, value in variables.items():
+                described = value if isinstance(value, tuple) else ((), value)
+                dimensions, values, attributes = (*described, {})[:3]
+                values, attributes = np.asanyarray(values), dict(attributes)
+                for dimension, length in zip(dimensions, values.shape, strict=True):
+                    if dimension not in file.dimensions:
+                        file.createDimension(dimension, length)
+                settings = {"fill_value": attributes.pop("_FillValue", None)}
+                settings |= options if len(dimensions) > 2 else {}
+                kind = str if values.dtype.kind == "U" else values.dtype
+                variable = file.createVariable(name, kind, dimensions, **settings)
+                variable[...] = values.astype(object) if kind is str and dimensions else values
+                variable.setncatts(attributes)  # afterwards, so that the values are as stored
+        return path.read_bytes()
+
+
+def hdf5(variables, user_block=b"", **options):
+    """Plain HDF5; `options` are for the variables with three axes."""
+    content = io.BytesIO()
+    with h5py.File(content, "w", userblock_size=len(user_block)) as file:
+        for name, value in variables.items():
+            file.create_dataset(name, data=value, **(options if np.ndim(value) == 3 else {}))
+    return user_block + content.getvalue()[len(user_block) :]
+
+
+THEIR_PROFILE = """name = "north"
+axes = ["azimuth", "range", "doppler"]
+
+[names]
+power_db = "RDmap"
+carrier_hz = "freq"
+range_km = "gates"
+azimuth_deg = "beams"
+
+[units]
+carrier_hz = "MHz"
+range_km = "m"
+azimuth_deg = "bearing"
+time = "posix"
+
+[values]
+site_lat = {0.site_lat!r}
+site_lon = {0.site_lon!r}
+boresight_deg = {0.boresight_deg!r}
+virtual_height_km = {0.virtual_height_km!r}
+"""
+
+
+def as_theirs(dwell):
+    """A dwell's variables as another processor writes them, and the profile that says how."""
+    geometry = dwell.geometry
+    variables = {
+        "RDmap": 10 * np.log10(dwell.values.astype(float)).swapaxes(0, 1),
+        "freq": dwell.axis.carrier_hz / 1e6,
+        "doppler_hz": dwell.axis.doppler_hz,
+        "gates": 1e3 * geometry.range_km,
+        "beams": (geometry.azimuth_deg + geometry.boresight_deg) % 360,
+        "time": 1741944600.0,
+        "labels": dwell.labels.T,
+    }
+    return variables, THEIR_PROFILE.format(geometry)
 
 
 def json_text(variables):

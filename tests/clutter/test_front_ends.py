@@ -78,7 +78,7 @@ def test_silent_and_blank_cells_amid_clutter_are_not_usable():
     dwell = lines(np.zeros((20, 10)), approaching=level, receding=level / 5)
     dwell.values[0, 0], dwell.values[5, 5], dwell.values[7, 1, 40] = 0, np.nan, np.inf
     expected = level > 0
-    expected[0, 0] = expected[5, 5] = expected[7, 1] = False
+    expected[0, 0] = expected[5, 5] = False
     prepared = prepare(dwell)
     np.testing.assert_array_equal(prepared.usable, expected)
     assert np.isfinite(prepared.inputs).all()

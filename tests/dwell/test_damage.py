@@ -1,6 +1,7 @@
 """Damaged, oversized and hostile files are refused, and the next good one is read."""
 
 import io
+import os
 import signal
 import struct
 import tracemalloc
@@ -8,13 +9,15 @@ import zlib
 from contextlib import suppress
 
 import h5py
+import hdf5plugin
 import numpy as np
 import psutil
 import pytest
 
 from coastlock.dwell import limits
 from coastlock.dwell.containers import hdf5
-from coastlock.dwell.read import read_dwell, read_dwell_file
+from coastlock.dwell.radar_profile import RadarProfile
+from coastlock.dwell.read import DwellFile, read_dwell, read_dwell_file
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.errors import CoastlockError, InputError, TooLargeError
 from coastlock.runtime.admission import Claim, MemoryLimit
@@ -203,3 +206,60 @@ def test_a_scan_counts_cells_without_changing_the_body(write, spectra):
     (upload,) = read_uploads(memoryview(body), "", Settings(), Claim(MemoryLimit(1 << 30)))
     assert upload.result_room_bytes == 4096 + 112 * 24 * 8
     assert read_dwell(body).grid == (24, 8)
+
+
+@pytest.mark.parametrize("form", ["zstd", "bzip2", "blosc_lz4", "NETCDF3_CLASSIC"])
+def test_fuzzed_series_under_a_profile_give_dwells_or_refusals(small, form):
+    power = np.stack([small["power"]] * 32).round()
+    variables = {
+        "RD": (("time", "gate", "beam", "bin"), power, {"valid_max": 50.0, "missing_value": "-9"}),
+        "bin": (("bin",), small["doppler_hz"], {"units": "Hz"}),
+        "gate": (("gate",), [1e6, 2e6, 3e6], {"units": "m"}),
+        "time": (
+            ("time",),
+            np.arange(32.0),
+            {"units": "days since 2000-1-1", "calendar": "julian"},
+        ),
+    }
+    options = {"file_format" if "NETCDF" in form else "compression": form}
+    body, refused = forms.netcdf_by_library(variables, **options), 0
+    radar = RadarProfile.from_text('name="a"\nnames.power="RD"\nvalues.carrier_hz=1e7')
+    for mutant in forms.mutants(body, 300 if "NETCDF" in form else 40):
+        try:
+            assert not np.isinf(DwellFile.read(mutant, radar=radar).dwell(0).values).any()
+        except InputError as error:
+            refused += 1
+            assert str(error).isprintable()
+    assert refused > 3
+    np.testing.assert_array_equal(DwellFile.read(body, radar=radar).dwell(31).values, power[31])
+
+
+def test_a_codec_unpacks_no_more_than_the_limit(monkeypatch, small):
+    body = forms.hdf5(small | {"power": np.zeros((64, 64, 16), "f4")}, **hdf5plugin.Zstd())
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10 * len(body))
+    with pytest.raises(TooLargeError, match="unpacked"):
+        read_dwell(body)
+
+
+def test_a_codec_that_will_not_load_is_not_the_file_s_fault(monkeypatch, tmp_path, small):
+    body = forms.hdf5(small, **hdf5plugin.Zstd())
+    (tmp_path / "hdf5plugin.py").write_text("raise ImportError('no memory to map it')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(hdf5, "_idle", [])
+    with pytest.raises(OSError, match="lacks a library: no memory"):
+        read_dwell(body)
+
+
+def test_the_dwells_in_a_file_are_limited():
+    many = {"power": np.ones((4097, 1, 1, 8)), "time": np.arange(4097), "prf_hz": 4}
+    with pytest.raises(TooLargeError, match="4,097 dwells"):
+        DwellFile.read(forms.npz(many))
+
+
+def test_groups_that_hold_themselves_are_not_searched_for_ever():
+    content = io.BytesIO()
+    with h5py.File(content, "w") as file:
+        for number in range(40):
+            file[f"g{number}"] = file["/"]
+    with pytest.raises(InputError, match=r"the data .* is missing"):
+        read_dwell(content.getvalue())

@@ -1,7 +1,10 @@
 """Every form of one dwell gives the same map."""
 
 import io
+import json
+from functools import partial
 
+import cftime
 import h5netcdf
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ from hypothesis import strategies as st
 
 from coastlock.api.tensors import read_request
 from coastlock.dwell.limits import Budget
+from coastlock.dwell.radar_profile import RadarProfile
 from coastlock.dwell.read import read_dwell
 from coastlock.dwell.types import BOUNDARY, LAND, SEA, UNKNOWN
 from coastlock.dwell.validate import dwell_from_variables
@@ -127,6 +131,153 @@ def test_every_form_gives_the_same_labels(
     assert {SEA, LAND, BOUNDARY} <= set(expected.ravel())
     assert expected[NOT_FINITE] == expected[BLANKED] == UNKNOWN
     np.testing.assert_array_equal(process(dwell, shipped_model).map.labels, expected)
+
+
+CODECS = [None, "zlib", "zstd", "bzip2", "blosc_lz4", "blosc_zstd"]
+# How missing samples of dB are marked: the type, the value and the attributes.
+FILLS = [
+    ("f4", np.nan, {}),
+    ("f8", 1e20, {}),
+    ("f4", 9.969209968386869e36, {}),
+    ("f4", -99.9, {"missing_value": "-99.9f"}),
+    ("f4", 999, {"valid_max": np.float32(200)}),
+    ("f8", 5e3, {"valid_range": [-300.0, 300.0]}),
+    ("i4", -(2**31) + 1, {"scale_factor": 1e-6}),
+    ("u4", 2**32 - 1, {"scale_factor": 1e-6, "add_offset": -200.0}),
+    ("i4", 7, {"scale_factor": 1e-6, "_FillValue": np.int32(7)}),
+]
+CF_TIMES = st.tuples(
+    st.sampled_from(["seconds", "ms", "min", "hours", "days"]),
+    st.sampled_from(["1970-01-01", "1-1-1", "1900-1-1 0:0:0", "2025-03-14T08:17:01Z"]),
+    st.sampled_from(["standard", "proleptic_gregorian", "julian"]),
+)
+
+
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
+@given(
+    container=st.sampled_from([*CODECS, "npz", "MATLAB v7 struct", "MATLAB v7.3", "JSON"]),
+    order=st.permutations(range(3)),
+    renamed=st.sets(st.sampled_from(["power_db", "carrier_hz", "range_km", "azimuth_deg", "time"])),
+    constants=st.sets(st.sampled_from(["site_lat", "boresight_deg", "doppler_hz", "carrier_hz"])),
+    range_units=st.sampled_from([("km", 1), ("m", 1e3), ("ms", 2 / 299.792458)]),
+    is_bearing=st.booleans(),
+    fill=st.sampled_from(FILLS),
+    time_units=CF_TIMES,
+    gap_seed=st.integers(0, 99),
+)
+def test_any_radar_s_own_form_gives_the_same_dwell(
+    shipped_model,
+    container,
+    order,
+    renamed,
+    constants,
+    range_units,
+    is_bearing,
+    fill,
+    time_units,
+    gap_seed,
+):
+    power = np.abs(spectrum_of(echoes(128))) ** 2
+    power[BLANKED] = np.nan
+    ours = {"site_lat": 27.0, "site_lon": 31.0, "boresight_deg": 359.0, "carrier_hz": CARRIER_HZ}
+    ours["doppler_hz"] = np.fft.fftshift(np.fft.fftfreq(128, 1 / PRF_HZ))
+    ours |= {"range_km": 1500 + 10.0 * np.arange(12), "azimuth_deg": np.array([0.0, 1.5, 3.0])}
+    clean = process(dwell_from_variables(ours | {"power": power}), shipped_model).map.labels
+    power[np.random.default_rng(gap_seed).random(power.shape) < 0.002] = np.nan
+
+    is_netcdf = container in CODECS
+    dtype, mark, attributes = fill if is_netcdf else FILLS[gap_seed % 3]
+    levels = 10 * np.log10(power) - attributes.get("add_offset", 0)
+    levels = np.where(np.isnan(power), mark, levels / attributes.get("scale_factor", 1))
+    step, epoch, calendar = time_units if is_netcdf else (*time_units[:2], "standard")
+    moment = cftime.datetime(2025, 3, 1 if calendar == "julian" else 14, 9, 30, calendar=calendar)
+    units = {"time": f"{step} since {epoch}", "range_km": range_units[0], "carrier_hz": "MHz"}
+    theirs = ours | {
+        "power_db": levels.astype(dtype).transpose(order),
+        "range_km": ours["range_km"] * range_units[1],
+        "azimuth_deg": (ours["azimuth_deg"] + 359 * is_bearing) % 360,
+        "carrier_hz": CARRIER_HZ / 1e6,
+        "time": float(cftime.date2num(moment, units["time"], calendar)),
+    }
+    profile = {"name": "any", "names": {name: f"Their_{name[:4]}" for name in renamed}}
+    profile["values"] = {name: np.asarray(ours[name]).tolist() for name in constants}
+    profile["units"] = {"azimuth_deg": "bearing"} if is_bearing else {}
+    if is_netcdf:  # which says for itself what the profile says for the others
+        axes = {"range_km": "gate", "azimuth_deg": "beam", "doppler_hz": "bin"}
+        for name, values in theirs.items():
+            stated = {"units": units.get(name, ""), "calendar": calendar}
+            theirs[name] = ((axes[name],) if name in axes else (), values, stated)
+        dimensions = [[*axes.values()][axis] for axis in order]
+        theirs["power_db"] = (dimensions, theirs["power_db"][1], attributes)
+        write = partial(forms.netcdf_by_library, compression=container)
+    else:
+        profile["units"] |= units
+        profile["axes"] = [forms.AXES[axis] for axis in order]
+        write = forms.CONTAINERS[container]
+    body = write({profile["names"].get(n, n): v for n, v in theirs.items() if n not in constants})
+
+    dwell = read_dwell(body, radar=RadarProfile.from_text(toml(profile)))
+
+    np.testing.assert_allclose(dwell.values, power, rtol=1e-4)
+    for name, value in (vars(dwell.axis) | vars(dwell.geometry)).items():
+        if name in ours:
+            np.testing.assert_allclose(value, ours[name], atol=1e-9)
+    assert (dwell.time, dwell.radar, dwell.ignored_variables) == ("2025-03-14T09:30:00Z", "any", ())
+    labels = process(dwell, shipped_model).map.labels
+    np.testing.assert_array_equal(labels == UNKNOWN, clean == UNKNOWN)
+    assert (labels != clean).sum() <= 1  # a sample lost from a line can tip a cell at the coast
+
+
+def toml(content):
+    tables = {name: part for name, part in content.items() if isinstance(part, dict)}
+    lines = [f"{name} = {json.dumps(v)}" for name, v in content.items() if name not in tables]
+    for title, table in tables.items():
+        lines += [f"[{title}]", *(f"{name} = {json.dumps(v)}" for name, v in table.items())]
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("lost", [np.s_[60], np.s_[50:54], np.s_[7::13]])
+def test_missing_pulses_leave_the_floor_and_the_lines_where_they_were(lost):
+    time_s = np.arange(128) / PRF_HZ
+    rng = np.random.default_rng(0)
+    iq = 300 * np.exp(2j * np.pi * 0.39 * time_s) + 100 * np.exp(-2j * np.pi * 0.39 * time_s)
+    iq = iq + rng.standard_normal((3, 128)) + 1j * rng.standard_normal((3, 128))
+    clean = np.abs(spectrum_of(iq)) ** 2 / 128
+    iq[0, lost], iq[1, :40] = np.nan, np.nan
+    power = dwell_from_variables({"iq": iq, "prf_hz": PRF_HZ, "carrier_hz": 15e6}).values[:, 0]
+    assert np.median(power[0]) == pytest.approx(np.median(clean[0]), rel=0.4)
+    assert power[0].max() == pytest.approx(clean[0].max(), rel=0.01)
+    assert np.isnan(power[1]).all()
+    np.testing.assert_allclose(power[2], clean[2], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "mark"),
+    [
+        ("power", "f4", -9999),
+        ("power", "u2", 65535),
+        ("power_db", "f4", 999),
+        ("power_db", "u1", 255),
+    ],
+)
+def test_a_cell_of_one_value_was_filled_with_it(small, name, dtype, mark):
+    stored = (1 + 3 * small.pop("power")).astype(dtype)
+    expected = dwell_from_variables(small | {name: stored}).values.copy()
+    stored[1], expected[1] = mark, np.nan
+    np.testing.assert_array_equal(dwell_from_variables(small | {name: stored}).values, expected)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("power", "f4"), ("power", "i8"), ("spectrum", "c8")])
+def test_a_masked_array_s_own_fill_is_missing(small, name, dtype):
+    stored = np.ma.masked_greater(1 + 100 * small.pop("power"), 250).astype(dtype)
+    values = read_dwell(forms.npz(small | {name: stored.filled()})).values
+    np.testing.assert_array_equal(np.isnan(values), stored.mask)
+
+
+def test_linear_power_less_its_noise_is_missing_where_negative(spectra):
+    less = spectra["power"] - np.median(spectra["power"], -1, keepdims=True) / np.log(2)
+    values = dwell_from_variables(spectra | {"power": less}).values
+    np.testing.assert_allclose(values, np.where(less < 0, np.nan, less), rtol=1e-6)
 
 
 @pytest.mark.parametrize("container", [*forms.CONTAINERS, "tensors"])

@@ -4,6 +4,7 @@ Stored models depend on what a revision gives, so that never changes. Any change
 input is a new revision, beside the old one.
 """
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from pydantic import BaseModel, Field
 from coastlock.clutter import screening
 from coastlock.clutter.channels import BINS, centred, channels, find_lines
 from coastlock.clutter.features import FeaturesFrontEnd
+from coastlock.clutter.gaps import borrow_neighbours, fill_gaps
 from coastlock.clutter.map import Prepared
 from coastlock.clutter.resample import interpolate
 from coastlock.clutter.shift import track_shift
@@ -39,19 +41,24 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
 
     def prepare(self, dwell: Dwell) -> Prepared:
         axis = screening.resolved_axis(dwell)
-        power, live = screening.without_gaps(dwell.values)
+        filled = fill_gaps(dwell.values, axis)
+        power = filled.power
         noise = screening.noise_floor(power)
         wide = screening.with_margins(power, axis, noise)
         shift = track_shift(*wide, smooth=self.neighbours)
         screening.check_crop(axis, shift)
 
         spectra = centred(*wide, shift)
+        live = filled.live & ~filled.hides_a_line(axis, shift)
+        if filled.unseen is not None:  # half a cell's lines would mislead its neighbours
+            borrow_neighbours(live, spectra, noise)
         echoes, has_line = find_lines(spectra, noise, shift, neighbours=self.neighbours)
         return Prepared(
             channels(spectra, echoes, neighbours=self.neighbours),
             usable=live & has_line,
             echoes=echoes,
             land_line_notched=screening.is_notched(power, live, axis, shift.hz),
+            unseen_share=1 - float(live.mean()),
         )
 
 
@@ -71,7 +78,8 @@ class PaperFrontEnd(BaseModel, frozen=True, extra="forbid"):
     def prepare(self, dwell: Dwell) -> Prepared:
         # What counts as usable clutter is a matter of physics, whatever the network is shown.
         screened = BraggFrontEnd(revision=1, neighbours=False).prepare(dwell)
-        power = screening.without_gaps(dwell.values)[0].reshape(-1, dwell.values.shape[-1])
+        power = fill_gaps(dwell.values, screening.resolved_axis(dwell)).power
+        power = power.reshape(-1, dwell.values.shape[-1])
         peak = np.maximum(power.max(axis=1, keepdims=True), np.finfo(np.float32).tiny)
         level = np.log(power / peak + _PAPER_DYNAMIC_RANGE)
 
@@ -80,9 +88,7 @@ class PaperFrontEnd(BaseModel, frozen=True, extra="forbid"):
         )
         resized -= resized.mean(axis=1, keepdims=True)
         resized /= np.maximum(resized.std(axis=1, keepdims=True), 1e-6)
-        return Prepared(
-            resized[:, None], screened.usable, land_line_notched=screened.land_line_notched
-        )
+        return replace(screened, inputs=resized[:, None], echoes=None)
 
 
 FrontEnd = Annotated[BraggFrontEnd | PaperFrontEnd | FeaturesFrontEnd, Field(discriminator="name")]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from coastlock.dwell.types import UNKNOWN, Floats, Labels, Mask
 
 _Value = TypeVar("_Value", bound=np.generic)
+_MANY_CELLS = 0.1
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Prepared:
     land_line_notched: bool = False
     separated: tuple["Prepared", ...] = ()  # each mode by itself, where there are several
     separation: Separation | None = None  # from a front end that looks for modes
+    unseen_share: float = 0.0  # of the cells: blank, or with samples missing where the lines are
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class ClutterMap:
     land_line_notched: bool = False
     separated: tuple["ClutterMap", ...] = ()  # as in `Prepared`; read them as `modes`
     separation: Separation | None = None
+    unseen_share: float = 0.0  # of the cells: blank, or with samples missing where the lines are
 
     @property
     def modes(self) -> tuple["ClutterMap", ...]:
@@ -124,6 +127,11 @@ class ClutterMap:
             found.append(
                 "a notch covers zero Doppler, where the land line lies: "
                 "land may read as unknown, and boundary as sea"
+            )
+        if self.unseen_share >= _MANY_CELLS:
+            found.append(
+                f"{self.unseen_share:.0%} of the cells are unknown because they are blank, "
+                "or samples are missing where their clutter would be"
             )
         if not self.usable.any():
             found.append("no cell holds usable clutter")

@@ -1,4 +1,4 @@
-"""What a dwell cannot show: unresolved or cropped lines, blank cells, a notch."""
+"""What a dwell cannot show: unresolved or cropped lines, and a notch."""
 
 from dataclasses import replace
 
@@ -54,21 +54,6 @@ def _cropped(axis: DopplerAxis, low_hz: float, high_hz: float) -> InputError:
         f"{axis.doppler_hz[0]:.3g} to {axis.doppler_hz[-1]:.3g} Hz; expected at least "
         f"{low_hz:.3g} to {high_hz:.3g} Hz"
     )
-
-
-def without_gaps(power: Floats) -> tuple[Floats, Mask]:
-    """Power with zeros for what is not finite, and the cells [range, azimuth] that hold data.
-
-    A bin that is missing from every cell is a notch. Any other gap blanks its cell.
-    """
-    total = power.reshape(-1, power.shape[-1]) @ np.ones(power.shape[-1], np.float32)
-    if np.isfinite(total).all():
-        return power, total.reshape(power.shape[:2]) > 0
-    finite = np.isfinite(power)
-    present = (finite & (power > 0)).any(axis=(0, 1))
-    whole = np.asarray(finite.all(axis=-1, where=present))
-    power = np.where(finite & whole[..., None], power, np.float32(0))
-    return power, power.max(axis=-1) > 0
 
 
 def with_margins(power: Floats, axis: DopplerAxis, noise: Floats) -> tuple[Floats, DopplerAxis]:

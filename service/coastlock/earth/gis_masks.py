@@ -36,7 +36,7 @@ def from_geotiff(content: bytes) -> _Grid:
         height, width = land.shape
         if crs.is_geographic and transform.b == transform.d == 0:
             return *_centres(transform, land.shape), land
-        x, y = zip(*(transform * (i, j) for i in (0, width) for j in (0, height)), strict=True)
+        x, y = rasterio.transform.xy(transform, [0, 0, height, height], [0, width] * 2, offset="ul")
         west, south, east, north = warp.transform_bounds(
             crs, _WGS84, min(x), min(y), max(x), max(y)
         )

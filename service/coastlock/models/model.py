@@ -82,6 +82,7 @@ class Model:
             land_line_notched=prepared.land_line_notched,
             separated=modes,
             separation=prepared.separation,
+            unseen_share=prepared.unseen_share,
         )
 
     def _moved(self, network: Network) -> Self:

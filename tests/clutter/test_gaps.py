@@ -1,0 +1,71 @@
+"""Missing samples cost a cell its class only where they hide its lines."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from coastlock.clutter.gaps import fill_gaps
+from coastlock.dwell.types import UNKNOWN
+from coastlock.pipeline import process
+from tests import forms
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return forms.scene_dwell()
+
+
+@pytest.fixture
+def mapped(scene, shipped_model):
+    def run(missing=False, power=scene.values):
+        values = np.where(missing, np.nan, power).astype(np.float32)
+        return process(replace(scene, values=values), shipped_model).map
+
+    return run
+
+
+def test_whole_spectra_are_not_touched(scene):
+    assert fill_gaps(scene.values, scene.axis).power is scene.values
+
+
+@pytest.mark.parametrize("share", [0.001, 0.01])
+def test_scattered_gaps_cost_no_cell(scene, mapped, share):
+    found = mapped(np.random.default_rng(0).random(scene.values.shape) < share)
+    np.testing.assert_array_equal(found.usable, mapped().usable)
+    assert (found.labels == mapped().labels).mean() > 0.99
+    assert found.warnings == []
+
+
+@pytest.mark.parametrize("beams", [np.s_[:8], np.s_[:]])
+def test_bins_far_from_the_clutter_are_not_missed(scene, mapped, beams):
+    missing = np.zeros(scene.values.shape, bool)
+    missing[:, beams] = np.abs(scene.axis.doppler_hz) > 1.5
+    assert (mapped(missing).labels == mapped().labels).mean() > 0.99
+
+
+@pytest.mark.parametrize("is_subtracted", [True, False])
+def test_samples_that_were_dropped_for_being_noise_are_noise(scene, mapped, is_subtracted):
+    noise = np.median(scene.values, axis=-1, keepdims=True) / np.log(2)
+    found = mapped(scene.values <= noise, scene.values - is_subtracted * noise)
+    same = found.labels == mapped().labels
+    assert same.mean() > 0.98
+    assert same[mapped().confidence > 0.9].all()
+    assert found.warnings == []
+
+
+def test_a_cell_whose_line_is_hidden_is_unknown_and_the_answer_says_how_many(scene, mapped):
+    missing = np.zeros(scene.values.shape, bool)
+    missing[:, :4] = scene.axis.doppler_hz > 0.2
+    found, clean = mapped(missing), mapped()
+    assert (found.labels[:, :4] == UNKNOWN).all()
+    assert (found.labels == clean.labels)[:, 4:].mean() > 0.98
+    (warning,) = found.warnings
+    assert warning.startswith("25% of the cells are unknown")
+
+
+@pytest.mark.parametrize("share", [0.5, 0.99, 1])
+def test_a_dwell_that_is_mostly_missing_gives_no_wrong_map(scene, mapped, share):
+    found = mapped(np.random.default_rng(0).random(scene.values.shape) < share)
+    assert (found.usable & (found.labels != mapped().labels)).mean() < 0.05
+    assert "samples are missing" in found.warnings[0]
