@@ -2354,6 +2354,12 @@ components:
           - type: 'null'
           title: Queue Trouble
           description: Why scans cannot be taken, if they cannot.
+        radars:
+          items:
+            type: string
+          type: array
+          title: Radars
+          description: The names of the radar profiles, for a trial.
       type: object
       required:
       - now_s
@@ -2363,6 +2369,7 @@ components:
       - kept
       - latency
       - queue_trouble
+      - radars
       title: ConsoleState
     DwellSummary:
       properties:
@@ -2520,6 +2527,18 @@ components:
           - type: 'null'
           title: Anchor
           description: The nominal place at which the offsets hold.
+        unplaced:
+          items:
+            prefixItems:
+            - type: integer
+            - type: integer
+            type: array
+            maxItems: 2
+            minItems: 2
+          type: array
+          title: Unplaced
+          description: The cells that have no position.
+          default: []
         backdrop:
           $ref: '#/components/schemas/Backdrop'
       additionalProperties: false

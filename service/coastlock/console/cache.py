@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from coastlock.dwell.types import Dwell, Positions, RadarGeometry
+from coastlock.earth.plane import Plane
 from coastlock.pipeline import Result
 from coastlock.results.schema import without_cells
 from coastlock.settings import MIB
@@ -37,8 +38,8 @@ class Place(BaseModel, frozen=True):
             return None
         if isinstance(geometry, RadarGeometry):
             return cls(lat=geometry.site_lat, lon=geometry.site_lon, is_receiver=True)
-        middle = tuple(size // 2 for size in dwell.grid)
-        return cls(lat=geometry.lat[middle], lon=geometry.lon[middle], is_receiver=False)
+        middle = Plane.amid(geometry.lat, geometry.lon)
+        return cls(lat=middle.lat, lon=middle.lon, is_receiver=False)
 
 
 class DwellSummary(BaseModel, frozen=True):

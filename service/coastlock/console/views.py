@@ -10,7 +10,9 @@ from pydantic import BaseModel, Field
 from coastlock.console.backdrop import Backdrops, east_north, plane_near
 from coastlock.console.cache import DwellSummary, KeptDwell
 from coastlock.console.history import Snapshot
-from coastlock.earth.plane import corners
+from coastlock.dwell.types import Positions
+from coastlock.earth.plane import Plane, Points, corners
+from coastlock.earth.unplaced import completed
 from coastlock.errors import InputError
 from coastlock.propagation.mirror import nominal_positions
 
@@ -19,6 +21,7 @@ _Point = tuple[float, float]
 
 class ConsoleState(Snapshot):
     queue_trouble: str | None = Field(description="Why scans cannot be taken, if they cannot.")
+    radars: list[str] = Field(description="The names of the radar profiles, for a trial.")
 
 
 class GraticuleLine(BaseModel):
@@ -38,6 +41,7 @@ class Ground(BaseModel, extra="forbid"):
     nominal: list[list[_Point]] = Field(description="[range + 1][azimuth + 1] corners of cells.")
     corrected: list[list[_Point]] | None = None
     anchor: _Point | None = Field(None, description="The nominal place at which the offsets hold.")
+    unplaced: list[tuple[int, int]] = Field([], description="The cells that have no position.")
     backdrop: Backdrop
 
 
@@ -95,7 +99,7 @@ def cell_view(kept: KeptDwell, row: int, beam: int) -> dict[str, Any]:
         view["bragg_hz"] = float(arrays["bragg_hz"])
     if "shift_hz" in arrays:
         view["shift_hz"] = float(arrays["shift_hz"][row, beam])
-    if "corrected" in arrays:
+    if "corrected" in arrays and np.isfinite(arrays["corrected"][0, row, beam]):
         view["lat"], view["lon"] = arrays["corrected"][:, row, beam].tolist()
         view["error95_km"] = float(arrays["error95_km"][row, beam])
     return view
@@ -116,9 +120,16 @@ def _ground(kept: KeptDwell, backdrops: Backdrops) -> dict[str, Any] | None:
     if nominal is None:
         return None
     plane = plane_near(*nominal)
-    mesh = corners(plane.from_lat_lon(*nominal))
+    mesh = _mesh(plane, nominal)
     ground = {"nominal": east_north(mesh), "backdrop": backdrops.around(plane, mesh)}
     if "corrected" in arrays:
-        ground["corrected"] = east_north(corners(plane.from_lat_lon(*arrays["corrected"])))
+        ground["corrected"] = east_north(_mesh(plane, arrays["corrected"]))
         ground["anchor"] = east_north(plane.from_lat_lon(*arrays["anchor"]))
+    if (unplaced := np.argwhere(np.isnan(nominal[0]))).size:
+        ground["unplaced"] = unplaced
     return ground
+
+
+def _mesh(plane: Plane, lat_lon: NDArray[np.float64]) -> Points:
+    whole = completed(Positions(*lat_lon))
+    return corners(plane.from_lat_lon(whole.lat, whole.lon))

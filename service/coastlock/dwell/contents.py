@@ -51,6 +51,8 @@ class Contents:
                 variable = axes.of_dwell(variable, index)
             if not ((name in _MAY_BE_BLANK or name in constants) and _is_blank(variable)):
                 own[name] = variable
+        if all(name in own and _is_blank(own[name]) for name in ("lat", "lon")):
+            del own["lat"], own["lon"]
         added = {name: Variable(value) for name, value in constants.items() if name not in own}
         # The file's own way to say a thing wins too, even where ours is the one that is preferred.
         if "prf_hz" in own:

@@ -22,7 +22,7 @@ def read_geometry(contents: Contents, grid: tuple[int, int]) -> RadarGeometry | 
     if "virtual_height_sigma_km" in contents and "virtual_height_km" not in contents:
         raise contents.missing("`virtual_height_sigma_km` is given, but `virtual_height_km`")
     if "lat" in contents:
-        return Positions(*(bounded(n, contents.per_cell(n, grid)) for n in ("lat", "lon")))
+        return _positions(contents, grid)
     axes = {
         name: bounded(name, _cell_axis(contents, name, grid, axis))
         for axis, name in enumerate(("range_km", "azimuth_deg"))
@@ -46,6 +46,16 @@ def missing_geometry(contents: Contents) -> tuple[str, ...]:
     """What a geometry that was begun still lacks."""
     missing = tuple(name for name in names.RADAR_GEOMETRY if name not in contents)
     return () if "lat" in contents or missing == names.RADAR_GEOMETRY else missing
+
+
+def _positions(contents: Contents, grid: tuple[int, int]) -> Positions:
+    """A cell that lacks either number has no place."""
+    lat, lon = (contents.per_cell(name, grid) for name in ("lat", "lon"))
+    placed = ~(np.isnan(lat) | np.isnan(lon))
+    for name, degrees in (("lat", lat), ("lon", lon)):
+        bounded(name, degrees[placed] if placed.any() else degrees)
+        degrees[~placed] = np.nan
+    return Positions(lat, lon)
 
 
 def _cell_axis(contents: Contents, name: str, grid: tuple[int, int], axis: int) -> Doubles:

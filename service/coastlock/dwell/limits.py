@@ -38,7 +38,8 @@ def check_shape(name: str, shape: Sequence[int]) -> None:
         limit = MAX_SAMPLES // 32  # the cells of all the dwells in a file
     if name in names.COMPLEX:
         limit *= 2  # it may come as pairs of real numbers
-    check_limit(f"`{name}` of shape {names.shown(list(shape))}", math.prod(shape), limit, "values")
+    if (size := math.prod(shape)) > limit:  # wording it takes longer than reading a scalar
+        check_limit(f"`{name}` of shape {names.shown(list(shape))}", size, limit, "values")
 
 
 @dataclass

@@ -59,10 +59,17 @@ class RadarGeometry:
 
 @dataclass(frozen=True)
 class Positions:
-    """A place for each cell; both [range, azimuth]. In a dwell, the operator's own belief."""
+    """A place for each cell; both [range, azimuth]. In a dwell, the operator's own belief.
+
+    Both are NaN for a cell that has no place, but never for all of them.
+    """
 
     lat: Doubles
     lon: Doubles
+
+    @property
+    def placed(self) -> Mask:
+        return np.isfinite(self.lat)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,10 @@ def coastline(positions: Positions, land_mask: LandMask, margin_km: float = 150.
     Longitudes stay within 180° of the middle cell's, so a line may run past the antimeridian.
     """
     plane = Plane.amid(positions.lat, positions.lon)
-    window = Window.around(plane.from_lat_lon(positions.lat, positions.lon), margin_km)
+    placed = positions.placed
+    window = Window.around(
+        plane.from_lat_lon(positions.lat[placed], positions.lon[placed]), margin_km
+    )
     lines = map(plane.to_lat_lon, shores(window, plane, land_mask))
     return [np.column_stack([unwrapped(lon, plane.lon), lat]) for lat, lon in lines]
 

@@ -32,8 +32,14 @@ class Plane:
 
     @classmethod
     def amid(cls, lat: Doubles, lon: Doubles) -> "Plane":
-        """Centred on the middle of a [range, azimuth] grid, with north along the real axis."""
+        """Centred on the middle of a [range, azimuth] grid, with north along the real axis.
+
+        If the middle cell has no place, the nearest that has one stands for it.
+        """
         middle = lat.shape[0] // 2, lat.shape[1] // 2
+        if np.isnan(lat[middle]):
+            placed = np.argwhere(np.isfinite(lat))
+            middle = tuple(placed[np.square(placed - middle).sum(axis=1).argmin()])
         return cls(float(lat[middle]), float(lon[middle]))
 
     def to_lat_lon(self, points: ArrayLike) -> tuple[Doubles, Doubles]:

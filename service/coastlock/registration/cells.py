@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from coastlock.dwell.types import Doubles, Dwell, Positions
 from coastlock.earth.plane import LONE_CELL_KM, Plane, Points, on_ground
+from coastlock.earth.unplaced import completed
 from coastlock.errors import InputError
 from coastlock.propagation.mirror import Mirror
 from coastlock.propagation.paths import Propagation, PropagationModel
@@ -127,14 +128,14 @@ def _check_no_leap(points: Points) -> None:
             row, beam = np.unravel_index(steps_km.argmax(), steps_km.shape)
             raise InputError(
                 f"`lat` and `lon` leap {leap_km:.0f} km from cell [{row}, {beam}] to the "
-                "next; expected a position in one smooth grid for every cell"
+                "next; expected a position in one smooth grid, or NaN, for every cell"
             )
 
 
 def cells_of(dwell: Dwell, propagation: PropagationModel = Mirror, mode: str = "F") -> Cells:
     """The cells of a dwell that has a geometry."""
     if isinstance(dwell.geometry, Positions):
-        return PlacedCells(dwell.geometry)
+        return PlacedCells(completed(dwell.geometry))
     assert dwell.geometry is not None
     carrier_hz = dwell.axis.carrier_hz if dwell.axis else None
     return RadarCells(propagation(dwell.geometry, carrier_hz, dwell.time, mode))

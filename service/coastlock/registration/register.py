@@ -1,9 +1,11 @@
 """From a classified dwell to a fix."""
 
+from functools import partial
+
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import CLUTTER_CLASSES, Doubles, Dwell
+from coastlock.dwell.types import CLUTTER_CLASSES, Doubles, Dwell, Positions
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane
 from coastlock.errors import InputError
@@ -20,6 +22,7 @@ from coastlock.registration.layer_changes import in_doubt
 from coastlock.registration.prior import prior_of
 from coastlock.registration.refine import Matcher, coast_weights
 from coastlock.registration.search import search
+from coastlock.registration.unplaced import register_placed
 
 _WIDEST_PUSH_KM = 62.0
 _EDGE_KM = 10.0  # past the heights in reach
@@ -50,6 +53,8 @@ def register(
             f"the model's classes are {', '.join(clutter_map.classes)}; "
             f"registration needs {', '.join(CLUTTER_CLASSES)}"
         )
+    if isinstance(dwell.geometry, Positions) and not dwell.geometry.placed.all():
+        return register_placed(dwell, clutter_map, partial(register, land_mask=land_mask))
     nominal = nominal_positions(dwell.geometry)
     try:
         correction, tangent = _solve(

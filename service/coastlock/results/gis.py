@@ -8,6 +8,7 @@ import orjson
 
 from coastlock.dwell.types import Doubles, label_names
 from coastlock.earth.plane import Plane, corners, unwrapped
+from coastlock.earth.unplaced import completed
 from coastlock.pipeline import Result
 from coastlock.results.formats import answer_of, flat_values
 from coastlock.results.schema import flat_fields, without_cells
@@ -27,10 +28,13 @@ def to_csv(result: Result) -> str:
 
 
 def to_geojson(result: Result) -> bytes:
-    """RFC 7946: each cell's outline, at its nominal place if the fix was refused."""
+    """RFC 7946: each cell's outline, at its nominal place if the fix was refused.
+
+    A cell with no position has no geometry.
+    """
     fix, columns = result.fix, _columns(result)
     assert fix is not None
-    positions = fix.positions
+    positions = completed(fix.positions)
     plane = Plane.amid(positions.lat, positions.lon)
     grid = corners(plane.from_lat_lon(positions.lat, positions.lon))
     lat, lon = plane.to_lat_lon(grid)
@@ -43,8 +47,10 @@ def to_geojson(result: Result) -> bytes:
     rings[..., 0] = unwrapped(rings[..., 0], rings[:, :1, 0])
     cells = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     features = [
-        {"type": "Feature", "geometry": _outline(ring), "properties": cell}
-        for ring, cell in zip(rings.round(_DEGREE_DIGITS), cells, strict=True)
+        {"type": "Feature", "geometry": _outline(ring) if is_placed else None, "properties": cell}
+        for ring, cell, is_placed in zip(
+            rings.round(_DEGREE_DIGITS), cells, fix.positions.placed.ravel(), strict=True
+        )
     ]
     summary = without_cells(answer_of(result))
     return orjson.dumps({"type": "FeatureCollection", **summary, "features": features})

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from coastlock.dwell.types import LAND, SEA, UNKNOWN, Labels, Mask
+from coastlock.dwell.types import LAND, SEA, UNKNOWN, Labels, Mask, Positions
 from coastlock.earth.coastline import Window
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Points
+from coastlock.earth.unplaced import completed
 from coastlock.pipeline import Result
 from coastlock.registration.cells import Cells, cells_of
 from coastlock.registration.chart import Chart
@@ -28,9 +29,10 @@ def coastline_labels(result: Result, land_mask: LandMask) -> Labels:
     if dwell.geometry is None or fix is None or (found := fix.corrected) is None:
         return np.full(dwell.grid, UNKNOWN, np.uint8)
     cells = cells_of(dwell)
-    places = cells.plane.from_lat_lon(found.lat, found.lon).ravel()
-    moves = _DISC[:, None] * fix.fields["error95_km"].ravel()
-    return _certain(cells, places, moves, usable, land_mask)
+    whole = completed(found)
+    places = cells.plane.from_lat_lon(whole.lat, whole.lon).ravel()
+    moves = _DISC[:, None] * np.nan_to_num(fix.fields["error95_km"].ravel())
+    return _certain(cells, places, moves, usable & found.placed, land_mask)
 
 
 def offshore_and_inland_labels(result: Result, land_mask: LandMask) -> Labels:
@@ -41,6 +43,8 @@ def offshore_and_inland_labels(result: Result, land_mask: LandMask) -> Labels:
     dwell, usable = result.dwell, result.map.usable
     if dwell.geometry is None:
         return np.full(dwell.grid, UNKNOWN, np.uint8)
+    if isinstance(dwell.geometry, Positions):
+        usable = usable & dwell.geometry.placed
     cells = cells_of(dwell)
     along, across = (_PRIOR_SIGMAS * sigma_km for sigma_km in cells.sigmas_km)
     disc = _DISC[:, None]

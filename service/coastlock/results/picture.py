@@ -20,6 +20,7 @@ from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, Positions, label_name
 from coastlock.earth.coastline import coastline
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, Points, corners, unwrapped
+from coastlock.earth.unplaced import completed
 from coastlock.propagation.mirror import nominal_positions
 from coastlock.registration.fix import Fix
 
@@ -49,15 +50,17 @@ class Ground:
 
     def __init__(self, views: list[Positions], shores: list[Doubles]) -> None:
         self._plane = Plane.amid(views[0].lat, views[0].lon)
-        cells = np.array([corners(self._project(view.lat, view.lon)) for view in views])
+        cells = np.concatenate(
+            [self._mesh(view)[np.pad(view.placed, (0, 1), "edge")] for view in views]
+        )
         low, high = (complex(end(cells.real), end(cells.imag)) for end in (np.min, np.max))
         self._centre = (low + high) / 2
         self._half_km = max((high - low).real, (high - low).imag) * (0.5 + _MARGIN)
         self._shores = [_east_north(self._project(line[:, 1], line[:, 0])) for line in shores]
 
     def draw(self, axes: Axes, positions: Positions, colours: Doubles) -> None:
-        """`colours` is [range, azimuth, RGBA]."""
-        mesh = corners(self._project(positions.lat, positions.lon))
+        """`colours` is [range, azimuth, RGBA]. Cells with no place are left out."""
+        mesh, colours = self._mesh(positions), colours * positions.placed[..., None]
         axes.pcolormesh(mesh.imag, mesh.real, colours, rasterized=True)
         axes.add_collection(LineCollection(self._shores, colors=INK, linewidths=0.7))
         self._draw_graticule(axes)
@@ -69,8 +72,9 @@ class Ground:
         """Contours of the error radius."""
         if min(error95_km.shape) < 2:
             return
-        points = self._project(positions.lat, positions.lon)
-        levels = MaxNLocator(3).tick_values(error95_km.min(), error95_km.max())
+        whole = completed(positions)
+        points = self._project(whole.lat, whole.lon)
+        levels = MaxNLocator(3).tick_values(np.nanmin(error95_km), np.nanmax(error95_km))
         lines = axes.contour(
             points.imag, points.real, error95_km, levels, colors=ACCENT, linewidths=0.9
         )
@@ -90,6 +94,10 @@ class Ground:
                 for level, value in zip(levels, unwrapped(levels, 0), strict=True)
             }
             axes.clabel(lines, fmt=names, fontsize=7, colors="0.35")
+
+    def _mesh(self, positions: Positions) -> Points:
+        whole = completed(positions)
+        return corners(self._project(whole.lat, whole.lon))
 
     def _project(self, lat: Doubles, lon: Doubles) -> Points:
         return self._plane.from_lat_lon(lat, lon)

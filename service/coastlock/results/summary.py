@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -49,11 +50,16 @@ def _number(text: str) -> str | float:
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """A spreadsheet would run a user's text that begins like a formula, so that is quoted."""
+    """A spreadsheet would run a user's text that begins like a formula, so that is quoted.
+
+    None and NaN are left empty.
+    """
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
     return text.getvalue()
 
 
 def _inert(value: object) -> object:
+    if isinstance(value, float) and math.isnan(value):
+        return None
     return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value

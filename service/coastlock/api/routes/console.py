@@ -69,8 +69,12 @@ async def console_asset(name: str) -> Response:
 @router.get("/v1/console")
 async def console_state(request: Request) -> ConsoleState:
     """Each site's lock, and the latest live dwells."""
-    snapshot = service_of(request).history.snapshot()
-    return ConsoleState(**dict(snapshot), queue_trouble=service_of(request).scans.trouble)
+    service = service_of(request)
+    return ConsoleState(
+        **dict(service.history.snapshot()),
+        queue_trouble=service.scans.trouble,
+        radars=list(service.engine.radars),
+    )
 
 
 @router.get("/v1/console/trend", responses=error_docs(422))

@@ -9,7 +9,7 @@ import { showModels } from "./models.js";
 import { showRecent } from "./recent.js";
 import { showSites } from "./sites.js";
 import { showTrend } from "./trend.js";
-import { offerTrials } from "./trials.js";
+import { offerProfiles, offerTrials } from "./trials.js";
 import { Viewer } from "./viewer.js";
 
 const viewer = new Viewer();
@@ -22,6 +22,7 @@ async function refresh() {
     isReachable = true;
     $("#outage").hidden = true;
     openGate();
+    offerProfiles(state.radars);
     showSites(state, viewer.site, isReachable);
     // A hidden tab needs only its title.
     if (!document.hidden) await showDwells();

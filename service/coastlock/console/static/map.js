@@ -7,6 +7,7 @@ import { ellipseShape, errorEllipse } from "./ellipse.js";
 import { border, bounds, line, outline, regions, ring } from "./mesh.js";
 
 const MARGIN_KM = 45; // room for the correction, so that the frame stands still as it drifts
+const UNPLACED = -1;
 
 export class MapView {
   #element;
@@ -29,7 +30,10 @@ export class MapView {
     if (!mesh) return;
     const backdrop = dwell.ground?.backdrop;
     const shore = backdrop?.land.map(ring).join("");
-    const cells = [...regions(mesh, dwell.labels)].map(([label, d]) => {
+    const labels = dwell.labels.map((row) => [...row]);
+    for (const [row, beam] of dwell.ground?.unplaced ?? []) labels[row][beam] = UNPLACED;
+    const drawn = [...regions(mesh, labels)].filter(([label]) => label !== UNPLACED);
+    const cells = drawn.map(([label, d]) => {
       const colour = labelColour(label, dwell.classes);
       return svg("path", { class: "cells", d, fill: colour, stroke: colour });
     });

@@ -5,7 +5,16 @@ import { $, fill } from "./dom.js";
 
 const banner = $("#trial-error");
 const buttons = [$("#simulate"), $("#choose")];
+const profile = $("#profile");
 let isBusy = false;
+
+/** Offer the service's radar profiles, if it has any, to read a tried file with. */
+export function offerProfiles(names) {
+  const offered = [...profile.options].slice(1).map((option) => option.value);
+  if (offered.join("\n") === names.join("\n")) return;
+  profile.replaceChildren(profile.options[0], ...names.map((name) => new Option(name, name)));
+  profile.hidden = !names.length;
+}
 
 /** `show` is given each trial's dwell, and its file's name if it had one. */
 export function offerTrials(show) {
@@ -24,7 +33,7 @@ export function offerTrials(show) {
 
   function tryFiles(files) {
     if (files.length > 1) complain(`${files.length} files were dropped; a trial takes one dwell.`);
-    else if (files.length) run("trials", files[0]);
+    else if (files.length) run(`trials?${new URLSearchParams({ radar: profile.value })}`, files[0]);
   }
 
   $("#simulate").addEventListener("click", () => run("trials/simulated"));
