@@ -26,7 +26,7 @@ def versions(lines):
 def test_every_range_is_held_at_its_lowest_end():
     script = [sys.executable, ROOT / "scripts/lowest_versions.py"]
     lowest = versions(subprocess.check_output(script, text=True))
-    for each in requirements("train"):
+    for each in requirements(*PROJECT["optional-dependencies"].keys() - {"cuda", "dev"}):
         ends = [end.version for end in each.specifier if end.operator in (">=", "~=", "==")]
         assert [lowest[canonicalize_name(each.name)]] == ends
 
