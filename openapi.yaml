@@ -1063,6 +1063,932 @@ paths:
                 $ref: '#/components/schemas/Error'
       security:
       - apiKey: []
+  /v1/locate:
+    post:
+      tags:
+      - Live correction
+      summary: Locate
+      description: Radar coordinates to the ground, or the reverse, from every dwell answered so far.
+      operationId: locate
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                radar:
+                  anyOf:
+                  - type: string
+                    maxLength: 200
+                  - type: 'null'
+                  title: Radar
+                  description: A profile's name, or an id.
+                site_lat:
+                  anyOf:
+                  - type: number
+                    maximum: 90.0
+                    minimum: -90.0
+                  - type: 'null'
+                  title: Site Lat
+                site_lon:
+                  anyOf:
+                  - type: number
+                    maximum: 360.0
+                    minimum: -360.0
+                  - type: 'null'
+                  title: Site Lon
+                boresight_deg:
+                  anyOf:
+                  - type: number
+                    maximum: 360.0
+                    minimum: -360.0
+                  - type: 'null'
+                  title: Boresight Deg
+                tx_lat:
+                  anyOf:
+                  - type: number
+                    maximum: 90.0
+                    minimum: -90.0
+                  - type: 'null'
+                  title: Tx Lat
+                  description: By default, as in the nearest dwell.
+                tx_lon:
+                  anyOf:
+                  - type: number
+                    maximum: 360.0
+                    minimum: -360.0
+                  - type: 'null'
+                  title: Tx Lon
+                carrier_hz:
+                  type: number
+                  maximum: 50000000.0
+                  minimum: 3000000.0
+                  title: Carrier Hz
+                time:
+                  anyOf:
+                  - type: string
+                    maxLength: 100
+                  - type: 'null'
+                  title: Time
+                  description: ISO 8601; by default, now.
+                mode:
+                  anyOf:
+                  - type: string
+                    enum:
+                    - E
+                    - F
+                    - F-high
+                    - EF
+                    - FE
+                    - 2F
+                  - type: 'null'
+                  title: Mode
+                  description: By default, the strongest seen at each point.
+                range_km:
+                  anyOf:
+                  - items:
+                      anyOf:
+                      - type: number
+                      - type: 'null'
+                    type: array
+                  - type: 'null'
+                  title: Range Km
+                  description: Group range.
+                azimuth_deg:
+                  anyOf:
+                  - items:
+                      anyOf:
+                      - type: number
+                      - type: 'null'
+                    type: array
+                  - type: 'null'
+                  title: Azimuth Deg
+                  description: Steer angle from boresight.
+                lat:
+                  anyOf:
+                  - items:
+                      anyOf:
+                      - type: number
+                      - type: 'null'
+                    type: array
+                  - type: 'null'
+                  title: Lat
+                lon:
+                  anyOf:
+                  - items:
+                      anyOf:
+                      - type: number
+                      - type: 'null'
+                    type: array
+                  - type: 'null'
+                  title: Lon
+              additionalProperties: false
+              type: object
+              required:
+              - carrier_hz
+              title: Locate
+              description: Either `range_km` and `azimuth_deg`, or `lat` and `lon`, as lists of equal
+                length.
+        required: true
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Located'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '408':
+          description: Request Timeout
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '413':
+          description: Request Entity Too Large
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/table:
+    get:
+      tags:
+      - Live correction
+      summary: Table
+      description: Each mode's positions over a grid of range and steer angle, as NetCDF or CSV.
+      operationId: table
+      parameters:
+      - name: radar
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 200
+          - type: 'null'
+          description: A profile's name, or an id.
+          title: Radar
+        description: A profile's name, or an id.
+      - name: site_lat
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 90
+            minimum: -90
+          - type: 'null'
+          title: Site Lat
+      - name: site_lon
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 360
+            minimum: -360
+          - type: 'null'
+          title: Site Lon
+      - name: boresight_deg
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 360
+            minimum: -360
+          - type: 'null'
+          title: Boresight Deg
+      - name: tx_lat
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 90
+            minimum: -90
+          - type: 'null'
+          description: By default, as in the nearest dwell.
+          title: Tx Lat
+        description: By default, as in the nearest dwell.
+      - name: tx_lon
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 360
+            minimum: -360
+          - type: 'null'
+          title: Tx Lon
+      - name: carrier_hz
+        in: query
+        required: true
+        schema:
+          type: number
+          maximum: 50000000.0
+          minimum: 3000000.0
+          title: Carrier Hz
+      - name: time
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 100
+          - type: 'null'
+          description: ISO 8601; by default, now.
+          title: Time
+        description: ISO 8601; by default, now.
+      - name: mode
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            enum:
+            - E
+            - F
+            - F-high
+            - EF
+            - FE
+            - 2F
+            type: string
+          maxItems: 6
+          description: By default, F and all those seen.
+          default: []
+          title: Mode
+        description: By default, F and all those seen.
+      - name: range_min_km
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 20000
+            minimum: 0
+          - type: 'null'
+          title: Range Min Km
+      - name: range_max_km
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 20000
+            minimum: 0
+          - type: 'null'
+          title: Range Max Km
+      - name: range_step_km
+        in: query
+        required: false
+        schema:
+          type: number
+          maximum: 20000
+          minimum: 0.01
+          default: 20
+          title: Range Step Km
+      - name: azimuth_min_deg
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 90
+            minimum: -90
+          - type: 'null'
+          title: Azimuth Min Deg
+      - name: azimuth_max_deg
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 90
+            minimum: -90
+          - type: 'null'
+          title: Azimuth Max Deg
+      - name: azimuth_step_deg
+        in: query
+        required: false
+        schema:
+          type: number
+          maximum: 180
+          minimum: 0.001
+          default: 1
+          title: Azimuth Step Deg
+      - name: format
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - netcdf
+            - csv
+            type: string
+          - type: 'null'
+          description: Instead of `Accept`.
+          title: Format
+        description: Instead of `Accept`.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/x-netcdf:
+              schema:
+                type: string
+                format: binary
+            text/csv:
+              schema:
+                type: string
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '413':
+          description: Request Entity Too Large
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/fixes:
+    get:
+      tags:
+      - Live correction
+      summary: List Fixes
+      description: A row for each registered dwell. With CSV, the cursor is in the header `X-Next`.
+      operationId: list_fixes
+      parameters:
+      - name: radar
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 200
+          - type: 'null'
+          description: A profile's name, or an id.
+          title: Radar
+        description: A profile's name, or an id.
+      - name: status
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - ok
+            - partial
+            - refused
+            type: string
+          - type: 'null'
+          title: Status
+      - name: sector
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 200
+          - type: 'null'
+          title: Sector
+      - name: since
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 100
+          - type: 'null'
+          description: ISO 8601, included.
+          title: Since
+        description: ISO 8601, included.
+      - name: until
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 100
+          - type: 'null'
+          description: ISO 8601, not included.
+          title: Until
+        description: ISO 8601, not included.
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          maximum: 10000
+          minimum: 1
+          default: 100
+          title: Limit
+      - name: order
+        in: query
+        required: false
+        schema:
+          enum:
+          - oldest
+          - newest
+          type: string
+          description: Which come first.
+          default: oldest
+          title: Order
+        description: Which come first.
+      - name: next
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 100
+          - type: 'null'
+          description: The last answer's `next`.
+          title: Next
+        description: The last answer's `next`.
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 100
+          - type: 'null'
+          description: Another name for `next`.
+          title: Cursor
+        description: Another name for `next`.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FixPage'
+            text/csv:
+              schema:
+                type: string
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/fixes/{id}:
+    get:
+      tags:
+      - Live correction
+      summary: Get Fix
+      description: One row, with all else that the log keeps of its dwell.
+      operationId: get_fix
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WholeFix'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/radars:
+    get:
+      tags:
+      - Live correction
+      summary: List Radars
+      description: The 32 most recently heard radars, with their sectors' states and their steady errors.
+      operationId: list_radars
+      parameters:
+      - name: radar
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 200
+          - type: 'null'
+          description: A profile's name, or an id.
+          title: Radar
+        description: A profile's name, or an id.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RadarList'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/soundings:
+    post:
+      tags:
+      - Live correction
+      summary: Add Soundings
+      description: An ionosonde's reading, a list of them, or a GIRO text export. All radars near it gain.
+      operationId: add_soundings
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                lat:
+                  type: number
+                  maximum: 90.0
+                  minimum: -90.0
+                  title: Lat
+                lon:
+                  type: number
+                  maximum: 360.0
+                  minimum: -180.0
+                  title: Lon
+                time:
+                  type: string
+                  format: date-time
+                  title: Time
+                  description: With no zone, it is UTC.
+                station:
+                  anyOf:
+                  - type: string
+                    maxLength: 100
+                  - type: 'null'
+                  title: Station
+                height_km:
+                  anyOf:
+                  - items:
+                      type: number
+                      maximum: 30000.0
+                      minimum: 0.0
+                    type: array
+                    maxItems: 5000
+                  - type: 'null'
+                  title: Height Km
+                  description: True heights.
+                plasma_mhz:
+                  anyOf:
+                  - items:
+                      anyOf:
+                      - type: number
+                        maximum: 30.0
+                        minimum: 0.0
+                      - type: 'null'
+                    type: array
+                    maxItems: 5000
+                  - type: 'null'
+                  title: Plasma Mhz
+                fof2_mhz:
+                  anyOf:
+                  - type: number
+                    maximum: 30.0
+                    minimum: 0.5
+                  - type: 'null'
+                  title: Fof2 Mhz
+                hmf2_km:
+                  anyOf:
+                  - type: number
+                    maximum: 600.0
+                    minimum: 150.0
+                  - type: 'null'
+                  title: Hmf2 Km
+                m3000f2:
+                  anyOf:
+                  - type: number
+                    maximum: 4.5
+                    minimum: 1.9
+                  - type: 'null'
+                  title: M3000F2
+                  description: Gives a missing `hmf2_km`.
+                yf2_km:
+                  anyOf:
+                  - type: number
+                    maximum: 400.0
+                    minimum: 10.0
+                  - type: 'null'
+                  title: Yf2 Km
+                  description: The parabola's half thickness.
+                b0_km:
+                  anyOf:
+                  - type: number
+                    maximum: 400.0
+                    minimum: 10.0
+                  - type: 'null'
+                  title: B0 Km
+                  description: The IRI's thickness.
+                b1:
+                  anyOf:
+                  - type: number
+                    maximum: 10.0
+                    minimum: 0.5
+                  - type: 'null'
+                  title: B1
+                  description: The IRI's shape.
+                fof1_mhz:
+                  anyOf:
+                  - type: number
+                    maximum: 12.0
+                    minimum: 0.5
+                  - type: 'null'
+                  title: Fof1 Mhz
+                hmf1_km:
+                  anyOf:
+                  - type: number
+                    maximum: 350.0
+                    minimum: 120.0
+                  - type: 'null'
+                  title: Hmf1 Km
+                foe_mhz:
+                  anyOf:
+                  - type: number
+                    maximum: 8.0
+                    minimum: 0.1
+                  - type: 'null'
+                  title: Foe Mhz
+                hme_km:
+                  anyOf:
+                  - type: number
+                    maximum: 150.0
+                    minimum: 80.0
+                  - type: 'null'
+                  title: Hme Km
+                height_sigma_km:
+                  type: number
+                  maximum: 200.0
+                  exclusiveMinimum: 0.0
+                  title: Height Sigma Km
+                  description: The error of the heights.
+                  default: 10
+                frequency_sigma_mhz:
+                  type: number
+                  maximum: 5.0
+                  exclusiveMinimum: 0.0
+                  title: Frequency Sigma Mhz
+                  description: That of the frequencies.
+                  default: 0.1
+              additionalProperties: false
+              type: object
+              required:
+              - lat
+              - lon
+              - time
+              title: Sounding
+              description: A place, a time, and either a profile or scaled values. Letter case does not
+                matter.
+          text/plain:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SoundingsTaken'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '408':
+          description: Request Timeout
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '413':
+          description: Request Entity Too Large
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
   /v1/models:
     get:
       tags:
@@ -2467,6 +3393,172 @@ components:
       required:
       - error
       title: Error
+    FixPage:
+      properties:
+        fixes:
+          items:
+            $ref: '#/components/schemas/FixRow'
+          type: array
+          title: Fixes
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+          description: Send it as `next` for more rows; null at the end.
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+      type: object
+      required:
+      - fixes
+      - next
+      - warnings
+      title: FixPage
+    FixRow:
+      properties:
+        status:
+          type: string
+          enum:
+          - ok
+          - partial
+          - refused
+          title: Status
+          description: Whether both directions are fixed, one, or neither.
+        reason:
+          type: string
+          title: Reason
+          description: Why.
+        constrained_bearing_deg:
+          type: number
+          title: Constrained Bearing Deg
+          description: The one direction that a `partial` fix settles, from true north.
+        range_offset_km:
+          type: number
+          title: Range Offset Km
+          description: Away from the radar is positive.
+        cross_range_offset_km:
+          type: number
+          title: Cross Range Offset Km
+          description: Clockwise is positive.
+        east_offset_km:
+          type: number
+          title: East Offset Km
+          description: The same offset on the map.
+        north_offset_km:
+          type: number
+          title: North Offset Km
+          description: The same offset on the map.
+        virtual_height_km:
+          type: number
+          title: Virtual Height Km
+          description: The fitted height at the matched coast.
+        virtual_height_sigma_km:
+          type: number
+          title: Virtual Height Sigma Km
+          description: Its standard deviation.
+        covariance_km2:
+          items:
+            items:
+              type: number
+            type: array
+          type: array
+          title: Covariance Km2
+          description: Of range and cross-range; of east and north if `lat` and `lon` came in.
+        lat:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Lat
+          description: '[range][azimuth]: The corrected latitude.'
+        lon:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Lon
+          description: '[range][azimuth]: The corrected longitude.'
+        error95_km:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Error95 Km
+          description: '[range][azimuth]: The radius that holds the true position 19 times in 20.'
+        id:
+          type: string
+          title: Id
+        dwell_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Dwell Id
+        time:
+          type: string
+          title: Time
+          description: The dwell's own, else its arrival; in UTC.
+        arrival:
+          type: string
+          title: Arrival
+        radar:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Radar
+        sector:
+          type: string
+          title: Sector
+          description: "Its extent, rounded to 50 km and 1\xB0."
+        carrier_hz:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Carrier Hz
+        model_version:
+          type: string
+          title: Model Version
+        range_km:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          title: Range Km
+          description: The nearest and the farthest.
+        azimuth_deg:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          title: Azimuth Deg
+          description: The lowest and the highest.
+      type: object
+      required:
+      - status
+      - reason
+      - id
+      - dwell_id
+      - time
+      - arrival
+      - radar
+      - sector
+      - carrier_hz
+      - model_version
+      title: FixRow
+      description: One registered dwell. The fix has no per-cell fields.
     GraticuleLine:
       properties:
         name:
@@ -2633,6 +3725,113 @@ components:
       - workers
       - troubled_scans
       title: Load
+    Located:
+      properties:
+        range_km:
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          title: Range Km
+          description: Group range.
+        azimuth_deg:
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          title: Azimuth Deg
+          description: Steer angle from boresight.
+        lat:
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          title: Lat
+          description: WGS84.
+        lon:
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          title: Lon
+          description: WGS84.
+        error95_km:
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          title: Error95 Km
+          description: The radius that holds the true position 19 times in 20.
+        virtual_height_km:
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          title: Virtual Height Km
+          description: The height of the equivalent mirror.
+        virtual_height_sigma_km:
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          title: Virtual Height Sigma Km
+          description: Its standard deviation.
+        mode:
+          items:
+            anyOf:
+            - type: string
+            - type: 'null'
+          type: array
+          title: Mode
+          description: The path that the answer is for.
+        radar:
+          type: string
+          title: Radar
+          description: Its name or id.
+        carrier_hz:
+          type: number
+          title: Carrier Hz
+          description: As asked.
+        time:
+          type: string
+          title: Time
+          description: The time that the answer is for.
+        age_s:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Age S
+          description: From `time` to the nearest fix; null if there is none.
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+          description: Why some dwells may be missing from the estimate.
+      type: object
+      required:
+      - range_km
+      - azimuth_deg
+      - lat
+      - lon
+      - error95_km
+      - virtual_height_km
+      - virtual_height_sigma_km
+      - mode
+      - radar
+      - carrier_hz
+      - time
+      - age_s
+      - warnings
+      title: Located
+      description: Points in both kinds of coordinates.
     ModelConfig:
       properties:
         name:
@@ -2778,6 +3977,102 @@ components:
       - is_receiver
       title: Place
       description: The receiver; or, for a dwell that came with `lat` and `lon`, its middle cell.
+    RadarList:
+      properties:
+        radars:
+          items:
+            $ref: '#/components/schemas/RadarState'
+          type: array
+          title: Radars
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+      type: object
+      required:
+      - radars
+      - warnings
+      title: RadarList
+    RadarState:
+      properties:
+        boresight_error_deg:
+          type: number
+          title: Boresight Error Deg
+          description: Subtract it from `boresight_deg`.
+        boresight_interval_deg:
+          items:
+            type: number
+          type: array
+          title: Boresight Interval Deg
+          description: Low and high.
+        delay_error_km:
+          type: number
+          title: Delay Error Km
+          description: Subtract it from `range_km`.
+        delay_interval_km:
+          items:
+            type: number
+          type: array
+          title: Delay Interval Km
+          description: Low and high.
+        calibration_fixes:
+          type: integer
+          title: Calibration Fixes
+          description: How many fixes they rest on.
+        id:
+          type: string
+          title: Id
+          description: Its profile's name, or else opaque.
+        names:
+          items:
+            type: string
+          type: array
+          title: Names
+          description: Of the profiles that its dwells were read with.
+        site_lat:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Site Lat
+        site_lon:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Site Lon
+        boresight_deg:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Boresight Deg
+        first_time:
+          type: string
+          title: First Time
+        last_time:
+          type: string
+          title: Last Time
+        sectors:
+          items:
+            $ref: '#/components/schemas/SectorState'
+          type: array
+          title: Sectors
+      type: object
+      required:
+      - boresight_error_deg
+      - boresight_interval_deg
+      - delay_error_km
+      - delay_interval_km
+      - calibration_fixes
+      - id
+      - names
+      - site_lat
+      - site_lon
+      - boresight_deg
+      - first_time
+      - last_time
+      - sectors
+      title: RadarState
+      description: One site and boresight. Each error is what the radar states less what is true.
     Ready:
       properties:
         ready:
@@ -3183,6 +4478,45 @@ components:
       - waiting
       - summaries
       title: ScanSummary
+    SectorState:
+      properties:
+        sector:
+          type: string
+          title: Sector
+        state:
+          type: string
+          enum:
+          - locked
+          - holding
+          - stale
+          - unlocked
+          title: State
+          description: '`locked`: the latest fix is ok. `holding`: it is not, but a recent one was. `stale`:
+            the last ok fix is too old. `unlocked`: there has been none.'
+        age_s:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Age S
+          description: Of `latest_fix`.
+        latest:
+          anyOf:
+          - $ref: '#/components/schemas/FixRow'
+          - type: 'null'
+          description: Its latest dwell.
+        latest_fix:
+          anyOf:
+          - $ref: '#/components/schemas/FixRow'
+          - type: 'null'
+          description: Its latest that was not refused.
+      type: object
+      required:
+      - sector
+      - state
+      - age_s
+      - latest
+      - latest_fix
+      title: SectorState
     ServerMetadata:
       properties:
         name:
@@ -3317,6 +4651,20 @@ components:
       - last_ok_at_s
       - latest
       title: SiteState
+    SoundingsTaken:
+      properties:
+        accepted:
+          type: integer
+          title: Accepted
+        skipped:
+          type: integer
+          title: Skipped
+          description: Rows of a GIRO export that lack values or confidence.
+      type: object
+      required:
+      - accepted
+      - skipped
+      title: SoundingsTaken
     Tensor:
       properties:
         name:
@@ -3411,6 +4759,163 @@ components:
       - active
       - summary
       title: VersionEntry
+    WholeFix:
+      properties:
+        status:
+          type: string
+          enum:
+          - ok
+          - partial
+          - refused
+          title: Status
+          description: Whether both directions are fixed, one, or neither.
+        reason:
+          type: string
+          title: Reason
+          description: Why.
+        constrained_bearing_deg:
+          type: number
+          title: Constrained Bearing Deg
+          description: The one direction that a `partial` fix settles, from true north.
+        range_offset_km:
+          type: number
+          title: Range Offset Km
+          description: Away from the radar is positive.
+        cross_range_offset_km:
+          type: number
+          title: Cross Range Offset Km
+          description: Clockwise is positive.
+        east_offset_km:
+          type: number
+          title: East Offset Km
+          description: The same offset on the map.
+        north_offset_km:
+          type: number
+          title: North Offset Km
+          description: The same offset on the map.
+        virtual_height_km:
+          type: number
+          title: Virtual Height Km
+          description: The fitted height at the matched coast.
+        virtual_height_sigma_km:
+          type: number
+          title: Virtual Height Sigma Km
+          description: Its standard deviation.
+        covariance_km2:
+          items:
+            items:
+              type: number
+            type: array
+          type: array
+          title: Covariance Km2
+          description: Of range and cross-range; of east and north if `lat` and `lon` came in.
+        lat:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Lat
+          description: '[range][azimuth]: The corrected latitude.'
+        lon:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Lon
+          description: '[range][azimuth]: The corrected longitude.'
+        error95_km:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Error95 Km
+          description: '[range][azimuth]: The radius that holds the true position 19 times in 20.'
+        id:
+          type: string
+          title: Id
+        dwell_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Dwell Id
+        time:
+          type: string
+          title: Time
+          description: The dwell's own, else its arrival; in UTC.
+        arrival:
+          type: string
+          title: Arrival
+        radar:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Radar
+        sector:
+          type: string
+          title: Sector
+          description: "Its extent, rounded to 50 km and 1\xB0."
+        carrier_hz:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Carrier Hz
+        model_version:
+          type: string
+          title: Model Version
+        range_km:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          title: Range Km
+          description: The nearest and the farthest.
+        azimuth_deg:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          title: Azimuth Deg
+          description: The lowest and the highest.
+        geometry:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          title: Geometry
+          description: The dwell's, with the ends of each axis.
+        solutions:
+          items:
+            additionalProperties: true
+            type: object
+          type: array
+          title: Solutions
+          description: Each mode's heights and pushes, as stored.
+      type: object
+      required:
+      - status
+      - reason
+      - id
+      - dwell_id
+      - time
+      - arrival
+      - radar
+      - sector
+      - carrier_hz
+      - model_version
+      - geometry
+      - solutions
+      title: WholeFix
   securitySchemes:
     apiKey:
       type: http

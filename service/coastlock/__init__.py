@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from coastlock.client import Client, ServiceError
     from coastlock.errors import CoastlockError, InputError
-    from coastlock.library import classify, load_model, register
+    from coastlock.library import OfflineAtlas, classify, load_model, register
 
 __all__ = [
     "Client",
     "CoastlockError",
     "InputError",
+    "OfflineAtlas",
     "ServiceError",
     "classify",
     "load_model",
@@ -21,7 +22,7 @@ __all__ = [
 _MODULES = {
     "client": ("Client", "ServiceError"),
     "errors": ("CoastlockError", "InputError"),
-    "library": ("classify", "load_model", "register"),
+    "library": ("OfflineAtlas", "classify", "load_model", "register"),
 }
 
 

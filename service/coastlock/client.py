@@ -5,7 +5,7 @@ import os
 import random
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -15,9 +15,13 @@ from urllib.parse import quote
 import httpx
 import numpy as np
 
+from coastlock.atlas.atlas import Located
+from coastlock.atlas.questions import Soundings, plain, soundings_bytes
+from coastlock.atlas.rows import Row, every_row
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.dwell.write import dwell_variables, hdf5_bytes, npz_bytes
 from coastlock.errors import CoastlockError, InputError, SeveralDwellsError
+from coastlock.results.formats import json_bytes
 from coastlock.results.schema import Answer, Scan, with_arrays
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes
@@ -38,8 +42,8 @@ class ServiceError(CoastlockError):
 class Client:
     """A dwell is its variables by name, or a file's path or bytes.
 
-    Requests are retried when the service is busy or out of reach. That is always safe: a direct
-    request changes nothing, and a scan carries an idempotency key.
+    Requests are retried when the service is busy or out of reach. That is always safe: a dwell
+    or sounding that comes twice counts once, and a scan carries an idempotency key.
     """
 
     def __init__(
@@ -120,6 +124,29 @@ class Client:
                     f"scan {scan_id} is still {scan['status']} after {timeout_s:g} s{reason}"
                 )
 
+    def locate(self, **question: Any) -> Located:
+        """The keywords are the fields of `POST /v1/locate`. Arrays hold NaN where no ray goes."""
+        answer = self._request("POST", "/v1/locate", json_bytes(plain(question)))
+        return cast(Located, with_arrays(answer, Located))
+
+    def table(self, **question: Any) -> bytes:
+        """The registration table's file. The keywords are the parameters of `GET /v1/table`."""
+        return self._send("GET", "/v1/table", params=plain(question)).content
+
+    def fixes(self, **filters: Any) -> Iterator[Row]:
+        """Every row that passes the filters of `GET /v1/fixes`, fetched a page at a time."""
+        return every_row(
+            lambda page: self._request("GET", "/v1/fixes", params=plain(page)), filters
+        )
+
+    def radars(self) -> list[dict[str, Any]]:
+        """Each radar, with its sectors and its steady errors."""
+        return list(self._request("GET", "/v1/radars")["radars"])
+
+    def add_soundings(self, soundings: Soundings) -> dict[str, int]:
+        """One sounding's values, a list of those, or a JSON or GIRO file's path or bytes."""
+        return self._request("POST", "/v1/soundings", soundings_bytes(soundings))
+
     def _answer(self, path: str, dwell: Source, radar: str | None) -> Answer:
         answer = self._request("POST", path, _file(dwell, radar), params=_query(radar))
         return cast(Answer, with_arrays(answer))
@@ -127,6 +154,11 @@ class Client:
     def _request(
         self, method: str, path: str, body: bytes | None = None, **options: Any
     ) -> dict[str, Any]:
+        return cast(dict[str, Any], self._send(method, path, body, **options).json())
+
+    def _send(
+        self, method: str, path: str, body: bytes | None = None, **options: Any
+    ) -> httpx.Response:
         attempt = 0
         while True:
             pause_s = _FIRST_PAUSE_S * 2**attempt
@@ -139,7 +171,7 @@ class Client:
                 failure = ServiceError(f"no answer from {place}: {error}")
             else:
                 if response.is_success:
-                    return cast(dict[str, Any], response.json())
+                    return response
                 failure = _refusal(response)
                 with suppress(KeyError, ValueError):
                     pause_s = max(pause_s, float(response.headers["Retry-After"]))

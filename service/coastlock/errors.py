@@ -64,5 +64,9 @@ class KeyReusedError(CoastlockError):
     """An idempotency key came again with other files."""
 
 
+class NotInLogError(CoastlockError):
+    """The fix log holds nothing of a radar, or no such fix."""
+
+
 class NoSuchScanError(CoastlockError):
     """The scan never existed, or has expired."""

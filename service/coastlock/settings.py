@@ -42,6 +42,8 @@ class Settings(BaseSettings):
     download_stall_s: PositiveFloat = 20
     dwell_deadline_s: PositiveFloat = 60
     stale_fix_s: PositiveFloat = 600
+    fix_log_days: PositiveFloat = 90
+    fix_log_mib: PositiveInt = 4096
 
     record_dir: Path | None = None
     record_dwells: PositiveInt = 64

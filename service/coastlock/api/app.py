@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 from coastlock.api.errors import error_docs, handle_errors
 from coastlock.api.guard import changes_models, is_open
 from coastlock.api.middleware import RequestMiddleware
-from coastlock.api.routes import console, dwells, inference, models, probes, scans
+from coastlock.api.routes import atlas, console, dwells, inference, models, probes, scans
 
 _KEYS = {
     "apiKey": "COASTLOCK_API_KEY, where it is set. The admin key is accepted too.",
@@ -76,7 +76,7 @@ def create_app() -> FastAPI:
     )
     app.add_middleware(RequestMiddleware)
     handle_errors(app)
-    for routes in (inference, dwells, scans, models, probes, console):
+    for routes in (inference, dwells, scans, atlas, models, probes, console):
         app.include_router(routes.router)
     app.include_router(_docs)
     return app

@@ -1,6 +1,7 @@
 """What a route can reach from its request, and how it has the engine work for it."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from fastapi import Depends, HTTPException, Query, Request, Response
 from starlette.background import BackgroundTask
 
 from coastlock.api.guard import Guard
+from coastlock.atlas.atlas import Atlas
+from coastlock.atlas.entry import Entry
 from coastlock.console.backdrop import Backdrops
 from coastlock.console.history import History
 from coastlock.dwell.limits import Reserve
@@ -20,6 +23,7 @@ from coastlock.runtime.admission import Claim
 from coastlock.runtime.engine import DwellTask, Engine, Rendered
 from coastlock.scans.service import ScanService
 from coastlock.settings import Settings
+from coastlock.system import metrics
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,13 @@ class Service:
     scans: ScanService
     history: History
     backdrops: Backdrops
+    atlas: Atlas
+
+    def record(self, entry: Entry) -> None:
+        """Add to the fix log, and to those of the other services. It waits for neither."""
+        if not self.atlas.log.add(entry):
+            metrics.FIX_LOG_LOST.labels("unwritten").inc()
+        self.scans.share(entry)
 
 
 @dataclass
@@ -85,19 +96,25 @@ async def answer_dwell(
 ) -> Response:
     """A trial is not `live`, and neither is an answer by a version other than the active one."""
     engine, exchange = service_of(request).engine, exchange_of(request)
+    arrival_s = time.time()
     task = DwellTask(
         read,
-        render,
+        lambda result: (render(result), Entry.of(result, arrival_s) if live else None),
         lambda: engine.models.get(version),
         lambda dwell: engine.land_mask if register(dwell) else None,
         exchange.claim,
         exchange.stage_seconds,
     )
-    rendered: Rendered[Response] = await in_time(engine.answer(task), engine.health.deadline_s)
+    rendered: Rendered[tuple[Response, Entry | None]] = await in_time(
+        engine.answer(task), engine.health.deadline_s
+    )
+    response, entry = rendered.content
 
     async def publish(result: Result) -> None:
         engine.feed.publish(result)
 
     if live and version in (None, engine.models.active.version):
-        rendered.content.background = BackgroundTask(publish, rendered.result)
-    return rendered.content
+        response.background = BackgroundTask(publish, rendered.result)
+        if entry:  # before the answer goes, since whoever has it may ask `locate` at once
+            service_of(request).record(entry)
+    return response

@@ -19,6 +19,7 @@ from coastlock.errors import (
     KeyReusedError,
     ModelError,
     NoSuchScanError,
+    NotInLogError,
     QueueUnavailableError,
     TooLargeError,
 )
@@ -43,6 +44,7 @@ _STATUSES: dict[type, int] = {
     DeviceError: 503,
     OSError: 503,
     NoSuchScanError: 404,
+    NotInLogError: 404,
     KeyReusedError: 409,
     QueueUnavailableError: 503,
 }
@@ -73,7 +75,10 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
         return error_response(error.status_code, error.detail, error.headers)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        found = f"`{first['loc'][-1]}` is {first['input']!r:.80}"
+        if first["loc"] == ("query",):  # about several parameters at once
+            return error_response(422, first["msg"].removeprefix("Value error, "))
+        value = "missing" if first["type"] == "missing" else f"{first['input']!r:.80}"
+        found = f"`{[part for part in first['loc'] if isinstance(part, str)][-1]}` is {value}"
         return error_response(422, f"{found}: {first['msg']}")
     if isinstance(error, MemoryError):
         error = BusyError("there is no memory for this request now")

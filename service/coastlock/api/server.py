@@ -22,6 +22,9 @@ from coastlock.api.app import create_app
 from coastlock.api.connections import IDLE_S, Connection, Connections
 from coastlock.api.context import Service
 from coastlock.api.guard import Guard, is_loopback
+from coastlock.atlas.atlas import Atlas
+from coastlock.atlas.log import FixLog
+from coastlock.atlas.monitor import monitored
 from coastlock.console.backdrop import Backdrops
 from coastlock.console.history import History
 from coastlock.console.relay import Receiver, Sender
@@ -29,7 +32,7 @@ from coastlock.errors import CoastlockError, InputError
 from coastlock.runtime.data_folder import DataFolder, RunningService
 from coastlock.runtime.engine import Engine
 from coastlock.scans.service import ScanService
-from coastlock.settings import Settings
+from coastlock.settings import MIB, Settings
 from coastlock.system.logs import configure_logs
 from coastlock.system.process import descriptor_limit, tune_process
 
@@ -51,11 +54,14 @@ def serve(settings: Settings) -> None:
         engine.feed.subscribe_in_background("console", history)
         if settings.redis_url:
             parts.enter_context(Receiver(settings, history.add))
-        scans = parts.enter_context(ScanService(settings, engine))
+        bounds = settings.fix_log_days * 86400, settings.fix_log_mib * MIB
+        atlas = Atlas(parts.enter_context(FixLog(folder.fix_log, *bounds)), settings.stale_fix_s)
+        parts.enter_context(monitored(atlas))
+        scans = parts.enter_context(ScanService(settings, engine, atlas.log))
         guard = Guard(settings.api_key, settings.admin_key or folder.ensure_admin_key())
         app, url = create_app(), _url(listener)
         backdrops = Backdrops(engine.land_mask)
-        app.state.service = Service(settings, engine, guard, scans, history, backdrops)
+        app.state.service = Service(settings, engine, guard, scans, history, backdrops, atlas)
         gc.freeze()  # a full collection would otherwise walk every imported module, mid-request
         is_serving = parts.enter_context(_serving(app, listener, settings))
         parts.callback(scans.stop_waiting)

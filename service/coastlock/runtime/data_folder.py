@@ -28,6 +28,7 @@ class RunningService(BaseModel, frozen=True):
 class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.fix_log = path / "fixes.sqlite"
         self._key_file = path / "admin.key"
         self._notice = path / "service.json"
         self._lock = FileLock(path / "service.lock", mode=_OWNER_ONLY)

@@ -7,6 +7,8 @@ from threading import Semaphore
 
 from pydantic import ValidationError
 
+from coastlock.atlas.combine import sector
+from coastlock.atlas.entry import Entry
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.read import read_dwell
 from coastlock.earth.land_mask import WORLD, LandMask
@@ -18,7 +20,6 @@ from coastlock.results.formats import answer_of, json_bytes
 from coastlock.results.schema import without_cells
 from coastlock.runtime.admission import Claim
 from coastlock.runtime.engine import DwellTask, Engine
-from coastlock.scans.combine import sector
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Job, Outcome, Terms
 from coastlock.scans.worker import Handler
@@ -44,7 +45,7 @@ class Answerer:
     def __call__(self, job: Job) -> Handler:
         """Raises ModelError if this process lacks the scan's model, or Redis its land mask."""
         model, mask = self._model(job.terms), self._land_mask(job.terms.land_mask)
-        return partial(self._answer, model, mask, job.terms.radar)
+        return partial(self._answer, model, mask, job)
 
     def _model(self, terms: Terms) -> Model:
         """Numbers belong to one store, so the model may be here under another."""
@@ -68,11 +69,11 @@ class Answerer:
         return LandMask.world() if name == WORLD else self._carried_mask(name)
 
     def _answer(
-        self, model: Model, mask: LandMask, radar: str, content: bytearray, claim: Claim
+        self, model: Model, mask: LandMask, job: Job, content: bytearray, claim: Claim
     ) -> Outcome:
         task = DwellTask(
-            partial(read_dwell, memoryview(content), radar=_carried_radar(radar)),
-            _outcome,
+            partial(read_dwell, memoryview(content), radar=_carried_radar(job.terms.radar)),
+            partial(_outcome, arrival_s=job.submitted_s),
             lambda: model,
             lambda dwell: mask if dwell.geometry or dwell.missing_geometry else None,
             claim,
@@ -101,6 +102,7 @@ def _fits(manifest: Manifest, terms: Terms) -> bool:
     return all(getattr(wanted, name) == getattr(manifest, name) for name in _DECIDING)
 
 
-def _outcome(result: Result) -> Outcome:
-    answer = answer_of(result)
-    return Outcome(json_bytes(answer), without_cells(answer) | {"sector": sector(result.dwell)})
+def _outcome(result: Result, arrival_s: float) -> Outcome:
+    answer, entry = answer_of(result), Entry.of(result, arrival_s)
+    summary = without_cells(answer) | {"sector": sector(result.dwell)}
+    return Outcome(json_bytes(answer), summary, log_entry=entry.encoded() if entry else b"")

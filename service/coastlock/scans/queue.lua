@@ -17,6 +17,11 @@
 --   recent, expiry   zsets   scans by submission; finished scans, with their bytes, by expiry
 --   troubled         zset    the scans with a dwell that has failed or is deferred, by submission
 --   finished         stream  the latest finished dwells, for those who wait
+--   log              stream  entries for the fix log, until every service has stored them
+--   log-readers      hash    for each service's log: how far it has stored them, and when it said so
+--   log-away         hash    the same, for those that are no longer waited for
+--   log-trimmed      string  the last entry that has been dropped
+--   salt             string  what makes radars' ids opaque, and alike in every service
 --   workers          zset    worker processes by the end of their lease
 --   leases           hash    the length of each worker's lease
 --   held             number  bytes of inputs and results, and of the room kept for results
@@ -25,6 +30,7 @@ local prefix = ARGV[1]
 local function key(...) return prefix .. table.concat({...}, ':') end
 local DWELLS, GROUP, HELD = key('dwells'), 'workers', key('held')
 local HOUR_MS, DEATHS_BEFORE_PAUSE = 3600000, 3
+local LOG, FULL_LOG = key('log'), 100000
 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -79,6 +85,8 @@ function operations.admit(idempotency, digest, bytes, limit, mask)
     local ended = id and redis.call('HMGET', key('scan', id), 'finished', 'unanswered')
     if id and not (ended[1] and ended[2]) then return {'repeated', id} end
   end
+  -- No entry is dropped that no service has stored, so they must stop coming.
+  if redis.call('XLEN', LOG) >= FULL_LOG then return {'full', 0} end
   if held() + bytes <= tonumber(limit) then
     redis.call('PEXPIRE', key('mask', mask), HOUR_MS, 'XX')
     return {'admitted', held(), redis.call('EXISTS', key('mask', mask))}
@@ -208,13 +216,14 @@ end
 
 -- The first answer for a dwell stands. Returns the milliseconds since submission, or -1 for a
 -- later answer. `unanswered` is 1 for a failure that was not the dwell's own, which frees the key.
-function operations.finish(entry, id, n, summary, answer, unanswered, ttl_ms, token)
+function operations.finish(entry, id, n, summary, answer, unanswered, ttl_ms, token, log_entry)
   local scan = key('scan', id)
   local room, submitted, by = unpack(redis.call('HMGET', scan, 'room:' .. n, 'submitted', 'by:' .. n))
   acknowledge(entry, id, n)
   -- A worker whose reply was lost asks again, and must still hear that its answer stands.
   if not room then return by == token and math.max(0, now - submitted) or -1 end
   redis.call('HSET', key('results', id), n, answer)
+  if log_entry ~= '' then redis.call('XADD', LOG, '*', 'entry', log_entry) end
   redis.call('HSET', scan, 'summary:' .. n, summary, 'by:' .. n, token)
   redis.call('HDEL', scan, 'room:' .. n, 'waiting:' .. n)
   if unanswered == '1' then redis.call('HSET', scan, 'unanswered', 1) end
@@ -239,7 +248,7 @@ function operations.cancel(id, error, ttl_ms)
     if #page == 0 then return end
     for _, found in ipairs(page) do
       local scan_id, n = dwell_of(found)
-      if scan_id == id then operations.finish(found[1], id, n, error, error, '1', ttl_ms, '') end
+      if scan_id == id then operations.finish(found[1], id, n, error, error, '1', ttl_ms, '', '') end
     end
     from = '(' .. page[#page][1]
   end
@@ -260,6 +269,54 @@ function operations.heartbeat(worker, lease_ms, ...)
       redis.call('HDEL', key('leases'), name)
     end
   end
+end
+
+function operations.append_to_log(...)
+  if redis.call('XLEN', LOG) >= FULL_LOG then return false end
+  for _, entry in ipairs({...}) do redis.call('XADD', LOG, '*', 'entry', entry) end
+  return true
+end
+
+local function is_before(a, b)
+  local a_ms, a_n = string.match(a, '(%d+)-?(%d*)')
+  local b_ms, b_n = string.match(b, '(%d+)-?(%d*)')
+  if a_ms ~= b_ms then return tonumber(a_ms) < tonumber(b_ms) end
+  return (tonumber(a_n) or 0) < (tonumber(b_n) or 0)
+end
+
+-- Drops entries that `reader` has stored, unless another still needs them. Returns the shared salt,
+-- and 1 if entries have been dropped that this reader needed.
+function operations.log_stored(reader, cursor, salt, kept, away_ms, most)
+  redis.call('SET', key('salt'), salt, 'NX')
+  local last = redis.call('HGET', key('log-readers'), reader) or redis.call('HGET', key('log-away'), reader)
+  local stored = last and string.match(last, '%S+') or '0'
+  local trimmed = redis.call('GET', key('log-trimmed')) or '0'
+  local has_missed = last and is_before(stored, trimmed)
+  for _, later in ipairs({cursor, trimmed}) do
+    if is_before(stored, later) then stored = later end
+  end
+  redis.call('HDEL', key('log-away'), reader)
+  redis.call('HSET', key('log-readers'), reader, stored .. ' ' .. now)
+
+  local length, readers = redis.call('XLEN', LOG), redis.call('HGETALL', key('log-readers'))
+  for n = 1, #readers, 2 do
+    local other, seen = string.match(readers[n + 1], '(%S+) (%d+)')
+    if now - seen > tonumber(away_ms) then
+      redis.call('HDEL', key('log-readers'), readers[n])
+      redis.call('HSET', key('log-away'), readers[n], readers[n + 1])
+    elseif length <= tonumber(most) and is_before(other, stored) then
+      stored = other
+    end
+  end
+  local surplus = length - (length > tonumber(most) and most or kept)
+  if surplus > 0 and stored ~= '0' then
+    local dropped = redis.call('XRANGE', LOG, '-', stored, 'COUNT', math.min(surplus, 1000))
+    if #dropped > 0 then
+      redis.call('XTRIM', LOG, 'MAXLEN', length - #dropped)
+      redis.call('SET', key('log-trimmed'), dropped[#dropped][1])
+    end
+  end
+  return {redis.call('GET', key('salt')), has_missed and 1 or 0}
 end
 
 function operations.load()

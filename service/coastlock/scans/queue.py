@@ -29,6 +29,9 @@ _SCAN_ID = re.compile(r"[0-9a-f]{32}")
 _RECORD_BYTES = 1024  # a scan's keys and bookkeeping
 _PARSED_FIELD_BYTES = 2048  # of a scan's record, on average, once read and rendered
 _PIECE_BYTES = 4 * MIB
+# The log's stream keeps so many entries for a new service; and for one that is away, all that it
+# has not read, for up to so many milliseconds and entries.
+_LOG_BOUNDS = 1000, 86_400_000, 50_000
 
 
 class ScanQueue:
@@ -192,7 +195,8 @@ class ScanQueue:
         """Store, acknowledge and delete the input. Returns the scan's age, if this was first."""
         dwell = job.entry, job.scan_id, job.index
         stored = json_bytes(outcome.summary), outcome.answer, int(outcome.unanswered)
-        age_ms = self._call("finish", *dwell, *stored, self._ttl_ms, token or uuid4().hex)
+        token = token or uuid4().hex
+        age_ms = self._call("finish", *dwell, *stored, self._ttl_ms, token, outcome.log_entry)
         return None if age_ms < 0 else age_ms / 1e3
 
     def defer(self, job: Job, reason: str, pause_s: float = 0, token: str = "") -> None:
@@ -203,6 +207,24 @@ class ScanQueue:
 
     def heartbeat(self, worker: str, jobs: Sequence[Job]) -> None:
         self._call("heartbeat", worker, self._lease_ms, *(job.entry for job in jobs))
+
+    def log_entries(self, cursor: str, count: int, wait_s: float = 0) -> list[tuple[str, bytes]]:
+        """The fix log's entries after `cursor`, each with its own; "0" is before them all."""
+        with self._redis.use() as client:
+            streams = client.xread({f"{PREFIX}log": cursor}, count, self._block_ms(wait_s) or None)
+        return [(at.decode(), of.get(b"entry", b"")) for _, found in streams for at, of in found]
+
+    def append_to_log(self, entries: Sequence[bytes]) -> None:
+        if not self._call("append_to_log", *entries):
+            raise QueueFullError("no service has stored the fixes that Redis holds")
+
+    def log_stored(self, reader: str, cursor: str, salt: str) -> tuple[str, bool]:
+        """Say how far a service has the entries on its disk, and offer its salt.
+
+        Gives the salt that all services share, and whether this one has missed entries.
+        """
+        shared, has_missed = self._call("log_stored", reader, cursor, salt, *_LOG_BOUNDS)
+        return shared.decode(), bool(has_missed)
 
     def _call(self, operation: str, *arguments: object) -> Any:
         with self._redis.use() as client:

@@ -42,6 +42,12 @@ class Job:
     file_bytes: int
     deaths: int  # of workers that had begun it
 
+    @property
+    def submitted_s(self) -> float:
+        """By Redis's clock. The dwells of one scan are a microsecond apart, in their order."""
+        milliseconds, number = map(int, self.entry.split("-"))
+        return milliseconds / 1e3 + number / 1e6
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -49,6 +55,7 @@ class Outcome:
     summary: dict[str, Any]  # the same without its per-cell arrays
     on_stored: Callable[[], None] = lambda: None  # only if this is the answer that stands
     unanswered: bool = False  # a failure that is not the dwell's own, so it may be sent again
+    log_entry: bytes = b""  # for the fix log, if the dwell was registered
 
     @classmethod
     def failure(cls, message: str, *, unanswered: bool = False) -> Self:

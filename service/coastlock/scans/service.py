@@ -9,11 +9,14 @@ from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Self, TypeVar
 
+from coastlock.atlas.entry import Entry
+from coastlock.atlas.log import FixLog
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.earth.land_mask import WORLD
-from coastlock.errors import QueueUnavailableError, UnfitRedisError
+from coastlock.errors import QueueFullError, QueueUnavailableError, UnfitRedisError
 from coastlock.runtime.engine import Engine
 from coastlock.scans.answering import Answerer, terms_of
+from coastlock.scans.log_stream import LogStream
 from coastlock.scans.private_redis import PrivateRedis
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Load, Scan, Upload
@@ -30,6 +33,7 @@ T = TypeVar("T")
 _WATCH_INTERVAL_S = 0.5
 _RECHECK_S = 2  # a long poll also looks for itself, in case it missed the news
 _CALLER_THREADS = 16
+_CATCH_UP_S = 2
 
 
 class ScanService:
@@ -38,8 +42,9 @@ class ScanService:
     Leaving it finishes the dwells in hand. The coroutines are for the HTTP service's event loop.
     """
 
-    def __init__(self, settings: Settings, engine: Engine) -> None:
-        self._settings, self._engine = settings, engine
+    def __init__(self, settings: Settings, engine: Engine, fix_log: FixLog | None = None) -> None:
+        self._settings, self._engine, self._fix_log = settings, engine, fix_log
+        self._stream: LogStream | None = None
         self._parts = ExitStack()
         self._private: PrivateRedis | None = None
         self._queue: ScanQueue | None = None
@@ -65,6 +70,9 @@ class ScanService:
             parts.callback(queue.close)
             if isinstance(refusal := self._look(), UnfitRedisError) and self._private is None:
                 raise refusal
+            if self._fix_log:
+                stream = LogStream(self._fix_log, queue, is_shared=self._private is None)
+                self._stream = parts.enter_context(stream)
             self._waiters = Waiters(queue)
             self._on_stop.append(self._waiters.release)
             threading.Thread(target=self._watch, name="queue-watch", daemon=True).start()
@@ -104,6 +112,23 @@ class ScanService:
             raise QueueUnavailableError(f"Redis did not answer within {deadline_s:g} s") from None
         except QueueUnavailableError as error:
             raise QueueUnavailableError(self._cause(error)) from None
+
+    def share(self, entry: Entry) -> None:
+        """Offer a direct entry of the fix log to the other services on this Redis."""
+        if self._stream:
+            self._stream.share(entry)
+
+    async def catch_up(self) -> bool:
+        """Bring the fix log up to date with Redis. False if it cannot be, for the present."""
+        if (stream := self._stream) is None or not stream.is_current:
+            return stream is None
+        reading = asyncio.get_running_loop().run_in_executor(self._callers, stream.catch_up)
+        try:
+            await asyncio.wait_for(reading, _CATCH_UP_S)
+        except (TimeoutError, QueueUnavailableError, QueueFullError):
+            stream.is_current = False  # until its own thread is answered again
+            return False
+        return True
 
     async def require_redis(self) -> None:
         """Before an upload, which would otherwise hold memory while it waited for nothing."""

@@ -1,4 +1,4 @@
-"""What a process tells Prometheus. No label holds a user's text or a site's position."""
+"""What a process tells Prometheus. No label holds a request's text or a site's position."""
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
@@ -27,6 +27,11 @@ DOMAIN_WEIGHT = Gauge(
 SKIPPED = Counter(
     "coastlock_observer_skipped", "Live results that a busy observer did not see.", ["observer"]
 )
+
+FIX_LOG_UP = Gauge("coastlock_fix_log_up", "0 while the fix log cannot be written or read.")
+FIX_LOG_BYTES = Gauge("coastlock_fix_log_bytes", "The part of the fix log's file that is in use.")
+FIX_LOG_DAMAGE = Counter("coastlock_fix_log_damage", "Times that the fix log was found damaged.")
+FIX_LOG_LOST = Counter("coastlock_fix_log_lost", "Entries lost before their time.", ["cause"])
 
 ACTIVE_MODEL = Gauge("coastlock_active_model", "1 for what serves.", ["version", "device"])
 CPU_FALLBACK = Gauge("coastlock_cpu_fallback", "1 when there is a GPU but the CPU serves.")
@@ -67,6 +72,9 @@ QUEUE_LATENCY = Histogram(
 # A series that first appears at 1 shows no increase, so alerts would miss the first event.
 for _status in ("ok", "partial", "refused"):
     FIXES.labels(_status)
+for _cause in ("size", "unwritten", "unshared", "unreadable", "missed"):
+    FIX_LOG_LOST.labels(_cause)
+FIX_LOG_UP.set(1)
 for _outcome in ("done", "refused"):
     SWAPS.labels(_outcome)
 for _outcome in ("done", "failed"):

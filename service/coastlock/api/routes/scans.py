@@ -11,8 +11,8 @@ from coastlock.api.body import read_body
 from coastlock.api.context import ChosenRadar, exchange_of, in_time, service_of
 from coastlock.api.errors import Error, error_docs
 from coastlock.api.schemas import BINARY, DWELL_ERRORS, Answer, Registration
+from coastlock.atlas.combine import combine
 from coastlock.results.schema import ScanStatus
-from coastlock.scans.combine import combine
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Load, Scan
 from coastlock.scans.uploads import read_uploads
@@ -135,12 +135,13 @@ async def get_scan(
     """A scan's status, and the results so far."""
     scans = service_of(request).scans
     scan = await scans.wait_for_end(id, min(wait, _LONGEST_WAIT_S), request.is_disconnected)
+    await scans.catch_up()  # so that the fix log has these results, even if Redis then fails
     # It is held as it arrives from Redis, once parsed, and as the response.
     exchange_of(request).claim.reserve_for_answer(3 * scan.result_bytes)
 
     def render(queue: ScanQueue) -> Response:
         results = [answer and orjson.Fragment(answer) for answer in queue.answers(scan)]
-        combined = combine(scan.summaries) if scan.has_ended else []
+        combined = combine(scan.summaries, scan.submitted_at) if scan.has_ended else []
         return _json({"id": scan.id, "results": results} | _head(scan) | {"combined": combined})
 
     return await scans.call(render)

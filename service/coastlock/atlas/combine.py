@@ -1,15 +1,18 @@
-"""One fix from those of a scan's dwells that looked at the same sector."""
+"""One fix from those of a scan's dwells that looked at the same sector at about the same time."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
+from coastlock.atlas.entry import seconds_of
 from coastlock.dwell.types import Doubles, Dwell
 
+_TOGETHER_S = 300.0
 _AGREE_CHI2 = 9.21  # 99 % for two degrees of freedom
 _RADAR_AXES = ("range_offset_km", "cross_range_offset_km")
 _MAP_AXES = ("east_offset_km", "north_offset_km")
@@ -27,13 +30,27 @@ def sector(dwell: Dwell) -> str | None:
     return digest.hexdigest()[:16]
 
 
-def combine(summaries: Sequence[Fields | None]) -> list[dict[str, Any]]:
-    """One entry for each sector in which two or more dwells have a fix."""
-    sectors: dict[str, dict[int, Fields]] = defaultdict(dict)
-    for index, summary in enumerate(summaries):
-        if summary and "covariance_km2" in summary.get("registration", {}):
-            sectors[summary["sector"]][index] = summary["registration"]
-    return [_combine_sector(fixes) for fixes in sectors.values() if len(fixes) > 1]
+def combine(
+    summaries: Sequence[Fields | None], arrival: datetime | None = None
+) -> list[dict[str, Any]]:
+    """One entry for each sector and five minutes in which two or more dwells have a fix.
+
+    A dwell without a time counts at the scan's arrival.
+    """
+    arrival_s = arrival.timestamp() if arrival else 0.0
+    timed = [
+        (seconds_of(summary["time"]) if summary.get("time") else arrival_s, index, summary)
+        for index, summary in enumerate(summaries)
+        if summary and "covariance_km2" in summary.get("registration", {})
+    ]
+    starts_s: dict[str, float] = {}
+    groups: dict[tuple[str, float], dict[int, Fields]] = defaultdict(dict)
+    for time_s, index, summary in sorted(timed):
+        if time_s - starts_s.setdefault(cells := summary["sector"], time_s) > _TOGETHER_S:
+            starts_s[cells] = time_s
+        groups[cells, starts_s[cells]][index] = summary["registration"]
+    several = sorted((fixes for fixes in groups.values() if len(fixes) > 1), key=min)
+    return [_combine_sector(dict(sorted(fixes.items()))) for fixes in several]
 
 
 def _combine_sector(fixes: Mapping[int, Fields]) -> dict[str, Any]:

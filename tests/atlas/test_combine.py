@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from coastlock.atlas.combine import combine, sector
 from coastlock.dwell.types import DopplerAxis, Positions
-from coastlock.scans.combine import combine, sector
 from coastlock.simulation.scenes import site_geometry
 
 

@@ -1,0 +1,191 @@
+"""The prior of a radar's ionosphere, and the errors of what is observed of it.
+
+The equivalent height and the sideways push are a Gaussian process: a sum of smooth random fields
+over place, time, equivalent vertical frequency and hop length. A field ψ adds a ψ to the height,
+and b L ∂ψ/∂y to the push, since an echo is pushed towards the side where the layer is higher.
+Matrices hold all the heights first, then all the pushes.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from coastlock.atlas.observations import MODE_NAMES, Observations, Reflections
+from coastlock.dwell.types import Doubles
+from coastlock.propagation.paths import E_HEIGHT_KM
+
+
+@dataclass(frozen=True)
+class Structure:
+    """One random field: its standard deviations, and the scales over which it is lost."""
+
+    height_km: float
+    frequency_shift: float  # of the critical frequency's logarithm, which moves a steep curve most
+    push_km: float
+    scale_km: float
+    scale_s: float
+    frequency_scale: float
+    hop_scale: float  # of the hop's logarithm
+    velocity_km_s: complex = 0j
+
+    def stronger(self, factor: float) -> "Structure":
+        sizes = self.height_km, self.frequency_shift, self.push_km
+        height_km, shift, push_km = (factor * size for size in sizes)
+        return replace(self, height_km=height_km, frequency_shift=shift, push_km=push_km)
+
+
+@dataclass(frozen=True)
+class Leg:
+    """The rays of one layer. All the structures are scaled by `size`."""
+
+    height_km: float
+    size: float
+
+
+LEGS = {"E": Leg(E_HEIGHT_KM, 0.15), "F": Leg(300.0, 1.0), "F-high": Leg(400.0, 1.6)}
+
+# Fitted to ray-traced watches, by the likelihood of the true positions of dwells yet to be sent.
+BACKGROUND = (
+    Structure(20, 0.01, 5, 2500, 1e9, 1.0, 1.0),  # the site's mean over days
+    Structure(35, 0.03, 10, 2000, 6000, 1.0, 1.5),  # the layer's height and tilt
+    Structure(6, 0.03, 2, 900, 4000, 0.2, 1.0),  # the shape of its ionogram
+    Structure(0.7, 0.01, 0.2, 500, 2500, 0.03, 0.5),  # steps between layers
+    Structure(0.1, 0.001, 5, 1500, 5000, 0.4, 0.6),  # tilts that the height does not show
+)
+LARGE_WAVES = Structure(2, 0.003, 3.5, 330, 900, 0.6, 1.0)
+MEDIUM_WAVES = Structure(0.3, 0.001, 1, 80, 400, 0.3, 0.5)
+HOP_SLOPE_KM = -40.0  # of the mean height, against the hop's logarithm
+STEEPNESS = 200.0, 0.04, 0.05, 1500.0  # where none is seen; its reach; its weight; its growth
+# Of a fix's variance, for the height and the push: what returns with each visit to a sector, what
+# is common to one fix, and what is each point's own. Then the first two's scales.
+ERROR_SHARES = (0.5, 0.4, 0.1), (0.5, 0.4, 0.1)
+ERROR_SCALES_KM = 150.0, 120.0
+UNRESOLVED_KM = 0.3, 0.002, 0.3  # of the height, as a shift of frequency, and of the push
+
+_PERSISTENCE_S = 3600.0
+_BIAS_SIGMAS = 0.2, 5.0  # degrees of boresight and km of delay
+_OTHER_MODE = Structure(12, 0.03, 5, 1200, 4000, 0.4, 0.6)  # what a mixed or 2F path has alone
+_MIXED_MODES = [MODE_NAMES.index(name) for name in ("EF", "FE", "2F")]
+
+
+def mean_height_km(points: Reflections, leg: Leg) -> Doubles:
+    """Before anything is observed."""
+    return leg.height_km + leg.size * HOP_SLOPE_KM * np.log(points.hop_km / 1800)
+
+
+def steepness_km(points: Reflections, seen: Observations) -> Doubles:
+    """Of the height against `frequency`, as seen nearby. It grows towards the unseen skip edge."""
+    usual_km, reach, weight, growth_km = STEEPNESS
+    if not len(seen):
+        return usual_km + 0 * points.frequency
+    weights = np.exp(-(((points.frequency[:, None] - seen.frequency) / reach) ** 2) / 2)
+    weights = weights * (100 / len(seen))
+    nearby_km = (weights @ seen.steepness_km + weight * usual_km) / (weights.sum(1) + weight)
+    return np.asarray(
+        nearby_km + growth_km * (points.frequency - seen.frequency.max()).clip(0, 0.2)
+    )
+
+
+class Pairs:
+    """Two sets of points, between which covariances are wanted. Each comes with its steepness."""
+
+    def __init__(
+        self, rows: tuple[Reflections, Doubles], columns: tuple[Reflections, Doubles], leg: Leg
+    ) -> None:
+        (self._a, self._a_km), (self._b, self._b_km), self._leg = rows, columns, leg
+        a, b = self._a, self._b
+        self._apart = a.place_km[:, None] - b.place_km
+        self._later_s = a.time_s[:, None] - b.time_s
+        self._frequencies = (a.frequency[:, None] - b.frequency) ** 2
+        self._hops = (np.log(a.hop_km)[:, None] - np.log(b.hop_km)) ** 2
+        self._sideways = _sideways(a)[:, None], _sideways(b)
+        self._alike = (self._sideways[0] * self._sideways[1].conj()).real
+
+    def background(self) -> Doubles:
+        """Without waves."""
+        covariance = self.covariance(*BACKGROUND)
+        a_modes, b_modes = (np.tile(points.mode, 2) for points in (self._a, self._b))
+        if (is_alone := (a_modes[:, None] == b_modes) & np.isin(b_modes, _MIXED_MODES)).any():
+            covariance += is_alone * self.covariance(_OTHER_MODE)
+        return covariance
+
+    def biases(self) -> Doubles:
+        """What a radar's steady errors add."""
+        return _bias_patterns(self._a, self._leg) @ _bias_patterns(self._b, self._leg).T
+
+    def covariance(self, *structures: Structure) -> Doubles:
+        """[2 × rows, 2 × columns], in km²."""
+        heights = height_push = push_height = pushes = tilts = 0 * self._hops
+        velocity = None
+        for s in structures:
+            if velocity != s.velocity_km_s:
+                velocity = s.velocity_km_s
+                apart = self._apart - velocity * self._later_s
+                distances = apart.real**2 + apart.imag**2
+                a_side, b_side = ((apart * side).real for side in self._sideways)
+                both_sides, times = a_side * b_side, self._later_s**2
+            exponent = distances * (-0.5 / s.scale_km**2) - times * (0.5 / s.scale_s**2)
+            exponent -= self._frequencies * (0.5 / s.frequency_scale**2)
+            exponent -= self._hops * (0.5 / s.hop_scale**2)
+            alike = np.exp(exponent.clip(-60))  # which spares it numbers too small to be quick
+            a_km, b_km = (s.height_km + s.frequency_shift * km for km in (self._a_km, self._b_km))
+            slope, of_a = s.push_km / s.scale_km, a_km[:, None] * alike
+            heights = heights + of_a * b_km
+            height_push = height_push + of_a * (slope * b_side)
+            push_height = push_height - alike * a_side * (slope * b_km)
+            pushes = pushes + alike * s.push_km**2
+            tilts = tilts + alike * both_sides * slope**2
+        a_gain, b_gain = self._a.push_gain[:, None], self._b.push_gain
+        pushes = (pushes * self._alike - tilts) * a_gain * b_gain
+        blocks = [[heights, height_push * b_gain], [push_height * a_gain, pushes]]
+        return np.asarray(self._leg.size**2 * np.block(blocks))
+
+
+def variances(
+    points: Reflections, steep_km: Doubles, leg: Leg, waves: tuple[Structure, ...]
+) -> Doubles:
+    """[3, point]: the prior's variance of the height, that of the push, and their covariance."""
+    is_mixed = np.isin(points.mode, _MIXED_MODES)
+    parts = [(s, 1) for s in (*BACKGROUND, *waves)] + [(_OTHER_MODE, is_mixed)]
+    height_km, shift, push_km = UNRESOLVED_KM
+    height = sum(on * (s.height_km + s.frequency_shift * steep_km) ** 2 for s, on in parts)
+    push = sum(on * (s.push_km * points.push_gain) ** 2 for s, on in parts)
+    own = leg.size**2 * np.stack([height + (height_km + shift * steep_km) ** 2, push + push_km**2])
+    own = own + (_bias_patterns(points, leg) ** 2).sum(1).reshape(2, -1)
+    return np.stack([own[0], own[1], 0 * own[0]])
+
+
+def error_covariance(seen: Observations) -> Doubles:
+    """Errors are smooth across a fix, and partly return with each visit: its coast is the same."""
+    distances = np.abs(seen.place_km[:, None] - seen.place_km) ** 2
+    distances = distances + (0.46 * (seen.range_km[:, None] - seen.range_km)) ** 2 * (
+        seen.share == 0
+    )
+    returning, common = (np.exp(-(distances / km**2).clip(0, 120) / 2) for km in ERROR_SCALES_KM)
+    same_mode = seen.mode[:, None] == seen.mode
+    returning = returning * np.exp(-np.abs(seen.time_s[:, None] - seen.time_s) / _PERSISTENCE_S)
+    returning = returning * ((seen.sector[:, None] == seen.sector) & same_mode)
+    common = common * ((seen.source[:, None] == seen.source) & same_mode)
+    covariance = np.zeros((2 * len(seen), 2 * len(seen)))
+    for column, (a, b, c) in enumerate(ERROR_SHARES):
+        root = seen.root_km[:, :, column].T.reshape(-1)
+        correlation = a * returning + b * common + c * np.eye(len(seen))
+        covariance = covariance + root[:, None] * root * np.tile(correlation, (2, 2))
+    return covariance
+
+
+def _sideways(points: Reflections) -> Doubles:
+    """The conjugate of the unit vector that is clockwise from each point."""
+    return np.asarray(np.exp(-1j * (np.angle(points.place_km) + np.pi / 2)))
+
+
+def _bias_patterns(points: Reflections, leg: Leg) -> Doubles:
+    """[2 × point, 2]: roughly, what one standard deviation of each steady error adds."""
+    boresight_deg, delay_km = _BIAS_SIGMAS
+    is_radar = (points.share > 0) if isinstance(points, Observations) else 1
+    patterns = np.zeros((2, len(points), 2))
+    patterns[0, :, 1] = (
+        is_radar * delay_km * points.hop_km**2 / points.range_km / (4 * leg.height_km)
+    )
+    patterns[1, :, 0] = is_radar * np.radians(boresight_deg) * 0.92 * points.range_km
+    return patterns.reshape(-1, 2)

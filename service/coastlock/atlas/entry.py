@@ -1,0 +1,142 @@
+"""One entry of the fix log: a dwell's fix or refusal, or a sounding. This is a stored format."""
+
+import hashlib
+import zlib
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from secrets import token_hex
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import orjson
+
+from coastlock.dwell.times import instant_of
+from coastlock.dwell.types import RadarGeometry
+from coastlock.pipeline import Result
+from coastlock.registration.solution import Solution
+from coastlock.results.formats import json_bytes
+from coastlock.results.schema import without_cells
+
+FORMAT = 1
+SOUNDING = "sounding"  # the `site` and `status` of an ionosonde's reading
+NO_SITE = "none"  # the `site` of a dwell that gave its own `lat` and `lon`
+HEAD = 7  # how many of an entry's fields are not compressed
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_FIRST_S, _LAST_S = -62_135_596_800.0, 253_402_300_799.0  # the years 1 to 9999, in UTC
+_SECTOR_KM = 50
+
+
+class Entry(NamedTuple):
+    """The last two fields are compressed JSON, and are empty where only the head was read."""
+
+    id: str  # begins with the arrival, so ids sort by it
+    time_s: float  # the dwell's own time, else its arrival
+    site: str
+    name: str  # of its radar profile, or empty
+    sector: str
+    status: str
+    digest: str  # equal for a dwell that was sent twice
+    summary: bytes = b""
+    detail: bytes = b""
+
+    @classmethod
+    def of(cls, result: Result, arrival_s: float) -> Self | None:
+        """None for a dwell that was only classified."""
+        dwell, fix = result.dwell, result.fix
+        if fix is None:
+            return None
+        summary: dict[str, Any] = {
+            "dwell_id": dwell.dwell_id,
+            "carrier_hz": dwell.axis and dwell.axis.carrier_hz,
+            "model_version": result.model_version,
+            **without_cells(fix.fields),
+        }
+        site, sector, detail = NO_SITE, "", dict[str, Any]()
+        if isinstance(radar := dwell.geometry, RadarGeometry):
+            range_km, azimuth_deg = (
+                np.array([axis.min(), axis.max()]) for axis in (radar.range_km, radar.azimuth_deg)
+            )
+            summary |= {"range_km": range_km, "azimuth_deg": azimuth_deg}
+            site = site_key(radar.site_lat, radar.site_lon, radar.boresight_deg)
+            near_km, far_km = (_SECTOR_KM * round(km / _SECTOR_KM) for km in range_km)
+            left_deg, right_deg = map(round, azimuth_deg)
+            sector = f"{near_km}..{far_km} km, {left_deg}..{right_deg} deg"
+            detail["radar"] = vars(replace(radar, range_km=range_km, azimuth_deg=azimuth_deg))
+            solutions = [(1.0, fix.solution)] if fix.solution else []
+            detail["modes"] = [{"share": s, "solution": each.stored()} for s, each in solutions]
+        time_s = seconds_of(dwell.time) if dwell.time else arrival_s
+        packed_detail = packed(detail)
+        own_time = str(time_s if dwell.time else "").encode()
+        digest = hashlib.sha256(own_time + packed_detail).hexdigest()[:16]
+        head = site, dwell.radar or "", sector, fix.status, digest
+        return cls(
+            first_id(arrival_s) + token_hex(5), time_s, *head, packed(summary), packed_detail
+        )
+
+    @property
+    def arrival_s(self) -> float:
+        return int(self.id[:14], 16) / 1e6
+
+    @property
+    def has_fix(self) -> bool:
+        return self.status in ("ok", "partial")
+
+    def radar(self) -> RadarGeometry:
+        """The dwell's geometry, with only the two ends of each axis."""
+        radar = unpacked(self.detail)["radar"]
+        radar |= {name: np.array(radar[name]) for name in ("range_km", "azimuth_deg")}
+        radar["transmitter"] = radar["transmitter"] and tuple(radar["transmitter"])
+        return RadarGeometry(**radar)
+
+    def solutions(self) -> list[tuple[float, Solution]]:
+        """Of each mode that has a fix, with its share of the dwell's echo."""
+        modes = unpacked(self.detail).get("modes", [])
+        return [(mode["share"], Solution.from_stored(mode["solution"])) for mode in modes]
+
+    def encoded(self) -> bytes:
+        """For Redis: a line of JSON, then the two compressed fields."""
+        head = orjson.dumps([FORMAT, len(self.summary), *self[:HEAD]])
+        return head + b"\n" + self.summary + self.detail
+
+    @classmethod
+    def decoded(cls, content: bytes) -> Self:
+        """The inverse of `encoded`."""
+        line, _, rest = content.partition(b"\n")
+        version, length, *head = orjson.loads(line)
+        if version != FORMAT:
+            raise ValueError(f"the entry has format {version}; expected {FORMAT}")
+        return cls._make([*head, rest[:length], rest[length:]])
+
+
+def first_id(arrival_s: float) -> str:
+    """It sorts before the id of every entry that arrived then or later."""
+    return f"{max(0, round(arrival_s * 1e6)):014x}"
+
+
+def site_key(lat: float, lon: float, boresight_deg: float) -> str:
+    """Equal for one receiving array, whether its files hold single or double precision."""
+    lat, lon, boresight_deg = np.array([lat, lon, boresight_deg], np.float32).tolist()
+    north, east = round(lat * 1e3), round(lon * 1e3) % 360_000
+    return f"{north / 1e3} {east / 1e3} {round(boresight_deg * 100) % 36_000 / 100}"
+
+
+def packed(content: object) -> bytes:
+    """Compressed JSON, whose checksum shows damage that SQLite would not notice."""
+    return zlib.compress(json_bytes(content), 1)
+
+
+def unpacked(content: bytes) -> dict[str, Any]:
+    """The inverse of `packed`."""
+    return dict(orjson.loads(zlib.decompress(content)))
+
+
+def seconds_of(time: str | datetime) -> float:
+    """POSIX seconds. A time with no zone is UTC."""
+    instant = instant_of(time if isinstance(time, str) else time.isoformat())
+    return min(max(instant.timestamp(), _FIRST_S), _LAST_S)
+
+
+def iso_time(seconds: float) -> str:
+    """POSIX seconds as ISO 8601, in UTC."""
+    return (_EPOCH + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")

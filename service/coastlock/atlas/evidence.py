@@ -1,0 +1,137 @@
+"""Which entries of the log an estimate rests on. The choice depends on their times alone."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from coastlock.atlas.covariance import LEGS
+from coastlock.atlas.database import Selection
+from coastlock.atlas.entry import HEAD, SOUNDING, Entry, unpacked
+from coastlock.atlas.log import FixLog
+from coastlock.atlas.observations import Observations
+from coastlock.atlas.soundings import Sounding
+from coastlock.earth.plane import Plane
+from coastlock.propagation.paths import MODES
+
+WINDOW_S = 6 * 3600.0  # beyond which a fix says nothing of the moment
+
+Chosen = tuple[tuple[Entry, int], ...]  # heads, each with the number of points to take from it
+
+_FIXES = "ok", "partial"
+_EACH_SIDE = 1500
+_VISITS = frozenset(round(1.5**n) - 1 for n in range(20))  # of a sector, counted from the nearest
+_POINTS, _POINTS_OF_NEAREST, _MOST_OF_ONE, _FEW_POINTS = 220, 130, 60, 8
+_STATION_REACH_KM, _SOUNDINGS_EACH_SIDE = 3000.0, 300
+_SLOTS, _SHORTEST_SLOT_S, _CALIBRATION_S = 96, 64.0, 7 * 86400.0
+
+
+def around(log: FixLog, selection: Selection, time_s: float) -> list[Entry]:
+    """The heads of up to `limit` entries on each side of a time, the nearest first."""
+    heads = replace(selection, fields=HEAD)
+    before = log.select(replace(heads, until=(time_s, ""), newest_first=True))
+    after = log.select(replace(heads, since=(time_s, "")))
+    return sorted(before + after, key=lambda e: (abs(e.time_s - time_s), e.time_s, e.digest, e.id))
+
+
+def fixes_around(log: FixLog, site: str, time_s: float) -> list[Entry]:
+    """As `around` gives them."""
+    return around(log, Selection(site, statuses=_FIXES, limit=_EACH_SIDE), time_s)
+
+
+def for_moment(fixes: Sequence[Entry], time_s: float) -> Chosen:
+    """Of fixes in order of nearness: each sector's nearest in detail, then ever fewer."""
+    visits, ranked = Counter[str](), []
+    for head in _once(fixes):
+        if abs(head.time_s - time_s) < WINDOW_S:
+            if visits[head.sector] in _VISITS:
+                ranked.append((visits[head.sector], head))
+            visits[head.sector] += 1
+    most = int(np.clip(_POINTS_OF_NEAREST // max(1, len(visits)), _FEW_POINTS, _MOST_OF_ONE))
+    chosen, left = [], _POINTS
+    for visit, head in sorted(ranked, key=lambda pair: pair[0]):
+        points = _FEW_POINTS if visit else most
+        if (left := left - points) >= 0:
+            chosen.append((head, points))
+    return _in_order(chosen)
+
+
+def soundings_near(
+    log: FixLog, plane: Plane, time_s: float, stations: int = 3, each: int = 2
+) -> Chosen:
+    """The nearest in time, from each of the stations that are nearest to where the rays turn."""
+    heads = around(log, Selection(SOUNDING, limit=_SOUNDINGS_EACH_SIDE), time_s)
+    by_station: dict[str, list[Entry]] = {}
+    for head in _once([head for head in heads if abs(head.time_s - time_s) < WINDOW_S]):
+        by_station.setdefault(head.sector, []).append(head)
+    away_km = {
+        place: abs(complex(plane.from_lat_lon(*map(float, place.split()))) - 800)
+        for place in by_station
+    }
+    near = sorted((km, place) for place, km in away_km.items() if km < _STATION_REACH_KM)
+    return _in_order(
+        [(head, 0) for _, place in near[:stations] for head in by_station[place][:each]]
+    )
+
+
+def for_calibration(log: FixLog, site: str, first_s: float, last_s: float) -> Chosen:
+    """One `ok` fix from each slot of the radar's last week, with its sectors taking turns."""
+    first_s = max(first_s, last_s - _CALIBRATION_S)
+    slot_s = max(_SHORTEST_SLOT_S, 2 ** np.ceil(np.log2((last_s - first_s + 1) / _SLOTS)))
+    visits, chosen = Counter[str](), []
+    for start_s in np.arange(first_s // slot_s * slot_s, last_s + 1e-3, slot_s).tolist():
+        slot = Selection(site, statuses=("ok",), since=(start_s, ""), until=(start_s + slot_s, ""))
+        if heads := log.select(replace(slot, limit=8, fields=HEAD)):
+            chosen.append(head := min(heads, key=lambda e: (visits[e.sector], e.time_s, e.digest)))
+            visits[head.sector] += 1
+    return _in_order([(head, _FEW_POINTS) for head in _once(chosen)])
+
+
+class Reader:
+    """Turns chosen entries into observations, and remembers the latest of those."""
+
+    def __init__(self, log: FixLog) -> None:
+        self._log = log
+        self._of_entry = lru_cache(2048)(lambda *key: list(self._read(*key)))
+
+    def by_leg(self, chosen: Chosen, plane: Plane) -> dict[str, Observations]:
+        """Every leg has some, though they may be of no points."""
+        parts = {leg: [Observations.none()] for leg in LEGS}
+        sectors = sorted({head.sector for head, _ in chosen})
+        for source, (head, points) in enumerate(chosen):
+            for leg, part in self._of_entry(head, points, plane):
+                each = np.ones(len(part))
+                parts[leg].append(
+                    replace(part, source=source * each, sector=sectors.index(head.sector) * each)
+                )
+        return {leg: Observations.joined(own) for leg, own in parts.items()}
+
+    def _read(self, head: Entry, points: int, plane: Plane) -> Iterator[tuple[str, Observations]]:
+        if (entry := self._log.whole(head)) is None:
+            return
+        summary = unpacked(entry.summary)
+        if entry.site == SOUNDING:
+            sounding = Sounding.model_validate(summary)
+            yield from ((leg, sounding.observations(plane, leg)) for leg in ("E", "F"))
+        elif carrier_hz := summary["carrier_hz"]:
+            for rank, (share, solution) in enumerate(entry.solutions()):
+                count = max(points // (1 + 2 * rank), _FEW_POINTS // 2)
+                seen = Observations.of_solution(solution, share, entry.time_s, carrier_hz, count)
+                yield MODES[solution.mode].leg, seen
+
+
+def _once(heads: Sequence[Entry]) -> list[Entry]:
+    """A dwell that was sent again counts only where it first stood."""
+    first = {e.digest: e for e in sorted(heads, key=lambda e: (e.time_s, e.id), reverse=True)}
+    return [head for head in heads if first[head.digest] is head]
+
+
+def _in_order(chosen: list[tuple[Entry, int]]) -> Chosen:
+    return tuple(
+        sorted(
+            ((e._replace(summary=b"", detail=b""), n) for e, n in chosen),
+            key=lambda pair: (pair[0].time_s, pair[0].digest),
+        )
+    )
