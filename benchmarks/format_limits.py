@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import hdf5plugin
 import numpy as np
 import psutil
 
@@ -30,13 +31,15 @@ def main(folder: Path) -> None:
         service = psutil.Process(server.process.pid)
         service.rlimit(psutil.RLIMIT_AS, (CAP_BYTES, CAP_BYTES))
 
-        def post(body: bytes) -> tuple[int, float]:
+        def post(body: bytes, path: str = "/v1/classify") -> tuple[int, float]:
             start = time.perf_counter()
-            status = server.http.post("/v1/classify", content=io.BytesIO(body)).status_code
+            status = server.http.post(path, content=io.BytesIO(body)).status_code
             return status, time.perf_counter() - start
 
-        def report(name: str, body: bytes, clients: int = 1) -> None:
-            statuses, seconds = zip(*pool.map(post, [body] * clients), strict=True)
+        def report(name: str, body: bytes, clients: int = 1, path: str = "/v1/classify") -> None:
+            statuses, seconds = zip(
+                *pool.map(post, [body] * clients, [path] * clients), strict=True
+            )
             counts = ", ".join(f"{n} × {status}" for status, n in sorted(Counter(statuses).items()))
             after = post(ordinary)[0]
             print(f"| {name} | {len(body) / MIB:.2f} | {counts} | {max(seconds):.2f} | {after} |")
@@ -54,6 +57,14 @@ def main(folder: Path) -> None:
             report(f"131,072 cells as {container}", forms.CONTAINERS[container](large))
         packed = forms.npz(large | {"power": np.ones_like(large["power"])}, compressed=True)
         report("A burst of small files that unpack to 256 MiB", packed, BURST_CLIENTS)
+        level = large | {"power": np.ones_like(large["power"])}
+        packed = forms.hdf5(level, chunks=(1, 128, 512), **hdf5plugin.Zstd())
+        report("The same in zstd", packed, BURST_CLIENTS)
+        for dwells in (256, 8192):
+            series = {"power": level["power"].reshape(dwells, 4, -1, 512)[:, :, :64]}
+            series["time"] = ["2025-03-14"] * dwells
+            packed = forms.npz(large | series, compressed=True)
+            report(f"A scan of one file with {dwells:,} dwells", packed, path="/v1/scans")
         peak_mib = sum(memory_mib("VmHWM", each.pid) for each in (service, *service.children()))
     print(f"\nPeak memory of the service and its child processes: {peak_mib:.0f} MiB")
 

@@ -1,13 +1,16 @@
 """Time and peak memory of each container, from the reference dwell to ten times its size (Linux).
 
-python -m benchmarks.formats
+python -m benchmarks.formats [FORM...]
 """
 
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import psutil
@@ -16,12 +19,17 @@ import coastlock
 from benchmarks.memory import memory_mib
 from coastlock.api.tensors import read_request
 from coastlock.dwell.limits import MIB, Budget
-from coastlock.dwell.read import read_dwell
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
+from coastlock.dwell.read import DwellFile
 from coastlock.pipeline import process
 
 RANGES, BEAMS = 128, 32  # of 512 bins
 BINARY = ("npz", "npz compressed", "MATLAB v6", "MATLAB v7", "MATLAB v7.3", "NetCDF 3", "NetCDF 4")
-SIZES = {**dict.fromkeys((*BINARY, "tensors"), (1, 3, 10)), "JSON": (0.125, 0.5, 1.25)}
+OWN_FORMS = ("zstd", "gaps", "profile", "series")  # of `own_form`
+SIZES = dict.fromkeys((*BINARY, *OWN_FORMS, "tensors"), (1, 3, 10)) | {"JSON": (0.125, 0.5, 1.25)}
+PROFILE = RadarProfile.from_text(
+    'name = "a"\naxes = ["azimuth", "range", "doppler"]\nnames.power_db = "RDmap"'
+)
 REPEATS = 3
 
 
@@ -35,7 +43,28 @@ def dwell_variables(ranges: int, beams: int) -> dict[str, object]:
     return {"power": power, "doppler_hz": doppler_hz, "carrier_hz": 15e6}
 
 
-def measure(files: list[tuple[Path, int | None]]) -> list[tuple[float, float, float]]:
+def own_form(form: str, variables: dict[str, Any]) -> bytes:
+    """As a radar might write it: compressed, with gaps, in its own names, or as several dwells."""
+    import hdf5plugin
+
+    from tests import forms
+
+    power = variables["power"]
+    if form == "zstd":
+        return forms.hdf5(variables, chunks=(1, *power.shape[1:]), **hdf5plugin.Zstd())
+    if form == "gaps":
+        gaps = np.random.default_rng(0).random(power.shape, np.float32) < 0.01
+        return forms.npz(variables | {"power": np.where(gaps, np.nan, power)})
+    if form == "profile":
+        del variables["power"]
+        return forms.npz(variables | {"RDmap": 10 * np.log10(power + 1e-9).swapaxes(0, 1).copy()})
+    series = power.reshape(-1, min(RANGES // 2, len(power)), *power.shape[1:])
+    return forms.npz(variables | {"power": series, "time": ["2025-03-14"] * len(series)})
+
+
+def measure(
+    files: list[tuple[Path, int | None]], radar: RadarProfile
+) -> list[tuple[float, float, float]]:
     """For each file but the first, which warms up: ms to read, ms in all, and peak MiB.
 
     Memory counts the file's own bytes, and the process that reads HDF5.
@@ -45,9 +74,15 @@ def measure(files: list[tuple[Path, int | None]]) -> list[tuple[float, float, fl
     def run(path: Path, header_bytes: int | None) -> tuple[float, float]:
         body = np.fromfile(path, np.uint8).data
         start = time.perf_counter()
-        dwell = read_request(body, header_bytes, Budget())[1] if header_bytes else read_dwell(body)
+        if header_bytes:
+            dwells = [read_request(body, header_bytes, Budget())[1]]
+        else:
+            file = DwellFile.read(body, radar=radar)
+            dwells = [file.dwell(index) for index in range(len(file))]
+            del file
         read = time.perf_counter()
-        process(dwell, model)
+        for dwell in dwells:
+            process(dwell, model)
         return 1e3 * (read - start), 1e3 * (time.perf_counter() - start)
 
     run(*files[0])
@@ -60,21 +95,23 @@ def measure(files: list[tuple[Path, int | None]]) -> list[tuple[float, float, fl
     return rows
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, containers: list[str]) -> None:
     from tests import forms  # its imports would weigh on the measured processes
 
     print("| Container | Size | File MiB | Read ms | Read and classify ms | Peak MiB |", end="")
     print(" ms a size | MiB a size |\n|---" + "|---:" * 7 + "|")
-    for container, sizes in SIZES.items():
-        files = []
+    for container in containers or SIZES:
+        files, sizes = [], SIZES[container]
         for number, size in enumerate((1 / RANGES, *sizes)):
             variables = dwell_variables(round(size * RANGES), BEAMS)
             write = forms.CONTAINERS.get(container)
+            write = partial(own_form, container) if container in OWN_FORMS else write
             body, header_bytes = (write(variables), None) if write else forms.tensors(variables)
             files.append((folder / str(number), header_bytes))
             files[-1][0].write_bytes(body)
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            rows = fresh.submit(measure, files).result()
+            radar = PROFILE if container == "profile" else NO_PROFILE
+            rows = fresh.submit(measure, files, radar).result()
         for size, (path, _), (read_ms, ms, mib) in zip(sizes, files[1:], rows, strict=True):
             print(
                 f"| {container} | {size:g} | {path.stat().st_size / MIB:.0f} | {read_ms:.1f} "
@@ -85,4 +122,4 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), sys.argv[1:])

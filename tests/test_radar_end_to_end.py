@@ -2,18 +2,21 @@
 
 import csv
 import json
-import subprocess
-import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import xarray as xr
+from typer.testing import CliRunner
 
 import coastlock
+import coastlock.cli.adapt
+from coastlock.cli.app import app
 from coastlock.dwell.read import read_dwell_file
+from coastlock.models.model import shipped_store
 from tests import forms
 from tests.scans.rig import RedisServer, WorkerProcess
-from tests.servers import Server, clean_environment
+from tests.servers import Server
 
 NORTH = {"radar": "north"}
 
@@ -25,7 +28,8 @@ def radar(tmp_path_factory, shipped_model):
     class Radar:
         folder, scene = tmp_path_factory.mktemp("radar"), forms.scene_dwell()
         variables, text = forms.as_theirs(scene)
-        file, clean = forms.mat5(variables), coastlock.register(scene, shipped_model)
+        file = forms.mat5(variables)
+        clean = coastlock.register(replace(scene, time="2025-03-14T09:30:00Z"), shipped_model)
         series = xr.Dataset(
             {
                 "RDmap": (("time", "b", "g", "f"), [variables["RDmap"]] * 3),
@@ -34,7 +38,7 @@ def radar(tmp_path_factory, shipped_model):
                 "gain": 3.0,
             },
             {
-                "time": 1741944600.0 + 40 * np.arange(3),
+                "time": 1741944600.0 + 0.25 * np.arange(3),
                 "gates": ("g", variables["gates"]),
                 "beams": ("b", variables["beams"]),
                 "doppler_hz": ("f", variables["doppler_hz"]),
@@ -109,15 +113,16 @@ def test_a_scan_has_a_result_for_each_dwell_and_carries_its_profile(radar, serve
     for answer in (one, first, last):
         assert_is_clean(answer, radar)
     assert "`carrier_hz` is 9.9e+07" in wrong["error"]
-    assert (last["time"], last["ignored_variables"]) == ("2025-03-14T09:31:20Z", ["gain"])
+    assert (last["time"], last["ignored_variables"]) == ("2025-03-14T09:30:00.500Z", ["gain"])
     assert f"{radar.scene.geometry.site_lat:.4f}"[:-1] not in server.log_file.read_text()
 
 
-def test_the_commands(radar, tmp_path):
+def test_the_commands(radar, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COASTLOCK_DATA_DIR", str(tmp_path / "data"))
+
     def run(*words):
-        command = [sys.executable, "-m", "coastlock", *words, "--radar", radar.profile]
-        env = clean_environment(data_dir=tmp_path / "data")
-        return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        return CliRunner().invoke(app, [*map(str, words), f"--radar={radar.profile}"])
 
     def table():
         with (tmp_path / "r/coastlock-summary.csv").open() as file:
@@ -125,7 +130,7 @@ def test_the_commands(radar, tmp_path):
 
     radar.series.to_netcdf(day := tmp_path / "day.nc")
     done = run("register", radar.folder / "one.mat", day, "--out", "r")
-    assert (done.returncode, f"{day}#1: `carrier_hz`" in done.stderr) == (1, True)
+    assert (done.exit_code, f"{day}#1: `carrier_hz`" in done.stderr) == (1, True)
     assert_is_clean(json.loads((tmp_path / "r/day.0002.result.json").read_text()), radar)
     rows = table()
     assert list(rows) == ["one", "day.0000", "", "day.0002"]
@@ -135,17 +140,15 @@ def test_the_commands(radar, tmp_path):
     )
 
     radar.series.isel(time=[0, 2]).to_netcdf(day)
-    assert run("register", day, "--out", "r").returncode == 0
+    assert run("register", day, "--out", "r").exit_code == 0
     assert list(table()) == ["one", "day.0000", "day.0001"]
     assert table()["one"] == rows["one"]
     assert (tmp_path / "r/day.0002.result.json.old").exists()
 
-    assert run("label", day, "--out", "labelled").returncode == 0
+    assert run("label", day, "--out", "labelled").exit_code == 0
     np.testing.assert_allclose(
         read_dwell_file(tmp_path / "labelled/day.0001.npz").values, radar.scene.values, rtol=1e-5
     )
-    scores = json.loads(
-        run("evaluate", coastlock.models.model.shipped_store() / "1", day, "--json").stdout
-    )
+    scores = json.loads(run("evaluate", shipped_store() / "1", day, "--json").stdout)
     assert scores["cells"] == 2 * (radar.scene.labels != 255).sum()
     assert scores["accuracy"] > 0.85

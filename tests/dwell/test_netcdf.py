@@ -187,6 +187,14 @@ def test_unnamed_axes_hold_several_dwells_if_each_has_a_time(small, write, place
     np.testing.assert_allclose(file.dwell(3).values, 4 * small["power"])
 
 
+def test_one_time_is_one_dwell(square):
+    dimensions, power = square["power"]
+    time = ("time",), ["2025-03-14 09:30:00 UTC"]
+    dwell = read(square | {"power": (("time", *dimensions), power[None]), "time": time}).only()
+    assert_is(dwell, square)
+    assert dwell.time == "2025-03-14 09:30:00Z"
+
+
 def test_time_may_stamp_the_beams_or_count_the_pulses(square):
     time = ("time",), np.arange(4.0), {"units": "seconds since 2025-03-14 09:30:00"}
     beams = {"power": (("time", "gate", "bin"), square["power"][1].swapaxes(0, 1)), "time": time}
@@ -220,6 +228,8 @@ def test_a_dataset_in_memory_is_read_as_its_file_is(square):
         ("i2", -1, {"_Unsigned": "true", "valid_range": np.array([0, -2], "i2")}),
         ("i2", -5, {"valid_min": np.int16(0)}),
         ("i2", 3001, {"valid_range": [-30.0, 30.0]}),
+        ("u2", 65535, {"valid_range": [0.0, 65534.0], "_FillValue": np.uint16(0)}),
+        ("f4", 99900, {}),
         ("i2", -9990, {"missing_value": -99.9}),
         ("i2", 9, {"missing_value": np.array([8, 9], "i2")}),
     ],
@@ -254,10 +264,14 @@ def test_hdf5_under_the_header_of_an_early_matlab(small):
 
 
 def test_other_structs_beside_the_dwell_s_are_ignored(small):
-    others = {"log": np.array([(1.0,), (2.0,)], [("power", "O")]), "transmitter": {"power": 1e4}}
+    others = {
+        "log": np.array([(1.0,), (2.0,)], [("power", "O")]),
+        "transmitter": {"power": 1e4},
+        "none": {},
+    }
     dwell = read_dwell(forms.mat5({"run": {"dwell": small} | others} | {"log": others["log"]}))
     np.testing.assert_array_equal(dwell.values, small["power"])
-    assert dwell.ignored_variables == ("log", "transmitter", "log")
+    assert dwell.ignored_variables == ("log", "transmitter", "none", "log")
 
 
 def test_none_in_an_npz_is_not_set(small):

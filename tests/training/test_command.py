@@ -101,3 +101,15 @@ def test_a_list_of_unrelated_cells_is_not_taken_for_a_scene(coast_dwell):
 def test_domains_with_one_name_are_told_apart(tmp_path):
     paths = [tmp_path / "x" / "a.npz", tmp_path / "b.npz", tmp_path / "y" / "a.mat"]
     assert domain_names(paths) == ["a (1)", "b", "a (3)"]
+
+
+def test_a_profile_names_the_variables_of_every_domain(files, tmp_path):
+    for file in files:
+        np.savez(file, X=(stored := dict(np.load(file)))["features"].T, y=stored["labels"])
+    profile = 'name = "a"\naxes = ["doppler", "range"]\nnames = {features = "X", labels = "y"}'
+    (tmp_path / "a.toml").write_text(profile)
+    radar, out = f"--radar={tmp_path / 'a.toml'}", tmp_path / "model"
+    run(
+        "train", "--labelled", files[0], "--unlabelled", files[1], "--steps=60", "--out", out, radar
+    )
+    assert json.loads(run("evaluate", out, files[2], "--json", radar))["accuracy"] > 0.95

@@ -112,16 +112,18 @@ def _with_noise_restored(cells: Floats) -> Floats:
 def _bridged(cells: Floats, widest: int) -> tuple[Floats, Mask]:
     """Narrow gaps interpolated, and wider ones filled with noise; also where those are."""
     gaps, bins = ~np.isfinite(cells), cells.shape[-1]
-    places = np.arange(bins, dtype=np.int32)
-    before = np.maximum.accumulate(np.where(gaps, -1, places), axis=-1)[gaps]
-    after = np.minimum.accumulate(np.where(gaps, bins, places)[:, ::-1], axis=-1)[:, ::-1][gaps]
-    rows, columns = np.nonzero(gaps)
+    places = np.flatnonzero(gaps)
+    rows, columns = np.divmod(places, bins)
+    starts = np.flatnonzero((np.diff(places, prepend=-2) > 1) | (columns == 0))
+    lengths = np.diff(starts, append=len(places))
+    before = np.repeat(columns[starts] - 1, lengths)  # the bins on either side of each one's gap
+    after = before + 1 + np.repeat(lengths, lengths)
     left = cells[rows, np.where(before < 0, after, before)]
     right = cells[rows, np.where(after == bins, before, after)]
     along = (columns - before) / (after - before)
     bridged, wide = cells.copy(), np.zeros_like(gaps)
-    bridged[gaps] = (1 - along) * left + along * right
-    wide[gaps] = after - before - 1 > widest
+    bridged[rows, columns] = (1 - along) * left + along * right
+    wide[rows, columns] = after - before - 1 > widest
     if wide.any():
         noise = _quantile(cells, gaps, _NOISE_SHARE) / _NOISE_QUANTILE
         bridged[wide] = (noise * _speckle(cells.shape, np.float32(1)))[wide]

@@ -1,5 +1,6 @@
 """A dwell's variables by name, each in the shape, type and units that it should have."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -147,7 +148,9 @@ class Contents:
         if unit and variable.values.dtype.kind in "iuf":
             counts = variable.decoded(variable.values).ravel()
         else:
-            texts = {text.strip() for text in _texts("time", variable.values)}
+            texts = {
+                re.sub(" ?(UTC|GMT)$", "Z", t.strip()) for t in _texts("time", variable.values)
+            }
             texts = {text for text in texts if text.lower() not in ("", "nat", "nan")}
             if not (unit and texts and all(map(times.is_count, texts))):
                 return min(sorted(texts), key=times.instant_of, default=None)

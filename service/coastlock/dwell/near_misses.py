@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from coastlock.dwell.limits import Budget
-from coastlock.dwell.power import linear_power
+from coastlock.dwell.power import DB_MARKS, linear_power
 from coastlock.dwell.types import DopplerAxis, Doubles, Floats
 from coastlock.dwell.variable import Array, Variable
 from coastlock.errors import InputError
@@ -32,7 +32,9 @@ def checked_scale(name: str, data: Variable) -> Variable:
             raise InputError("`iq` is real-valued: its imaginary part is zero; expected I and Q")
     elif name in ("power", "power_db"):
         values = sample.decoded(sample.values).reshape(-1, sample.values.shape[-1])
-        values = values[np.isfinite(values).all(axis=-1) & values.any(axis=-1)]
+        peaks = values.max(axis=-1)
+        is_whole = np.isfinite(peaks + values.min(axis=-1)) & (peaks[:, None] != DB_MARKS).all(-1)
+        values = values[is_whole & values.any(axis=-1)]
         if values.size and values.min() >= 0:
             (_check_not_db if name == "power" else _check_not_linear)(values)
         elif values.size and name == "power" and _is_less_noise(values) and data.scale > 0:

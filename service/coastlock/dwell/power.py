@@ -24,6 +24,7 @@ _MAX_DB = 1000
 # What NetCDF and numpy's masked arrays put for a missing value. It outlives them, since
 # `numpy.savez` drops an array's mask.
 _MARKS = (math.inf, cf.FLOAT_FILL, 1e20, float(np.float32(1e20)))
+DB_MARKS = (*_MARKS, 999, 999.9, float(np.float32(999.9)))
 _INTEGER_MARK = 999_999
 
 
@@ -129,7 +130,7 @@ def _block_power(name: str, data: Variable, precision: DTypeLike) -> Array:
             values, imaginary = pulses.spectrum(values, imaginary)
         return np.asarray(values * values + imaginary * imaginary)
     if name == "power_db":
-        if (peak := _peak_without_marks(values)) > _MAX_DB:
+        if (peak := _peak_without_marks(values, DB_MARKS)) > _MAX_DB:
             raise InputError(
                 f"`power_db` reaches {peak:g}; expected dB. Linear power goes in `power`, "
                 "and missing values should be NaN"
@@ -151,9 +152,9 @@ def _peak(values: Array) -> float:
     return float(np.fmax.reduce(values, axis=None, initial=0))
 
 
-def _peak_without_marks(values: Array) -> float:
+def _peak_without_marks(values: Array, marks: tuple[float, ...] = _MARKS) -> float:
     """The peak, once +inf and the usual marks of a missing value are made NaN, in place."""
-    while (peak := _peak(values)) in _MARKS:
+    while (peak := _peak(values)) in marks:
         values[values == peak] = np.nan
     return peak
 

@@ -21,6 +21,7 @@ _Grid = tuple[Doubles, Doubles, Floats]  # lat, lon, and land [lat, lon], NaN wh
 _Polygon = list[Doubles]  # rings [vertex, (lon, lat)], the outer one first
 
 _WGS84 = "EPSG:4326"
+_GDAL_OUT_OF_MEMORY = 2
 _PER_DEGREE = (96, 48)  # twice as fine as the world's mask or, for a very wide one, as fine
 
 
@@ -31,7 +32,9 @@ def from_geotiff(content: bytes) -> _Grid:
         try:
             with rasterio.MemoryFile(content) as file, file.open(driver="GTiff") as raster:
                 land, crs, transform = _band(raster), raster.crs, raster.transform
-        except (RasterioError, CRSError) as error:  # some are OSErrors, but no machine's fault
+        except (RasterioError, CRSError) as error:  # OSErrors, though mostly the file's fault
+            if getattr(error.__cause__, "errno", None) == _GDAL_OUT_OF_MEMORY:
+                raise MemoryError(str(error.__cause__)) from error
             raise ValueError(error.__cause__ or error) from error
         height, width = land.shape
         if crs.is_geographic and transform.b == transform.d == 0:

@@ -69,10 +69,13 @@ def _unpacked(variable: Variable, attributes: Mapping[str, Any]) -> Variable:
         )
 
     def packed(key: str) -> Doubles | None:
-        """A float beside packed integers may be in the units of the unpacked values."""
-        if is_packed and np.asarray(attributes.get(key, 0)).dtype.kind == "f":
-            return np.rint((_numbers(attributes[key]) - offset) / scale)
-        return None
+        """A float beside packed integers is in unpacked units, unless it is far beyond them."""
+        if not (is_packed and np.asarray(attributes.get(key, 0)).dtype.kind == "f"):
+            return None
+        numbers = _numbers(attributes[key])
+        converted, span = np.rint((numbers - offset) / scale), 2.0 ** (8 * stored.itemsize)
+        is_stored = (numbers % 1 == 0).all() and (np.abs(converted) > 4 * span).any()
+        return None if is_stored else converted
 
     marks = [as_stored(_numbers(attributes.get(key, ()))) for key in _MARKS]
     if "_fillvalue" not in attributes and (stored.kind == "f" or any(variable.dimensions)):

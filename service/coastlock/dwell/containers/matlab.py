@@ -138,7 +138,7 @@ class _Reader:
             )
         parts = self._matrix(content()).parts
         (width,) = struct.unpack(f"{self.order}i", _next(parts)[1])
-        labels = _next(parts)[1]
+        labels, width = _next(parts)[1], width or 1  # it may be 0 where there is no field
         check_limit("the struct", len(labels) // width, MAX_VARIABLES, "variables")
         fields = (bytes(labels[at : at + width][:64]) for at in range(0, len(labels), width))
         return [
