@@ -3204,6 +3204,20 @@ components:
           type: array
           title: Error95 Km
           description: '[range][azimuth]: The radius that holds the true position 19 times in 20.'
+        modes:
+          items:
+            $ref: '#/components/schemas/ModeFields'
+          type: array
+          title: Modes
+          description: 'With a radar''s own geometry: those found, strongest first.'
+        mode:
+          items:
+            items:
+              type: integer
+            type: array
+          type: array
+          title: Mode
+          description: '[range][azimuth]: The strongest mode, as an index into `modes`; 255 for no clutter.'
         dwells:
           items:
             type: integer
@@ -3497,6 +3511,20 @@ components:
           type: array
           title: Error95 Km
           description: '[range][azimuth]: The radius that holds the true position 19 times in 20.'
+        modes:
+          items:
+            $ref: '#/components/schemas/ModeFields'
+          type: array
+          title: Modes
+          description: 'With a radar''s own geometry: those found, strongest first.'
+        mode:
+          items:
+            items:
+              type: integer
+            type: array
+          type: array
+          title: Mode
+          description: '[range][azimuth]: The strongest mode, as an index into `modes`; 255 for no clutter.'
         id:
           type: string
           title: Id
@@ -3832,6 +3860,66 @@ components:
       - warnings
       title: Located
       description: Points in both kinds of coordinates.
+    ModeFields:
+      properties:
+        name:
+          type: string
+          title: Name
+          description: '`E`, `F`, `F-high`, `EF` (out by E, back by F), `FE` or `2F`.'
+        status:
+          type: string
+          enum:
+          - ok
+          - partial
+          - refused
+          title: Status
+          description: Of this mode's own fix.
+        share:
+          type: number
+          title: Share
+          description: Its share of the echo, as a mean over the usable cells.
+        virtual_height_km:
+          type: number
+          title: Virtual Height Km
+          description: Of one hop; of the F leg in a mixed path.
+        lat:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Lat
+          description: '[range][azimuth]: The latitude of this mode''s echo.'
+        lon:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Lon
+          description: '[range][azimuth]: The longitude of this mode''s echo.'
+        error95_km:
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+          title: Error95 Km
+          description: '[range][azimuth]: The radius that holds this mode''s echo 19 times in 20.'
+      type: object
+      required:
+      - name
+      - status
+      - share
+      - virtual_height_km
+      title: ModeFields
+      description: One way by which the echo came. Its cells are null where it does not reach.
     ModelConfig:
       properties:
         name:
@@ -4265,6 +4353,20 @@ components:
           type: array
           title: Error95 Km
           description: '[range][azimuth]: The radius that holds the true position 19 times in 20.'
+        modes:
+          items:
+            $ref: '#/components/schemas/ModeFields'
+          type: array
+          title: Modes
+          description: 'With a radar''s own geometry: those found, strongest first.'
+        mode:
+          items:
+            items:
+              type: integer
+            type: array
+          type: array
+          title: Mode
+          description: '[range][azimuth]: The strongest mode, as an index into `modes`; 255 for no clutter.'
       type: object
       required:
       - status
@@ -4839,6 +4941,20 @@ components:
           type: array
           title: Error95 Km
           description: '[range][azimuth]: The radius that holds the true position 19 times in 20.'
+        modes:
+          items:
+            $ref: '#/components/schemas/ModeFields'
+          type: array
+          title: Modes
+          description: 'With a radar''s own geometry: those found, strongest first.'
+        mode:
+          items:
+            items:
+              type: integer
+            type: array
+          type: array
+          title: Mode
+          description: '[range][azimuth]: The strongest mode, as an index into `modes`; 255 for no clutter.'
         id:
           type: string
           title: Id

@@ -4,6 +4,7 @@ They describe the API and a test holds answers to them; no request pays for buil
 """
 
 from functools import cache
+from types import GenericAlias
 from typing import Any, is_typeddict
 
 import numpy as np
@@ -28,6 +29,8 @@ def model_of(declared: Any) -> Any:
             kind, meaning = list[list[number]], f"[range][azimuth]: {meaning}"
         elif is_typeddict(kind):
             kind = model_of(kind)
+        elif field.item_schema:
+            kind = GenericAlias(list, model_of(field.item_schema))
         fields[name] = kind, Field(... if field.is_required else None, description=meaning)
     return create_model(declared.__name__, __doc__=declared.__doc__, **fields)
 

@@ -63,8 +63,7 @@ class Entry(NamedTuple):
             left_deg, right_deg = map(round, azimuth_deg)
             sector = f"{near_km}..{far_km} km, {left_deg}..{right_deg} deg"
             detail["radar"] = vars(replace(radar, range_km=range_km, azimuth_deg=azimuth_deg))
-            solutions = [(1.0, fix.solution)] if fix.solution else []
-            detail["modes"] = [{"share": s, "solution": each.stored()} for s, each in solutions]
+            detail["modes"] = [{"share": s, "solution": each.stored()} for s, each in fix.solutions]
         time_s = seconds_of(dwell.time) if dwell.time else arrival_s
         packed_detail = packed(detail)
         own_time = str(time_s if dwell.time else "").encode()

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Required, TypedDict
 
 import numpy as np
 
-from coastlock.dwell.types import Doubles, Mask, Positions
+from coastlock.dwell.types import Doubles, Labels, Mask, Positions
 from coastlock.earth.plane import displacement_km, turn
 from coastlock.propagation.paths import TOP_OF_E_KM
 from coastlock.registration.cells import RadarCells
@@ -14,6 +14,18 @@ from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.solution import CHART_ERROR_KM, Solution, radius95_km
 
 Status = Literal["ok", "partial", "refused"]
+
+
+class ModeFields(TypedDict, total=False):
+    """One way by which the echo came. Its cells are null where it does not reach."""
+
+    name: Required[Annotated[str, "`E`, `F`, `F-high`, `EF` (out by E, back by F), `FE` or `2F`."]]
+    status: Required[Annotated[Status, "Of this mode's own fix."]]
+    share: Required[Annotated[float, "Its share of the echo, as a mean over the usable cells."]]
+    virtual_height_km: Required[Annotated[float, "Of one hop; of the F leg in a mixed path."]]
+    lat: Annotated[Doubles, "The latitude of this mode's echo."]
+    lon: Annotated[Doubles, "The longitude of this mode's echo."]
+    error95_km: Annotated[Doubles, "The radius that holds this mode's echo 19 times in 20."]
 
 
 class Registration(TypedDict, total=False):
@@ -36,6 +48,8 @@ class Registration(TypedDict, total=False):
     lat: Annotated[Doubles, "The corrected latitude."]
     lon: Annotated[Doubles, "The corrected longitude."]
     error95_km: Annotated[Doubles, "The radius that holds the true position 19 times in 20."]
+    modes: Annotated[list[ModeFields], "With a radar's own geometry: those found, strongest first."]
+    mode: Annotated[Labels, "The strongest mode, as an index into `modes`; 255 for no clutter."]
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,7 @@ class Fix:
     nominal: Positions
     coast: tuple[float, float] | None = None  # the nominal latitude and longitude of the offsets
     solution: Solution | None = None  # unless refused, or the dwell had no radar coordinates
+    solutions: tuple[tuple[float, Solution], ...] = ()  # of each fixed mode, with its share
 
     @classmethod
     def refused(cls, reason: str, nominal: Positions) -> "Fix":

@@ -19,6 +19,7 @@ from coastlock.registration.evidence import Classes, clarity, line_powers
 from coastlock.registration.field import Field
 from coastlock.registration.fix import Correction, Fix
 from coastlock.registration.layer_changes import in_doubt
+from coastlock.registration.modes import ModeFix, joined
 from coastlock.registration.prior import prior_of
 from coastlock.registration.refine import Matcher, coast_weights
 from coastlock.registration.search import search
@@ -63,9 +64,12 @@ def register(
     except verdict.RefusalError as refusal:
         return Fix.refused(str(refusal), nominal)
     if tangent is None:
-        return correction.fix(verdict.OK, nominal)
-    normal = np.array([-tangent[1], tangent[0]])
-    return correction.unfixed_along(tangent).fix(verdict.PARTIAL, nominal, normal)
+        fix = correction.fix(verdict.OK, nominal)
+    else:
+        normal = np.array([-tangent[1], tangent[0]])
+        fix = correction.unfixed_along(tangent).fix(verdict.PARTIAL, nominal, normal)
+    usable = clutter_map.usable
+    return joined([ModeFix.alone(fix, usable)], usable) if fix.solution else fix
 
 
 def warm_up() -> None:

@@ -9,7 +9,8 @@ from coastlock.dwell.names import RADAR_GEOMETRY
 from coastlock.dwell.types import RadarGeometry
 from coastlock.dwell.write import npz_bytes
 from coastlock.pipeline import Result
-from coastlock.results.schema import Answer
+from coastlock.registration.fix import ModeFields
+from coastlock.results.schema import MODE_PREFIX, Answer, fields_of
 
 _FORMAT = 1  # of the .npz and NetCDF forms
 
@@ -71,12 +72,16 @@ def flat_values(result: Result) -> dict[str, Any]:
 
 def result_arrays(result: Result) -> dict[str, Any]:
     """The flat answer as arrays, with the `Extras` that let a file stand alone."""
-    fields = flat_values(result) | {
+    fields: dict[str, Any] = flat_values(result) | {
         "probabilities": result.map.probabilities,
         "domain_weights": result.map.domain_weights,
         "domains": list(result.map.domains),
         "result_format": _FORMAT,
     }
+    if modes := fields.pop("modes", None):
+        unfixed = np.full(result.dwell.grid, np.nan)
+        for name in fields_of(ModeFields):
+            fields[MODE_PREFIX + name] = [mode.get(name, unfixed) for mode in modes]
     if isinstance(geometry := result.dwell.geometry, RadarGeometry):
         fields |= {name: getattr(geometry, name) for name in RADAR_GEOMETRY}
     if result.fix is not None:

@@ -10,8 +10,9 @@ from coastlock.dwell.types import Doubles, label_names
 from coastlock.earth.plane import Plane, corners, unwrapped
 from coastlock.earth.unplaced import completed
 from coastlock.pipeline import Result
+from coastlock.registration.fix import ModeFields
 from coastlock.results.formats import answer_of, flat_values
-from coastlock.results.schema import flat_fields, without_cells
+from coastlock.results.schema import Field, fields_of, flat_fields, without_cells
 from coastlock.results.summary import csv_text
 
 _DEGREE_DIGITS = 5  # about a metre
@@ -57,17 +58,21 @@ def to_geojson(result: Result) -> bytes:
 
 
 def _columns(result: Result) -> dict[str, list[Any]]:
-    """A value for each cell. Any further per-cell field of the schema follows these."""
+    """A value for each cell. Any further per-cell field of the schema follows these.
+
+    Last, where there are several modes, come each one's own, such as `E_lat`.
+    """
     assert result.fix is not None
     values, labels, nominal = flat_values(result), result.map.labels.ravel(), result.fix.nominal
     names, indices = label_names(result.map.classes), np.indices(result.dwell.grid)
-    cells = {
-        name: np.round(values[name].astype(float), _DIGITS.get(field.units, _DEGREE_DIGITS))
-        if name in values
-        else np.full(labels.size, None)
-        for name, field in flat_fields().items()
-        if field.cell_type and name != "labels"
-    }
+    cells = _rounded(values, flat_fields(), labels.size)
+    del cells["labels"]
+    modes = values.get("modes", [])
+    mode_names = dict(enumerate(mode["name"] for mode in modes))
+    cells["mode"] = [mode_names.get(index) for index in cells["mode"].ravel().tolist()]
+    for mode in modes if len(modes) > 1 else ():
+        own = _rounded(mode, fields_of(ModeFields), labels.size)
+        cells |= {f"{mode['name']}_{name}": column for name, column in own.items()}
     columns: dict[str, Any] = {
         "range_index": indices[0],
         "azimuth_index": indices[1],
@@ -80,6 +85,17 @@ def _columns(result: Result) -> dict[str, list[Any]]:
         **cells,
     }
     return {name: np.ravel(column).tolist() for name, column in columns.items()}
+
+
+def _rounded(values: dict[str, Any], fields: dict[str, Field], count: int) -> dict[str, Any]:
+    """The per-cell fields, as None where they are absent."""
+    return {
+        name: np.round(values[name].astype(float), _DIGITS.get(field.units, _DEGREE_DIGITS))
+        if name in values
+        else np.full(count, None)
+        for name, field in fields.items()
+        if field.cell_type
+    }
 
 
 def _outline(ring: Doubles) -> dict[str, Any]:

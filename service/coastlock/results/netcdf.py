@@ -9,12 +9,13 @@ from typing import Any, get_args
 import numpy as np
 
 from coastlock.dwell.times import instant_of
-from coastlock.dwell.types import label_names
+from coastlock.dwell.types import UNKNOWN, RadarGeometry, label_names
 from coastlock.dwell.variable import Array
 from coastlock.pipeline import Result
 from coastlock.registration.fix import Status
+from coastlock.registration.modes import MOST_MODES
 from coastlock.results.formats import result_arrays
-from coastlock.results.schema import Field, flat_fields
+from coastlock.results.schema import MODE_PREFIX, Field, flat_fields
 
 _GRID = ("range", "azimuth")
 _DIMENSIONS = {
@@ -72,7 +73,9 @@ def _contents(result: Result) -> tuple[dict[str, str], dict[str, tuple[Array, di
     }
     variables = {}
     for name, values in result_arrays(result).items():
-        if values.dtype.kind == "U" and name not in _DIMENSIONS:
+        if name.startswith(MODE_PREFIX):
+            variables[name] = _padded(values), _attributes(fields[name], values)
+        elif values.dtype.kind == "U" and name not in _DIMENSIONS:
             texts[name] = "\n".join(values.ravel().tolist()).replace("\0", "")
         else:
             variables[_AXES.get(name, name)] = values, _attributes(fields[name], values)
@@ -92,9 +95,18 @@ def _contents(result: Result) -> tuple[dict[str, str], dict[str, tuple[Array, di
         for name in _POSITIONS[0]:
             blank = np.full(result.dwell.grid, np.nan)
             variables.setdefault(name, (blank, _attributes(fields[name], blank)))
+        if isinstance(result.dwell.geometry, RadarGeometry):
+            none = np.full(result.dwell.grid, UNKNOWN, np.uint8)
+            variables.setdefault("mode", (none, _attributes(fields["mode"], none)))
         texts["coordinates"] = " ".join(name for pair in _POSITIONS for name in pair)
     _link_coordinates(variables, result)
     return texts, variables
+
+
+def _padded(values: Array) -> Array:
+    """[mode, ...] at one length in every file, so that files can be concatenated."""
+    blank = "" if values.dtype.kind == "U" else np.nan
+    return np.concatenate([values, np.full((MOST_MODES - len(values), *values.shape[1:]), blank)])
 
 
 def _attributes(field: Field, values: Array) -> dict[str, Any]:
@@ -122,7 +134,12 @@ def _link_coordinates(variables: dict[str, tuple[Array, dict[str, Any]]], result
             labels = [_LABELS[dimension] for dimension in dimensions if dimension in _LABELS]
             if linked := [*place, *labels, *({"time"} & variables.keys())]:
                 attributes["coordinates"] = " ".join(linked)
+    if f"{MODE_PREFIX}error95_km" in variables:
+        own = (MODE_PREFIX + name for name in (*_POSITIONS[0], "name"))
+        variables[f"{MODE_PREFIX}error95_km"][1]["coordinates"] = " ".join(own)
 
 
 def _dimensions(name: str, values: Array) -> tuple[str, ...]:
+    if name.startswith(MODE_PREFIX):
+        return ("modes", *_GRID)[: values.ndim]
     return _DIMENSIONS.get(name, _GRID[: values.ndim])

@@ -23,9 +23,11 @@ from typing import (
 import numpy as np
 
 from coastlock.dwell.types import Doubles, Floats, Labels
-from coastlock.registration.fix import Registration
+from coastlock.registration.fix import ModeFields, Registration
 
 ScanStatus = Literal["queued", "running", "done", "failed"]
+
+MODE_PREFIX = "mode_"
 
 _UNITS = {
     **{"lat": "degrees_north", "lon": "degrees_east", "deg": "degree"},
@@ -109,6 +111,12 @@ class Field:
         return next(iter(get_args(element)), element)
 
     @property
+    def item_schema(self) -> Any:
+        """The typed dictionary of a field that is a list of them, and otherwise None."""
+        item = get_args(self.kind)[0] if get_origin(self.kind) is list else None
+        return item if is_typeddict(item) else None
+
+    @property
     def is_single(self) -> bool:
         """Whether it is one number or text for the whole dwell."""
         return self.kind in (str, float, int) or get_origin(self.kind) is Literal
@@ -131,9 +139,13 @@ def fields_of(schema: Any) -> dict[str, Field]:
 
 
 def flat_fields(*, with_extras: bool = False) -> dict[str, Field]:
-    """Those of the map and of the fix side by side, as files hold them."""
+    """Those of the map and of the fix side by side, as files hold them.
+
+    The extras include each field of the modes, which has a first axis that runs over them.
+    """
     fields = fields_of(Classification) | fields_of(Registration)
-    return fields | fields_of(Extras) if with_extras else fields
+    of_modes = {MODE_PREFIX + name: field for name, field in fields_of(ModeFields).items()}
+    return fields | fields_of(Extras) | of_modes if with_extras else fields
 
 
 def with_arrays(values: Mapping[str, Any], schema: Any = Answer) -> dict[str, Any]:
@@ -144,13 +156,17 @@ def with_arrays(values: Mapping[str, Any], schema: Any = Answer) -> dict[str, An
             found[name] = np.array(found[name], field.cell_type)
         elif name in found and is_typeddict(field.kind):
             found[name] = with_arrays(found[name], field.kind)
+        elif name in found and field.item_schema:
+            found[name] = [with_arrays(item, field.item_schema) for item in found[name]]
     return found
 
 
 def without_cells(values: Mapping[str, Any]) -> dict[str, Any]:
     """An answer's fields, less those that hold a value for each cell."""
-    return {
-        name: without_cells(value) if isinstance(value, dict) else value
-        for name, value in values.items()
-        if not isinstance(value, np.ndarray)
-    }
+
+    def lessened(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(lessened, value))
+        return without_cells(value) if isinstance(value, dict) else value
+
+    return {name: lessened(v) for name, v in values.items() if not isinstance(v, np.ndarray)}

@@ -26,6 +26,8 @@ def summary_row(result: Result) -> Row:
     shares = np.bincount(labels.ravel(), minlength=UNKNOWN + 1) / labels.size
     for label, name in label_names(result.map.classes).items():
         row[f"{name}_share"] = round(float(shares[label]), 4)
+    if "modes" in values:
+        row["modes"] = " ".join(mode["name"] for mode in values["modes"])
     if "error95_km" in values:
         row["median_error95_km"] = round(float(np.nanmedian(values["error95_km"])), 2)
     return row | {"warnings": "; ".join(values["warnings"])}

@@ -12,11 +12,14 @@ from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.read import DwellFile, declared_cells
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.errors import InputError, TooLargeError
+from coastlock.registration.modes import MOST_MODES
 from coastlock.runtime.admission import Claim
 from coastlock.scans.records import Upload
 from coastlock.settings import MIB, Settings
 
-_CELL_BYTES = 112  # the longest JSON of a label, a confidence, a position and its error
+# The longest JSON of a label, a confidence and a mode, then of a position and its error for the
+# cell and for each of its modes.
+_CELL_BYTES = 32 + 42 * (1 + MOST_MODES)
 _FIXED_BYTES = 4096
 _LONGEST_NAME = 255
 
