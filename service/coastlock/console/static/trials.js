@@ -32,8 +32,9 @@ export function offerTrials(show) {
   }
 
   function tryFiles(files) {
+    const query = profile.value && `?radar=${encodeURIComponent(profile.value)}`;
     if (files.length > 1) complain(`${files.length} files were dropped; a trial takes one dwell.`);
-    else if (files.length) run(`trials?${new URLSearchParams({ radar: profile.value })}`, files[0]);
+    else if (files.length) run(`trials${query}`, files[0]);
   }
 
   $("#simulate").addEventListener("click", () => run("trials/simulated"));
