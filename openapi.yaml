@@ -2466,7 +2466,7 @@ paths:
       tags:
       - Console
       summary: Console State
-      description: Each site's lock, and the latest live dwells.
+      description: Each radar's lock, and the latest live dwells.
       operationId: console_state
       responses:
         '200':
@@ -2495,14 +2495,283 @@ paths:
                 $ref: '#/components/schemas/Error'
       security:
       - apiKey: []
+  /v1/console/coverage:
+    get:
+      tags:
+      - Console
+      summary: Site Coverage
+      description: A radar's sectors as they lie now, with their error radii and heights.
+      operationId: site_coverage
+      parameters:
+      - name: site
+        in: query
+        required: true
+        schema:
+          type: string
+          description: A `name` from `/v1/console`.
+          title: Site
+        description: A `name` from `/v1/console`.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Coverage'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/console/point:
+    get:
+      tags:
+      - Console
+      summary: Site Point
+      description: A point's radar coordinates by each mode, now.
+      operationId: site_point
+      parameters:
+      - name: lat
+        in: query
+        required: true
+        schema:
+          type: number
+          maximum: 90
+          minimum: -90
+          title: Lat
+      - name: lon
+        in: query
+        required: true
+        schema:
+          type: number
+          maximum: 360
+          minimum: -360
+          title: Lon
+      - name: sector
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The `name` of one of its sectors.
+          title: Sector
+        description: The `name` of one of its sectors.
+      - name: site
+        in: query
+        required: true
+        schema:
+          type: string
+          description: A `name` from `/v1/console`.
+          title: Site
+        description: A `name` from `/v1/console`.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PointView'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/console/fixes:
+    get:
+      tags:
+      - Console
+      summary: Site Fixes
+      description: A radar's last 100 fixes, or those before a time.
+      operationId: site_fixes
+      parameters:
+      - name: until_s
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 1000000000000.0
+            minimum: -1000000000000.0
+          - type: 'null'
+          description: Unix time, not included.
+          title: Until S
+        description: Unix time, not included.
+      - name: sector
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The `name` of one of its sectors.
+          title: Sector
+        description: The `name` of one of its sectors.
+      - name: status
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - ok
+            - partial
+            - refused
+            type: string
+          - type: 'null'
+          title: Status
+      - name: site
+        in: query
+        required: true
+        schema:
+          type: string
+          description: A `name` from `/v1/console`.
+          title: Site
+        description: A `name` from `/v1/console`.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FixList'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
   /v1/console/trend:
     get:
       tags:
       - Console
       summary: Site Trend
-      description: A site's last 720 fixes, oldest first.
+      description: A radar's last 720 fixes, or at most so many from a span of time; oldest first.
       operationId: site_trend
       parameters:
+      - name: until_s
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 1000000000000.0
+            minimum: -1000000000000.0
+          - type: 'null'
+          description: Unix time, not included.
+          title: Until S
+        description: Unix time, not included.
+      - name: span_s
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: number
+            maximum: 1000000000.0
+            minimum: 1
+          - type: 'null'
+          title: Span S
+      - name: sector
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The `name` of one of its sectors.
+          title: Sector
+        description: The `name` of one of its sectors.
+      - name: status
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - ok
+            - partial
+            - refused
+            type: string
+          - type: 'null'
+          title: Status
       - name: site
         in: query
         required: true
@@ -2539,6 +2808,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
         '422':
           description: Unprocessable Entity
           content:
@@ -2552,7 +2827,7 @@ paths:
       tags:
       - Console
       summary: Kept Dwell
-      description: The map of a recent dwell or trial, with the coast around it.
+      description: The map of a recent dwell or trial, with the coast around it; or any fix of the log.
       operationId: kept_dwell
       parameters:
       - name: id
@@ -2603,6 +2878,67 @@ paths:
                 $ref: '#/components/schemas/Error'
         '422':
           description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+      security:
+      - apiKey: []
+  /v1/console/dwells/{id}/cells:
+    get:
+      tags:
+      - Console
+      summary: Kept Cells
+      description: 'Every cell at once: the fields of one cell, each of them [range][azimuth].'
+      operationId: kept_cells
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: true
+                title: Response Kept Cells
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '401':
+          description: Unauthorized
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '422':
+          description: Unprocessable Entity
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+        '429':
+          description: Too Many Requests
           content:
             application/json:
               schema:
@@ -2913,6 +3249,15 @@ components:
       description: A dwell's map and, if it was registered, its fix.
     Backdrop:
       properties:
+        centre:
+          prefixItems:
+          - type: number
+          - type: number
+          type: array
+          maxItems: 2
+          minItems: 2
+          title: Centre
+          description: Latitude and longitude, of an azimuthal equidistant map.
         half_km:
           type: number
           title: Half Km
@@ -2929,22 +3274,28 @@ components:
           type: array
           title: Land
           description: Closed rings, to fill by the even-odd rule.
-        graticule:
-          items:
-            $ref: '#/components/schemas/GraticuleLine'
-          type: array
-          title: Graticule
       type: object
       required:
+      - centre
       - half_km
       - land
-      - graticule
       title: Backdrop
     CellView:
       properties:
+        row:
+          type: integer
+          title: Row
+        beam:
+          type: integer
+          title: Beam
         label:
           type: integer
           title: Label
+        mode:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Mode
         probabilities:
           items:
             $ref: '#/components/schemas/Share'
@@ -2980,6 +3331,16 @@ components:
           - type: 'null'
           title: Shift Hz
           description: Where the land line lies.
+        nominal_lat:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Nominal Lat
+        nominal_lon:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Nominal Lon
         lat:
           anyOf:
           - type: number
@@ -2999,6 +3360,8 @@ components:
       additionalProperties: false
       type: object
       required:
+      - row
+      - beam
       - label
       - probabilities
       - domain_weights
@@ -3259,19 +3622,6 @@ components:
       title: ConfigTensor
     ConsoleState:
       properties:
-        now_s:
-          type: number
-          title: Now S
-          description: The service's clock, in Unix time.
-        stale_fix_s:
-          type: number
-          title: Stale Fix S
-        sites:
-          items:
-            $ref: '#/components/schemas/SiteState'
-          type: array
-          title: Sites
-          description: In the order of their first fix.
         dwells:
           items:
             $ref: '#/components/schemas/DwellSummary'
@@ -3288,6 +3638,33 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Latency'
           - type: 'null'
+        now_s:
+          type: number
+          title: Now S
+          description: The service's clock, in Unix time.
+        stale_fix_s:
+          type: number
+          title: Stale Fix S
+        retention_s:
+          type: number
+          title: Retention S
+          description: How long the fix log keeps a fix, at most.
+        sites:
+          items:
+            $ref: '#/components/schemas/SiteState'
+          type: array
+          title: Sites
+          description: The radars of the fix log.
+        log_trouble:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Log Trouble
+          description: Why the fix log is down, if it is.
+        queue:
+          anyOf:
+          - $ref: '#/components/schemas/Load'
+          - type: 'null'
         queue_trouble:
           anyOf:
           - type: string
@@ -3300,104 +3677,194 @@ components:
           type: array
           title: Radars
           description: The names of the radar profiles, for a trial.
+        model_version:
+          type: string
+          title: Model Version
+        device:
+          type: string
+          title: Device
+        key_is_admin:
+          type: boolean
+          title: Key Is Admin
+          description: If so, the page does not store the key that it sent.
       type: object
       required:
-      - now_s
-      - stale_fix_s
-      - sites
       - dwells
       - kept
       - latency
+      - now_s
+      - stale_fix_s
+      - retention_s
+      - sites
+      - log_trouble
+      - queue
       - queue_trouble
       - radars
+      - model_version
+      - device
+      - key_is_admin
       title: ConsoleState
+    Coverage:
+      properties:
+        receiver:
+          prefixItems:
+          - type: number
+          - type: number
+          type: array
+          maxItems: 2
+          minItems: 2
+          title: Receiver
+        extent:
+          items:
+            prefixItems:
+            - type: number
+            - type: number
+            type: array
+            maxItems: 2
+            minItems: 2
+          type: array
+          title: Extent
+          description: The nominal outlines, which do not move.
+        sectors:
+          items:
+            $ref: '#/components/schemas/SectorCoverage'
+          type: array
+          title: Sectors
+        backdrop:
+          $ref: '#/components/schemas/Backdrop'
+      additionalProperties: false
+      type: object
+      required:
+      - receiver
+      - extent
+      - sectors
+      - backdrop
+      title: Coverage
+      description: Points are km east and north of the backdrop's centre.
     DwellSummary:
       properties:
         id:
           type: string
           title: Id
+          description: For a live fix, its id in the fix log.
         at_s:
           type: number
           title: At S
-          description: When it was answered; Unix time.
+          description: When it arrived; Unix time.
+        time_s:
+          type: number
+          title: Time S
+          description: Its own time, else its arrival.
         dwell_id:
           anyOf:
           - type: string
           - type: 'null'
           title: Dwell Id
-        time:
-          anyOf:
-          - type: string
-          - type: 'null'
-          title: Time
         model_version:
           type: string
           title: Model Version
-        work_ms:
-          type: number
-          title: Work Ms
-          description: The sum of its stages.
-        warnings:
-          items:
-            type: string
-          type: array
-          title: Warnings
-        place:
+        carrier_hz:
           anyOf:
-          - $ref: '#/components/schemas/Place'
+          - type: number
           - type: 'null'
+          title: Carrier Hz
         fix:
           anyOf:
           - additionalProperties: true
             type: object
           - type: 'null'
           title: Fix
-          description: '`registration` without its per-cell fields.'
+          description: '`registration` without its cells.'
         site:
           anyOf:
           - type: string
           - type: 'null'
           title: Site
-          description: The site under which a live fix is filed.
+          description: The `name` of its radar, if it was registered.
+        sector:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Sector
+        is_trial:
+          type: boolean
+          title: Is Trial
+          default: false
+        work_ms:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Work Ms
+          description: The sum of its stages; not in the log.
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+          description: They are not in the log either.
+          default: []
+        time:
+          type: string
+          title: Time
+          description: '`time_s` in ISO 8601.'
+          readOnly: true
       type: object
       required:
+      - id
+      - at_s
+      - time_s
       - dwell_id
-      - time
       - model_version
-      - work_ms
-      - warnings
-      - place
-      - fix
+      - time
       title: DwellSummary
     DwellView:
       properties:
         note:
           $ref: '#/components/schemas/DwellSummary'
         classes:
-          items:
-            type: string
-          type: array
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
           title: Classes
         labels:
-          items:
-            items:
-              type: integer
+          anyOf:
+          - items:
+              items:
+                type: integer
+              type: array
             type: array
-          type: array
+          - type: 'null'
           title: Labels
+        mode:
+          anyOf:
+          - items:
+              items:
+                type: integer
+              type: array
+            type: array
+          - type: 'null'
+          title: Mode
+          description: An index into the fix's `modes`.
         ground:
           anyOf:
           - $ref: '#/components/schemas/Ground'
           - type: 'null'
           description: Null for a dwell without geometry.
+        heights:
+          items:
+            $ref: '#/components/schemas/HeightCurve'
+          type: array
+          title: Heights
       additionalProperties: false
       type: object
       required:
       - note
-      - classes
-      - labels
       - ground
+      - heights
       title: DwellView
+      description: Once its cells are no longer kept, it has no `labels`, and its meshes are only outlines.
     Error:
       properties:
         error:
@@ -3407,6 +3874,23 @@ components:
       required:
       - error
       title: Error
+    FixList:
+      properties:
+        fixes:
+          items:
+            $ref: '#/components/schemas/DwellSummary'
+          type: array
+          title: Fixes
+          description: Newest first.
+        has_older:
+          type: boolean
+          title: Has Older
+          description: If so, the last `time_s` is the next page's `until_s`.
+      type: object
+      required:
+      - fixes
+      - has_older
+      title: FixList
     FixPage:
       properties:
         fixes:
@@ -3587,26 +4071,6 @@ components:
       - model_version
       title: FixRow
       description: One registered dwell. The fix has no per-cell fields.
-    GraticuleLine:
-      properties:
-        name:
-          type: string
-          title: Name
-        line:
-          items:
-            prefixItems:
-            - type: number
-            - type: number
-            type: array
-            maxItems: 2
-            minItems: 2
-          type: array
-          title: Line
-      type: object
-      required:
-      - name
-      - line
-      title: GraticuleLine
     Ground:
       properties:
         nominal:
@@ -3636,6 +4100,25 @@ components:
             type: array
           - type: 'null'
           title: Corrected
+        modes:
+          anyOf:
+          - items:
+              anyOf:
+              - items:
+                  items:
+                    prefixItems:
+                    - type: number
+                    - type: number
+                    type: array
+                    maxItems: 2
+                    minItems: 2
+                  type: array
+                type: array
+              - type: 'null'
+            type: array
+          - type: 'null'
+          title: Modes
+          description: '`corrected`, by each mode.'
         anchor:
           anyOf:
           - prefixItems:
@@ -3667,7 +4150,35 @@ components:
       - nominal
       - backdrop
       title: Ground
-      description: Points are km east and north of a centre near the dwell's.
+      description: Points are km east and north of the backdrop's centre.
+    HeightCurve:
+      properties:
+        mode:
+          type: string
+          title: Mode
+        range_km:
+          items:
+            type: number
+          type: array
+          title: Range Km
+        height_km:
+          items:
+            type: number
+          type: array
+          title: Height Km
+        sigma_km:
+          items:
+            type: number
+          type: array
+          title: Sigma Km
+      type: object
+      required:
+      - mode
+      - range_km
+      - height_km
+      - sigma_km
+      title: HeightCurve
+      description: One mode's virtual height along the middle beam, wherever a ray goes.
     IndexEntry:
       properties:
         name:
@@ -3860,6 +4371,32 @@ components:
       - warnings
       title: Located
       description: Points in both kinds of coordinates.
+    ModeAtPoint:
+      properties:
+        mode:
+          type: string
+          title: Mode
+        is_seen:
+          type: boolean
+          title: Is Seen
+          description: Whether any sector's latest fix has this mode.
+        range_km:
+          type: number
+          title: Range Km
+        azimuth_deg:
+          type: number
+          title: Azimuth Deg
+        error95_km:
+          type: number
+          title: Error95 Km
+      type: object
+      required:
+      - mode
+      - is_seen
+      - range_km
+      - azimuth_deg
+      - error95_km
+      title: ModeAtPoint
     ModeFields:
       properties:
         name:
@@ -4047,24 +4584,23 @@ components:
       - rollback_to
       - changes
       title: Overview
-    Place:
+    PointView:
       properties:
-        lat:
+        carrier_hz:
           type: number
-          title: Lat
-        lon:
-          type: number
-          title: Lon
-        is_receiver:
-          type: boolean
-          title: Is Receiver
+          title: Carrier Hz
+          description: That of the chosen sector, or else of the nearest.
+        modes:
+          items:
+            $ref: '#/components/schemas/ModeAtPoint'
+          type: array
+          title: Modes
+          description: Those that reach the point, seen ones first.
       type: object
       required:
-      - lat
-      - lon
-      - is_receiver
-      title: Place
-      description: The receiver; or, for a dwell that came with `lat` and `lon`, its middle cell.
+      - carrier_hz
+      - modes
+      title: PointView
     RadarList:
       properties:
         radars:
@@ -4580,6 +5116,80 @@ components:
       - waiting
       - summaries
       title: ScanSummary
+    SectorCoverage:
+      properties:
+        name:
+          type: string
+          title: Name
+        carrier_hz:
+          type: number
+          title: Carrier Hz
+          description: That of its latest dwell.
+        mesh:
+          items:
+            items:
+              prefixItems:
+              - type: number
+              - type: number
+              type: array
+              maxItems: 2
+              minItems: 2
+            type: array
+          type: array
+          title: Mesh
+          description: '[range][azimuth], from edge to edge.'
+        error95_km:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Error95 Km
+          description: The median over the sector.
+        heights:
+          items:
+            $ref: '#/components/schemas/HeightCurve'
+          type: array
+          title: Heights
+      type: object
+      required:
+      - name
+      - carrier_hz
+      - mesh
+      - error95_km
+      - heights
+      title: SectorCoverage
+    SectorLock:
+      properties:
+        name:
+          type: string
+          title: Name
+        lock:
+          type: string
+          enum:
+          - locked
+          - holding
+          - stale
+          - unlocked
+          title: Lock
+          description: As `state` in `/v1/radars`.
+        is_visited:
+          type: boolean
+          title: Is Visited
+          description: False if the radar has lately looked only elsewhere.
+        last_ok_at_s:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Last Ok At S
+        latest:
+          $ref: '#/components/schemas/DwellSummary'
+      type: object
+      required:
+      - name
+      - lock
+      - is_visited
+      - last_ok_at_s
+      - latest
+      title: SectorLock
     SectorState:
       properties:
         sector:
@@ -4729,16 +5339,33 @@ components:
         name:
           type: string
           title: Name
-        lock:
+          description: Its `id` in `/v1/radars`.
+        title:
           type: string
-          enum:
-          - locked
-          - holding
-          - stale
-          - unlocked
+          title: Title
+        lock:
+          anyOf:
+          - type: string
+            enum:
+            - locked
+            - holding
+            - stale
+            - unlocked
+          - type: string
+            enum:
+            - partial
+            - silent
           title: Lock
-          description: '`locked`: the latest fix is ok. `holding`: it is not, but a recent one was. `stale`:
-            the last ok fix is too old. `unlocked`: there has been none.'
+          description: 'That of its visited sectors. `partial`: only some have a recent ok fix. `silent`:
+            its dwells have stopped.'
+        first_time_s:
+          type: number
+          title: First Time S
+          description: Of its earliest dwell in the log.
+        heard_at_s:
+          type: number
+          title: Heard At S
+          description: When its last dwell arrived.
         last_ok_at_s:
           anyOf:
           - type: number
@@ -4746,12 +5373,22 @@ components:
           title: Last Ok At S
         latest:
           $ref: '#/components/schemas/DwellSummary'
+        sectors:
+          items:
+            $ref: '#/components/schemas/SectorLock'
+          type: array
+          title: Sectors
+          description: From left to right.
       type: object
       required:
       - name
+      - title
       - lock
+      - first_time_s
+      - heard_at_s
       - last_ok_at_s
       - latest
+      - sectors
       title: SiteState
     SoundingsTaken:
       properties:
@@ -4788,9 +5425,18 @@ components:
       title: Tensor
     TrendPoint:
       properties:
+        id:
+          type: string
+          title: Id
         at_s:
           type: number
           title: At S
+        time_s:
+          type: number
+          title: Time S
+        sector:
+          type: string
+          title: Sector
         status:
           type: string
           enum:
@@ -4817,12 +5463,34 @@ components:
           - type: number
           - type: 'null'
           title: Virtual Height Km
+        heights_km:
+          additionalProperties:
+            prefixItems:
+            - type: number
+            - anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+            maxItems: 2
+            minItems: 2
+          type: object
+          title: Heights Km
+          description: 'By mode: the virtual height and its standard deviation.'
+          default: {}
+        is_sample:
+          type: boolean
+          title: Is Sample
+          description: Whether others in its time are left out.
+          default: false
       type: object
       required:
+      - id
       - at_s
+      - time_s
+      - sector
       - status
       title: TrendPoint
-      description: Pairs are range and cross-range at a receiver's site, and otherwise east and north.
+      description: Pairs are range and cross-range, or east and north for cells with their own positions.
     VersionEntry:
       properties:
         version:

@@ -1,80 +1,105 @@
-"""What the console costs the radar's requests.
+"""How fast the console opens on a day's history, and what it costs the radar's requests.
 
 python -m benchmarks.console
 """
 
-from concurrent.futures import ThreadPoolExecutor
+import shutil
+import time
+from dataclasses import replace
 from pathlib import Path
+from secrets import token_hex
 from tempfile import TemporaryDirectory
-from threading import Event
-from time import monotonic, process_time
+from typing import Annotated
 
 import numpy as np
+import psutil
+import typer
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.reference import scene_dwell
-from coastlock.console.history import History
+from coastlock.atlas.database import Database
+from coastlock.atlas.entry import Entry, first_id
+from coastlock.dwell.types import Dwell
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
+from coastlock.runtime.data_folder import DataFolder
 from tests.servers import Server
 
-ROUNDS, ROUND_S = 3, 3.0
+DAY_S, PACE_S, OPENINGS = 86_400, 2, 5
+
+# Each view, and what shows that it has been drawn.
+VIEWS = {
+    "view=coverage&point=38,23": "#coverage .sector",
+    "view=dwell": "#corrected :is(.cells, .footprint)",
+    "view=history&span=86400": "#history-view:has(.dots):has(.row)",
+}
 
 
-def cpu_ms(work, repeats: int) -> float:
-    work()
-    start = process_time()
-    for _ in range(repeats):
-        work()
-    return 1e3 * (process_time() - start) / repeats
+def write_a_day(path: Path, dwell: Dwell) -> None:
+    """Two radars, each with a fix every PACE_S until now. The second is the first, renamed."""
+    result = process(dwell, Model.load(shipped_store() / "1", "cpu"), LandMask.world())
+    entry, now_s = Entry.of(result, 0), time.time()
+    entries = [
+        entry._replace(id=first_id(at_s) + token_hex(5), time_s=at_s, digest=token_hex(8), **radar)
+        for at_s in np.arange(now_s - DAY_S, now_s, PACE_S).tolist()
+        for radar in ({}, {"site": "60.0 0.0 0.0"})
+    ]
+    database = Database(path)
+    database.insert(entries, {})
+    database.close()
 
 
-def refresh(http) -> None:
-    """All that the page asks for in its busiest second."""
-    state = http.get("/v1/console").raise_for_status().json()
-    dwell = f"/v1/console/dwells/{state['kept'][-1]}"
-    trend = f"/v1/console/trend?site={state['sites'][0]['name']}"
-    for path in (dwell, f"{dwell}/cells/0/0", trend, "/v1/scans?limit=12", "/v1/models"):
-        http.get(path).raise_for_status()
+def opened(browser: Browser, server: Server, view: str) -> tuple[Page, float]:
+    """With an empty cache; and the seconds from the request until the view is drawn."""
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.goto(f"{server.url}/#{view}", wait_until="commit")
+    script = "(mark) => document.querySelector(mark) && performance.now()"
+    return page, page.wait_for_function(script, arg=VIEWS[view]).json_value() / 1e3
 
 
-def round_trips_ms(server: Server, content: bytes, watched: bool) -> list[float]:
-    stop, times_ms, end = Event(), [], monotonic() + ROUND_S
-
-    def watch() -> None:
-        while watched and not stop.wait(1):
-            refresh(server.http)
-
-    with ThreadPoolExecutor(1) as pool:
-        watching = pool.submit(watch)
-        while monotonic() < end:
-            answer = server.http.post("/v1/register", content=content)
-            times_ms.append(answer.elapsed.total_seconds() * 1e3)
-        stop.set()
-        watching.result()
-    return times_ms
+def play(server: Server, content: bytes, seconds: int) -> tuple[float, list[float]]:
+    """A dwell each second: the service's share of a core, and each round trip in ms."""
+    service, times_ms = psutil.Process(server.process.pid), []
+    start_s, used_s = time.monotonic(), sum(service.cpu_times()[:2])
+    for second in range(1, seconds + 1):
+        answer = server.http.post("/v1/register", content=content).raise_for_status()
+        times_ms.append(answer.elapsed.total_seconds() * 1e3)
+        time.sleep(max(0, start_s + second - time.monotonic()))
+    return (sum(service.cpu_times()[:2]) - used_s) / (time.monotonic() - start_s), times_ms
 
 
-def main(folder: Path) -> None:
-    dwell, model = scene_dwell(), Model.load(shipped_store() / "1", "cpu")
-    result, history = process(dwell, model, LandMask.world()), History(600)
-    dwell_ms = cpu_ms(lambda: process(dwell, model, LandMask.world()), 10)
-    history_ms = cpu_ms(lambda: history(result), 200)
-    print(f"history: {history_ms:.2f} ms of CPU a dwell, {history_ms / dwell_ms:.1%} of its work")
-
-    content, times_ms = npz_bytes(dwell_variables(dwell)), {False: [], True: []}
-    with Server(folder) as server:
-        round_trips_ms(server, content, watched=False)
-        refresh(server.http)
-        for watched in (False, True) * ROUNDS:
-            times_ms[watched] += round_trips_ms(server, content, watched)
-    print(f"{'POST /v1/register':<20}{'dwells':>8}{'median ms':>11}{'p95 ms':>9}")
-    for name, watched in (("console closed", False), ("console open", True)):
-        median, p95 = np.percentile(times_ms[watched], [50, 95])
-        print(f"{name:<20}{len(times_ms[watched]):>8}{median:>11.1f}{p95:>9.1f}")
+def main(seconds: Annotated[int, typer.Option(help="Of dwells, for each view.")] = 30) -> None:
+    """The console's cost is the processor time that it takes from a core full of dwells."""
+    dwell = replace(scene_dwell(), time=None)
+    content = npz_bytes(dwell_variables(dwell))
+    with TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        server = Server(scratch)
+        server.data_dir.mkdir(0o700)
+        write_a_day(DataFolder(server.data_dir).fix_log, dwell)
+        program = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))))
+        browser = playwright.chromium.launch(executable_path=program)
+        with server:
+            play(server, content, 3)
+            idle, times_ms = play(server, content, seconds)
+            print(f"{'view':<10}{'first open':>12}{'then':>8}{'cost':>8}{'median dwell':>14}")
+            print(f"{'closed':<38}{np.median(times_ms):>11.1f} ms")
+            for view in VIEWS:
+                openings_s = []
+                for _ in range(OPENINGS):
+                    page, opening_s = opened(browser, server, view)
+                    openings_s.append(opening_s)
+                    page.close()
+                page, _ = opened(browser, server, view)
+                used, times_ms = play(server, content, seconds)
+                page.close()
+                print(
+                    f"{view.split('&')[0][5:]:<10}{openings_s[0]:>10.2f} s"
+                    f"{np.median(openings_s[1:]):>6.2f} s{used - idle:>8.1%}"
+                    f"{np.median(times_ms):>11.1f} ms"
+                )
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    typer.run(main)

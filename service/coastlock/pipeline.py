@@ -23,6 +23,7 @@ class Result:
     source: str | None = None  # the dwell's file, on the command line
     model_checksum: str | None = None
     land_mask: str | None = None  # its name
+    log_entry: bytes = b""  # of a live fix, once it has one: its entry in the fix log, encoded
 
 
 def process(dwell: Dwell, model: Model, land_mask: LandMask | None = None) -> Result:

@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from coastlock.simulation.conditions import Conditions
 from coastlock.simulation.layer import Layer
 from coastlock.simulation.radar import Radar
 from coastlock.simulation.scenes import simulate_scene
+from tests import forms
+from tests.console.actions import enter
 from tests.painted import AEGEAN, looking_at
 from tests.scans.rig import tool
 from tests.servers import Server
@@ -18,10 +21,10 @@ from tests.servers import Server
 expect.set_options(timeout=30_000)
 
 
-def scene_at(*place):
+def scene_at(*place, **layout):
     return simulate_scene(
         np.random.default_rng(0),
-        looking_at(*place, grid=(48, 24)),
+        looking_at(*place, **{"grid": (48, 24)} | layout),
         radar=Radar(carrier_hz=15e6, prf_hz=4.0, pulses=128),
         conditions=Conditions(55.0),
         layer=Layer(extra_height_km=30, sideways_km=12),
@@ -39,16 +42,46 @@ def open_sea():
 
 
 @pytest.fixture(scope="session")
+def sea_sector():
+    """Of the same radar as `scene`, in the Ionian Sea."""
+    return scene_at(*AEGEAN, grid=(12, 12), first_range_km=1300, mid_steer_deg=-16)
+
+
+@pytest.fixture(scope="session")
 def file_of():
     return lambda scene, **changes: npz_bytes(dwell_variables(replace(scene.dwell, **changes)))
 
 
+def service_in(folder, **settings):
+    """Its versions 1 to 3 are the shipped model, and 3 serves."""
+    for version in "123":
+        shutil.copytree(shipped_store() / "1", folder / "store" / version)
+    return Server(folder, model_store=folder / "store", **settings)
+
+
 @pytest.fixture
 def serve(tmp_path):
-    """A service whose versions 1 and 2 are the shipped model, and 2 serves."""
-    for version in "12":
-        shutil.copytree(shipped_store() / "1", tmp_path / "store" / version)
-    return lambda **settings: Server(tmp_path, model_store=tmp_path / "store", **settings)
+    return partial(service_in, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def quiet_server(tmp_path_factory, scene):
+    """No radar sends it dwells. It has one radar profile, and its keys are `key` and `admin`."""
+    folder = tmp_path_factory.mktemp("console")
+    profile = forms.as_theirs(scene.dwell)[1].replace('"north"', '"N & <b>"')
+    (folder / "north.toml").write_text(profile)
+    settings = {"api_key": "key", "admin_key": "admin", "radar": folder / "north.toml"}
+    with service_in(folder, **settings) as server:
+        yield server
+
+
+@pytest.fixture
+def console(page, quiet_server):
+    """The page of `quiet_server`, past its gate."""
+    page.goto(quiet_server.url)
+    enter(page, "API key", "key")
+    expect(page.get_by_role("main")).to_be_visible()
+    return page
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +96,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """It lists its console's `errors` and its `requests`. An uncaught exception fails the test."""
-    with browser.new_context(viewport={"width": 1366, "height": 1000}) as context:
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
         page, crashes = context.new_page(), []
         page.errors, page.requests = [], []
         page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))

@@ -1,103 +1,79 @@
-import time
-import tracemalloc
-from dataclasses import replace
+"""Radars' states, lists and charts, all from the fix log."""
+
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
-from coastlock.console import cache
-from coastlock.console.cache import DwellSummary, KeptDwell, Place
-from coastlock.console.history import MAX_SITES, RECENT_DWELLS, TREND_FIXES, History
-from coastlock.console.views import cell_view
-from coastlock.pipeline import process
-from coastlock.settings import MIB
+from coastlock.atlas.database import Selection
+from coastlock.atlas.entry import first_id, packed
+from coastlock.console import history
+from coastlock.console.sites import Sites
+from tests.atlas.made import NOON_S, atlas_of, entry, sector
+
+FIX = {"dwell_id": None, "model_version": "1", "carrier_hz": 12e6, "reason": "made"}
+FIX |= {"range_offset_km": 3, "cross_range_offset_km": 4, "covariance_km2": [[4, 0], [0, 9]]}
+REFUSALS = {deg: entry(0, sector(deg), status="refused") for deg in (-20, 0, 20)}
 
 
-def kept(status="ok", age_s=0, lat=30.0, lon=20.0, is_receiver=True, size=0):
-    fix = {"status": status, "east_offset_km": 3, "north_offset_km": 4}
-    note = DwellSummary(
-        at_s=time.time() - age_s,
-        dwell_id=None,
-        time=None,
-        model_version="1",
-        work_ms=1,
-        warnings=[],
-        place=Place(lat=lat, lon=lon, is_receiver=is_receiver),
-        fix=fix | {"covariance_km2": [[4, 0], [0, 9]]},
+def seen(seconds, status="ok", mid_deg=0, serial=0):
+    """A dwell that arrives on time, so many seconds after NOON_S."""
+    return REFUSALS[mid_deg]._replace(
+        id=f"{first_id(NOON_S + seconds)}{serial:010}",
+        time_s=NOON_S + seconds,
+        status=status,
+        summary=packed(FIX | {"status": status, "virtual_height_km": 300}),
     )
-    return KeptDwell(note, {"spectra": np.zeros(size, np.uint8)} if size else {})
 
 
-def history_of(*dwells):
-    history = History(stale_fix_s=600)
-    for dwell in dwells:
-        history.add(dwell)
-    return history
+def every(step_s, last_s, *look):
+    return [seen(last_s - n * step_s, *look) for n in range(20)]
 
 
 @pytest.mark.parametrize(
-    ("fixes", "lock"),
+    ("dwells", "lock"),
     [
-        ([("refused", 9), ("ok", 5)], "locked"),
-        ([("ok", 500), ("refused", 5)], "holding"),
-        ([("ok", 500), ("partial", 5)], "holding"),
-        ([("ok", 700)], "stale"),
-        ([("ok", 700), ("partial", 5)], "stale"),
-        ([("partial", 9), ("refused", 5)], "unlocked"),
+        ([seen(-9, "refused"), seen(-5)], "locked"),
+        ([seen(-500), seen(-5, "refused")], "holding"),
+        ([seen(-500), seen(-5, "partial")], "holding"),
+        ([seen(-700), seen(-5, "partial")], "stale"),
+        ([seen(-9, "partial"), seen(-5, "refused")], "unlocked"),
+        ([*every(4, -1), *every(4, -3, "refused", 20)], "partial"),
+        ([*every(4, -3), *every(4, -1, "refused", 20)], "partial"),
+        ([*every(4, -1), seen(-900, "refused", 20)], "locked"),  # no longer visited
+        (every(2, -20), "silent"),
+        (every(120, -200), "locked"),  # its usual pace
+        (every(120, -400), "silent"),
+        ([*every(2, -20), *every(2, -500)], "silent"),  # an earlier outage is not its pace
+        ([seen(-700)], "silent"),
     ],
 )
-def test_only_a_recent_ok_fix_is_a_lock(fixes, lock):
-    (site,) = history_of(*(kept(*fix) for fix in fixes)).snapshot().sites
+def test_a_radars_lock_follows_all_its_sectors_and_its_pace(dwells, lock):
+    (site,) = Sites(atlas_of(dwells), stale_fix_s=600).states(NOON_S)
     assert site.lock == lock
 
 
-def test_a_site_is_one_site_however_its_position_is_written():
-    history = history_of(
-        kept(lat=-12.345, lon=-170.0),
-        kept(lat=float(np.float32(-12.345)), lon=190.0),
-        kept(lat=-12.5, lon=-170.0),
-        kept(lat=-12.4, lon=179.9, is_receiver=False),
-        kept(lat=-12.6, lon=-179.8, is_receiver=False),
-    )
-    names = [site.name for site in history.snapshot().sites]
-    assert names == ["Site 12.35°S 170.00°W", "Site 12.50°S 170.00°W", "Cells near 12°S 180°E"]
-    assert [len(history.trend(name)) for name in names] == [2, 1, 2]
-    assert history.trend(names[2])[0].sigma_km == [2, 3]
+def test_pages_hold_each_fix_once_although_many_share_a_time():
+    dwells = [seen(-(n // 7), serial=n) for n in range(330)]
+    atlas, found, until_s = atlas_of(dwells), [], np.inf
+    while until_s:
+        page = history.page(atlas, Selection(dwells[0].site, until=(until_s, "")))
+        found += page.fixes
+        until_s = page.has_older and found[-1].time_s
+    assert sorted(note.id for note in found) == sorted(dwell.id for dwell in dwells)
 
 
-def test_history_is_bounded_and_spares_a_quiet_sites_map_and_a_held_one():
-    quiet, held = kept(lat=-50, size=MIB), kept(size=MIB)
-    history = history_of(quiet, held)
-    history.hold(held)
-    tracemalloc.start()
-    for _ in range(TREND_FIXES + 9):
-        history.add(kept(size=4 * MIB))
-    assert tracemalloc.get_traced_memory()[0] < 42 * MIB
-    tracemalloc.stop()
-    state = history.snapshot()
-    assert len(state.dwells) == RECENT_DWELLS
-    assert len(history.trend(state.sites[1].name)) == TREND_FIXES
-    assert history.kept(quiet.note.id) and history.kept(held.note.id)
-    assert not history.kept(state.dwells[-1].id)
+def test_a_long_span_is_sampled_evenly_with_every_sector_and_its_gap():
+    times_s = [*range(-3600, -2000, 2), *range(-1400, 0, 2)]
+    dwells = [seen(seconds, "ok", (-20, 0, 20)[n % 3]) for n, seconds in enumerate(times_s)]
+    log, own = atlas_of(dwells).log, Selection(dwells[0].site)
+    points = history.trend(log, own, NOON_S, 3600)
+    assert len(points) <= history.TREND_FIXES and all(point.is_sample for point in points)
+    for name in {dwell.sector for dwell in dwells}:
+        drawn_s = [-3600, *(p.time_s - NOON_S for p in points if p.sector == name), 0]
+        (gap,) = [(a, b) for a, b in pairwise(drawn_s) if b - a > 60]
+        assert gap == pytest.approx((-2000, -1400), abs=30)
 
-    for lat in range(2 * MAX_SITES):
-        history.add(kept(lat=lat))
-    assert len(history.snapshot().sites) == MAX_SITES
-
-
-@pytest.mark.parametrize("room_bytes", [MIB, 20_000])
-def test_a_kept_spectrum_has_its_line_in_place(shipped_model, coast_dwell, monkeypatch, room_bytes):
-    monkeypatch.setattr(cache, "_SPECTRA_BYTES", room_bytes)
-    values = coast_dwell.values.copy()
-    values[0, 0] = np.nan
-    dwell = KeptDwell.of(process(replace(coast_dwell, values=values), shipped_model))
-    spectra = dwell.arrays["spectra"]
-    assert not np.shares_memory(spectra, values)
-    assert spectra.nbytes < min(values.nbytes / 2, 1.05 * room_bytes)
-
-    cell = cell_view(dwell, 20, 3)
-    peak_hz = coast_dwell.axis.doppler_hz[values[20, 3].argmax()]
-    half_bin_hz = np.diff(cell["bins"]).max() / 2
-    assert cell["bins"][cell["values"].argmax()] == pytest.approx(peak_hz, abs=half_bin_hz)
-    assert cell["shift_hz"] == pytest.approx(peak_hz, abs=0.05)
-    assert np.isnan(cell_view(dwell, 0, 0)["values"]).all()
+    latest = history.trend(log, own, NOON_S, 60)
+    assert [point.time_s - NOON_S for point in latest] == times_s[-30:]
+    assert (latest[0].sigma_km, latest[0].heights_km) == ([2, 3], {"F": (300, None)})

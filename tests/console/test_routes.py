@@ -49,7 +49,13 @@ def test_trials_leave_no_trace_and_data_needs_the_key(serve, scene, file_of, tmp
         for missing in (f"{dwell}/cells/48/0", f"{dwell}0", "/static/page.py", "/static/%2e%2e"):
             assert server.http.get(missing).status_code == 404
         with httpx.Client(base_url=server.url, trust_env=False) as stranger:
-            for path in ("/v1/console", "/v1/console/trend?site=x", dwell, f"{dwell}/cells/0/0"):
+            for path in (
+                "/v1/console",
+                "/v1/console/trend?site=x",
+                dwell,
+                f"{dwell}/cells",
+                f"{dwell}/cells/0/0",
+            ):
                 assert stranger.get(path).status_code == 401
             assert stranger.post("/v1/console/trials/simulated").status_code == 401
             assert "default-src 'none'" in stranger.get("/").headers["content-security-policy"]
@@ -89,7 +95,7 @@ def test_a_played_radar_drifts_and_a_remote_workers_dwells_arrive(serve, tmp_pat
 
         state = server.http.get("/v1/console").json()
         (site,) = state["sites"]
-        assert site["lock"] == "locked"
+        assert site["sectors"][0]["lock"] == "locked"
         trend = server.http.get("/v1/console/trend", params={"site": site["name"]}).json()
         heights_km = [point["virtual_height_km"] for point in trend]
         assert len(set(heights_km)) == 3

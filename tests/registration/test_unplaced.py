@@ -104,5 +104,5 @@ def test_pictures_and_the_console_leave_those_cells_out(result):
     kept = KeptDwell.of(result)
     view = DwellView.model_validate_json(json_bytes(dwell_view(kept, Backdrops(WORLD))))
     assert view.ground.unplaced == list(zip(*np.nonzero(UNPLACED), strict=True))
-    assert np.isfinite([view.note.place.lat, *np.ravel(view.ground.corrected)]).all()
-    assert ("lat" in cell_view(kept, 0, 0), "lat" in cell_view(kept, 30, 0)) == (False, True)
+    assert np.isfinite([*view.ground.backdrop.centre, *np.ravel(view.ground.corrected)]).all()
+    assert [np.isfinite(cell_view(kept, (row, 0))["lat"]) for row in (0, 30)] == [False, True]

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, cast
 
 from fastapi import Depends, HTTPException, Query, Request, Response
@@ -14,7 +14,8 @@ from coastlock.api.guard import Guard
 from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.entry import Entry
 from coastlock.console.backdrop import Backdrops
-from coastlock.console.history import History
+from coastlock.console.recent import RecentDwells
+from coastlock.console.sites import Sites
 from coastlock.dwell.limits import Reserve
 from coastlock.dwell.radar_profile import RadarProfile
 from coastlock.dwell.types import Dwell
@@ -34,9 +35,10 @@ class Service:
     engine: Engine
     guard: Guard
     scans: ScanService
-    history: History
+    recent: RecentDwells
     backdrops: Backdrops
     atlas: Atlas
+    sites: Sites
 
     def record(self, entry: Entry) -> None:
         """Add to the fix log, and to those of the other services. It waits for neither."""
@@ -111,7 +113,7 @@ async def answer_dwell(
     response, entry = rendered.content
 
     async def publish(result: Result) -> None:
-        engine.feed.publish(result)
+        engine.feed.publish(replace(result, log_entry=entry.encoded() if entry else b""))
 
     if live and version in (None, engine.models.active.version):
         response.background = BackgroundTask(publish, rendered.result)

@@ -45,6 +45,10 @@ class Guard:
             return _demand(headers, "API", self._api_key, self._admin_key)
         return None
 
+    def is_admin(self, headers: Headers) -> bool:
+        """Whether a request carries the admin key."""
+        return _demand(headers, "admin", self._admin_key) is None
+
 
 def _foreign(headers: Headers) -> str | None:
     """With no key, this is what keeps a web page in the operator's browser from the service."""

@@ -26,8 +26,9 @@ from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.monitor import monitored
 from coastlock.console.backdrop import Backdrops
-from coastlock.console.history import History
+from coastlock.console.recent import RecentDwells
 from coastlock.console.relay import Receiver, Sender
+from coastlock.console.sites import Sites
 from coastlock.errors import CoastlockError, InputError
 from coastlock.runtime.data_folder import DataFolder, RunningService
 from coastlock.runtime.engine import Engine
@@ -46,22 +47,22 @@ def serve(settings: Settings) -> None:
             f"listening on {settings.host} would open the service to the network without a key; "
             "set COASTLOCK_API_KEY"
         )
-    folder, history = DataFolder(settings.data_dir), History(settings.stale_fix_s)
+    folder, recent = DataFolder(settings.data_dir), RecentDwells()
     with _process(settings) as parts:
         parts.enter_context(folder.owned())
         listener = parts.enter_context(_bound(settings.host, settings.port))
         engine = _engine(settings, parts)
-        engine.feed.subscribe_in_background("console", history)
+        engine.feed.subscribe_in_background("console", recent)
         if settings.redis_url:
-            parts.enter_context(Receiver(settings, history.add))
+            parts.enter_context(Receiver(settings, recent.add))
         bounds = settings.fix_log_days * 86400, settings.fix_log_mib * MIB
         atlas = Atlas(parts.enter_context(FixLog(folder.fix_log, *bounds)), settings.stale_fix_s)
         parts.enter_context(monitored(atlas))
         scans = parts.enter_context(ScanService(settings, engine, atlas.log))
         guard = Guard(settings.api_key, settings.admin_key or folder.ensure_admin_key())
         app, url = create_app(), _url(listener)
-        backdrops = Backdrops(engine.land_mask)
-        app.state.service = Service(settings, engine, guard, scans, history, backdrops, atlas)
+        backdrops, sites = Backdrops(engine.land_mask), Sites(atlas, settings.stale_fix_s)
+        app.state.service = Service(settings, engine, guard, scans, recent, backdrops, atlas, sites)
         gc.freeze()  # a full collection would otherwise walk every imported module, mid-request
         is_serving = parts.enter_context(_serving(app, listener, settings))
         parts.callback(scans.stop_waiting)

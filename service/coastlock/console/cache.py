@@ -2,69 +2,26 @@
 
 import math
 import time
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
-from secrets import token_hex
 from threading import Lock
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field
 
-from coastlock.dwell.types import Dwell, Positions, RadarGeometry
-from coastlock.earth.plane import Plane
+from coastlock.atlas.entry import Entry
+from coastlock.console.summary import DwellSummary
+from coastlock.dwell.types import Positions, RadarGeometry
 from coastlock.pipeline import Result
-from coastlock.results.schema import without_cells
 from coastlock.settings import MIB
 
 _KEPT_BRAGG = 3.0  # on each side of the land line
 _SPECTRA_BYTES = 16 * MIB
 
 Arrays = dict[str, NDArray[Any]]
-
-
-class Place(BaseModel, frozen=True):
-    """The receiver; or, for a dwell that came with `lat` and `lon`, its middle cell."""
-
-    lat: float
-    lon: float
-    is_receiver: bool
-
-    @classmethod
-    def of(cls, dwell: Dwell) -> Self | None:
-        if (geometry := dwell.geometry) is None:
-            return None
-        if isinstance(geometry, RadarGeometry):
-            return cls(lat=geometry.site_lat, lon=geometry.site_lon, is_receiver=True)
-        middle = Plane.amid(geometry.lat, geometry.lon)
-        return cls(lat=middle.lat, lon=middle.lon, is_receiver=False)
-
-
-class DwellSummary(BaseModel, frozen=True):
-    id: str = Field(default_factory=lambda: token_hex(8))
-    at_s: float = Field(default_factory=time.time, description="When it was answered; Unix time.")
-    dwell_id: str | None
-    time: str | None
-    model_version: str
-    work_ms: float = Field(description="The sum of its stages.")
-    warnings: list[str]
-    place: Place | None
-    fix: dict[str, Any] | None = Field(description="`registration` without its per-cell fields.")
-    site: str | None = Field(None, description="The site under which a live fix is filed.")
-
-    @classmethod
-    def of(cls, result: Result) -> Self:
-        return cls(
-            dwell_id=result.dwell.dwell_id,
-            time=result.dwell.time,
-            model_version=result.model_version,
-            work_ms=round(1e3 * sum(result.stage_seconds.values()), 1),
-            warnings=result.map.warnings,
-            place=Place.of(result.dwell),
-            fix=result.fix and without_cells(result.fix.fields),
-        )
 
 
 @dataclass(frozen=True)
@@ -74,28 +31,48 @@ class KeptDwell:
     `arrays` has the map's `classes`, `domains`, `labels`, `probabilities` and `domain_weights`,
     and `spectra` over `bins`. Where they apply, it has `bragg_hz` and `shift_hz`, and
     [lat or lon, ...] of `nominal`, `corrected` and `anchor`, with `error95_km`.
+    A fix with modes adds `mode`, and one with several [mode, lat or lon, ...] of `by_mode`.
     """
 
     note: DwellSummary
     arrays: Arrays = field(default_factory=dict)
+    entry: Entry | None = None  # of a dwell that was registered
     geometry: RadarGeometry | Positions | None = None  # of a dwell that was not registered
 
     @classmethod
-    def of(cls, result: Result) -> Self:
+    def of(cls, result: Result, *, is_trial: bool = False) -> Self:
+        logged = result.log_entry
+        entry = Entry.decoded(logged) if logged else Entry.of(result, time.time())
+        note = DwellSummary.of(result, entry, is_trial=is_trial)
         names = "classes", "domains", "labels", "probabilities", "domain_weights"
         arrays = {name: np.asarray(getattr(result.map, name)) for name in names} | _spectra(result)
         if (fix := result.fix) is None:
-            return cls(DwellSummary.of(result), arrays, deepcopy(result.dwell.geometry))
+            return cls(note, arrays, geometry=deepcopy(result.dwell.geometry))
         arrays["nominal"] = np.array([fix.nominal.lat, fix.nominal.lon])
         if found := fix.corrected:
             arrays["corrected"] = np.array([found.lat, found.lon])
             arrays["anchor"] = np.array(fix.coast)
             arrays["error95_km"] = fix.fields["error95_km"]
-        return cls(DwellSummary.of(result), arrays)
+            arrays |= _modes(fix.fields)
+        return cls(note, arrays, entry)
+
+    @classmethod
+    def logged(cls, entry: Entry) -> Self:
+        """One whose cells are gone."""
+        return cls(DwellSummary.logged(entry), entry=entry)
 
     @cached_property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self.arrays.values())
+
+
+def _modes(fix: Mapping[str, Any]) -> Arrays:
+    arrays = {"mode": fix["mode"]} if "mode" in fix else {}
+    if len(modes := fix.get("modes", [])) > 1:
+        nowhere = np.full_like(fix["lat"], np.nan)
+        places = [[mode.get(name, nowhere) for name in ("lat", "lon")] for mode in modes]
+        arrays["by_mode"] = np.array(places, np.float32)
+    return arrays
 
 
 def _spectra(result: Result) -> Arrays:
@@ -117,7 +94,7 @@ def _spectra(result: Result) -> Arrays:
 
 
 class DwellCache:
-    """The oldest dwells make room, and the latest of each site go last. One always stays."""
+    """The oldest dwells make room, and the latest of each sector go last. One always stays."""
 
     def __init__(self, max_bytes: int, max_dwells: int) -> None:
         self._max_bytes, self._max_dwells = max_bytes, max_dwells
@@ -136,7 +113,7 @@ class DwellCache:
             self._dwells.pop(kept.note.id, None)
             self._dwells[kept.note.id] = kept
             while len(self._dwells) > 1 and self._is_overfull():
-                latest = {other.note.site: key for key, other in self._dwells.items()}
+                latest = {(k.note.site, k.note.sector): key for key, k in self._dwells.items()}
                 spared = set(latest.values())
                 del self._dwells[min(self._dwells, key=spared.__contains__)]
 

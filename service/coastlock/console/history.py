@@ -1,174 +1,95 @@
-"""What the console shows of live dwells. It is bounded, and lasts as long as the process."""
+"""A radar's past fixes, from the fix log: a page of a list, and the points of a chart."""
 
 import math
-import time
-from collections import deque
 from dataclasses import replace
-from statistics import median
-from threading import Lock
-from typing import Any, Literal, Self
+from functools import lru_cache
 
+import numpy as np
 from pydantic import BaseModel, Field
 
-from coastlock.console.cache import DwellCache, DwellSummary, KeptDwell, Place
-from coastlock.pipeline import Result
+from coastlock.atlas.atlas import Atlas
+from coastlock.atlas.database import Selection
+from coastlock.atlas.entry import HEAD, Entry, unpacked
+from coastlock.atlas.log import FixLog
+from coastlock.console.summary import DwellSummary
 from coastlock.registration.fix import Status
-from coastlock.settings import MIB
 
-TREND_FIXES = 720
+PAGE_FIXES, TREND_FIXES = 100, 720
 
-# A receiver's position differs only by rounding. Cells move with the operator's own ionosphere.
-_SAME_RECEIVER_DEG, _SAME_AREA_DEG = 0.01, 3.0
+_SAMPLED_RUN = 6  # fixes in a row, so that each sector of a radar's round is among them
+
+
+class FixList(BaseModel):
+    fixes: list[DwellSummary] = Field(description="Newest first.")
+    has_older: bool = Field(description="If so, the last `time_s` is the next page's `until_s`.")
 
 
 class TrendPoint(BaseModel, frozen=True):
-    """Pairs are range and cross-range at a receiver's site, and otherwise east and north."""
+    """Pairs are range and cross-range, or east and north for cells with their own positions."""
 
+    id: str
     at_s: float
+    time_s: float
+    sector: str
     status: Status
     offset_km: list[float] | None = None
     sigma_km: list[float] | None = None
     virtual_height_km: float | None = None
+    heights_km: dict[str, tuple[float, float | None]] = Field(
+        {}, description="By mode: the virtual height and its standard deviation."
+    )
+    is_sample: bool = Field(False, description="Whether others in its time are left out.")
 
-    @classmethod
-    def of(cls, at_s: float, fix: dict[str, Any]) -> Self:
-        if fix["status"] == "refused":
-            return cls(at_s=at_s, status="refused")
+
+def page(atlas: Atlas, selection: Selection) -> FixList:
+    """It never ends amid fixes of one time, which the next page would then pass over."""
+    log, newest = atlas.log, replace(selection, newest_first=True, fields=HEAD + 1)
+    found = log.select(replace(newest, limit=PAGE_FIXES + 1))
+    if has_older := len(found) > PAGE_FIXES:
+        last_s = found[PAGE_FIXES - 1].time_s
+        found = log.select(replace(newest, since=(last_s, ""), limit=10 * PAGE_FIXES))
+    notes = [DwellSummary.logged(e).named(atlas.radars) for e in found if log.is_sound(e)]
+    return FixList(fixes=notes, has_older=has_older)
+
+
+def trend(
+    log: FixLog, selection: Selection, until_s: float, span_s: float | None
+) -> list[TrendPoint]:
+    """Oldest first: the latest fixes, or those of a span. One with too many is sampled evenly."""
+    since_s = until_s - span_s if span_s else -math.inf
+    newest = replace(selection, newest_first=True, fields=HEAD + 1)
+
+    def between(first_s: float, last_s: float, limit: int) -> list[Entry]:
+        return log.select(replace(newest, since=(first_s, ""), until=(last_s, ""), limit=limit))
+
+    found = between(since_s, until_s, TREND_FIXES + 1)
+    if not span_s or len(found) <= TREND_FIXES:
+        return _points(log, found[:TREND_FIXES], is_sample=False)
+    # The steps lie at fixed times, so that a chart keeps its points as it moves on.
+    step_s = span_s * _SAMPLED_RUN / TREND_FIXES
+    starts_s = np.arange(until_s // step_s, since_s // step_s, -1) * step_s
+    runs = (between(start, min(start + step_s, until_s), _SAMPLED_RUN) for start in starts_s)
+    return _points(log, [entry for run in runs for entry in run], is_sample=True)
+
+
+def _points(log: FixLog, newest_first: list[Entry], *, is_sample: bool) -> list[TrendPoint]:
+    return [point for entry in reversed(newest_first) if (point := _point(log, entry, is_sample))]
+
+
+@lru_cache(8 * TREND_FIXES)
+def _point(log: FixLog, entry: Entry, is_sample: bool) -> TrendPoint | None:
+    if not log.is_sound(entry):
+        return None
+    fix = unpacked(entry.summary)
+    fields = {name: getattr(entry, name) for name in ("id", "time_s", "sector", "status")}
+    if entry.has_fix:
         axes = ("range", "cross_range") if "range_offset_km" in fix else ("east", "north")
-        return cls(
-            at_s=at_s,
-            status=fix["status"],
-            offset_km=[round(fix[f"{axis}_offset_km"], 2) for axis in axes],
-            sigma_km=[round(math.sqrt(fix["covariance_km2"][i][i]), 2) for i in (0, 1)],
-            virtual_height_km=fix.get("virtual_height_km"),
-        )
-
-
-class SiteState(BaseModel):
-    name: str
-    lock: Literal["locked", "holding", "stale", "unlocked"] = Field(
-        description="`locked`: the latest fix is ok. `holding`: it is not, but a recent one was. "
-        "`stale`: the last ok fix is too old. `unlocked`: there has been none."
-    )
-    last_ok_at_s: float | None
-    latest: DwellSummary
-
-
-class SiteHistory:
-    def __init__(self, place: Place, first: DwellSummary) -> None:
-        self._place = place
-        self.name = _name(place)
-        self.latest = first
-        self.trend: deque[TrendPoint] = deque(maxlen=TREND_FIXES)
-        self._last_ok_at_s: float | None = None
-
-    def covers(self, place: Place) -> bool:
-        own = self._place
-        apart_deg = max(abs(place.lat - own.lat), abs(math.remainder(place.lon - own.lon, 360)))
-        limit_deg = _SAME_RECEIVER_DEG if own.is_receiver else _SAME_AREA_DEG
-        return place.is_receiver == own.is_receiver and apart_deg <= limit_deg
-
-    def add(self, note: DwellSummary) -> None:
-        assert note.fix is not None
-        self.trend.append(TrendPoint.of(note.at_s, note.fix))
-        self.latest = note
-        if note.fix["status"] == "ok":
-            self._last_ok_at_s = note.at_s
-
-    def state(self, stale_before_s: float) -> SiteState:
-        last_ok_at_s = self._last_ok_at_s
-        lock: Literal["locked", "holding", "stale", "unlocked"]
-        if last_ok_at_s is None:
-            lock = "unlocked"
-        elif last_ok_at_s < stale_before_s:
-            lock = "stale"
-        else:
-            lock = "locked" if self.trend[-1].status == "ok" else "holding"
-        return SiteState(name=self.name, lock=lock, last_ok_at_s=last_ok_at_s, latest=self.latest)
-
-
-def _name(place: Place) -> str:
-    digits, lon = 2 if place.is_receiver else 0, math.remainder(place.lon, 360)
-    position = " ".join(
-        f"{abs(degrees):.{digits}f}°{sides[degrees < 0]}"
-        for degrees, sides in ((place.lat, "NS"), (lon, "EW"))
-    )
-    return f"Site {position}" if place.is_receiver else f"Cells near {position}"
-
-
-RECENT_DWELLS = 40
-MAX_SITES = 16
-
-
-class Latency(BaseModel):
-    """Of the recent dwells' `work_ms`."""
-
-    median_ms: float
-    slowest_ms: float
-
-
-class Snapshot(BaseModel):
-    now_s: float = Field(description="The service's clock, in Unix time.")
-    stale_fix_s: float
-    sites: list[SiteState] = Field(description="In the order of their first fix.")
-    dwells: list[DwellSummary] = Field(description="Newest first.")
-    kept: list[str] = Field(description="The ids of those whose cells can still be opened.")
-    latency: Latency | None
-
-
-class History:
-    def __init__(self, stale_fix_s: float) -> None:
-        self._stale_fix_s = stale_fix_s
-        self._recent: deque[DwellSummary] = deque(maxlen=RECENT_DWELLS)
-        self._sites: list[SiteHistory] = []
-        self._live = DwellCache(40 * MIB, RECENT_DWELLS + MAX_SITES)
-        self._held = DwellCache(24 * MIB, 16)
-        self._lock = Lock()
-
-    def __call__(self, result: Result) -> None:
-        self.add(KeptDwell.of(result))
-
-    def add(self, kept: KeptDwell) -> None:
-        """A live dwell. One that another process answered may come without its arrays."""
-        note = kept.note
-        with self._lock:
-            if note.fix and note.place:
-                site = next((site for site in self._sites if site.covers(note.place)), None)
-                if site is None:
-                    if len(self._sites) == MAX_SITES:
-                        self._sites.remove(min(self._sites, key=lambda site: site.latest.at_s))
-                    self._sites.append(site := SiteHistory(note.place, note))
-                note = note.model_copy(update={"site": site.name})
-                site.add(note)
-            if kept.arrays:
-                self._live.put(replace(kept, note=note))
-            self._recent.appendleft(note)
-
-    def hold(self, kept: KeptDwell) -> None:
-        """Keep a trial, or a live dwell under study, out of the way of new ones and unlisted."""
-        self._held.put(kept)
-
-    def kept(self, summary_id: str) -> KeptDwell | None:
-        return self._live.get(summary_id) or self._held.get(summary_id)
-
-    def snapshot(self) -> Snapshot:
-        now_s = time.time()
-        with self._lock:
-            sites = [site.state(now_s - self._stale_fix_s) for site in self._sites]
-            notes = list(self._recent)
-        latency = None
-        if work_ms := [note.work_ms for note in notes]:
-            latency = Latency(median_ms=median(work_ms), slowest_ms=max(work_ms))
-        return Snapshot(
-            now_s=now_s,
-            stale_fix_s=self._stale_fix_s,
-            sites=sites,
-            dwells=notes,
-            kept=self._live.ids(),
-            latency=latency,
-        )
-
-    def trend(self, site_name: str) -> list[TrendPoint]:
-        """Oldest first; empty for a site that is not known."""
-        with self._lock:
-            return [p for site in self._sites if site.name == site_name for p in site.trend]
+        fields["offset_km"] = [round(fix[f"{axis}_offset_km"], 2) for axis in axes]
+        fields["sigma_km"] = np.sqrt(np.diag(fix["covariance_km2"])).round(2).tolist()
+        fields["virtual_height_km"] = fix.get("virtual_height_km")
+        fields["heights_km"] = {
+            mode.get("name", "F"): (height_km, mode.get("virtual_height_sigma_km"))
+            for mode in fix.get("modes") or [fix]
+            if mode["status"] != "refused" and (height_km := mode.get("virtual_height_km"))
+        }
+    return TrendPoint(**fields, at_s=entry.arrival_s, is_sample=is_sample)

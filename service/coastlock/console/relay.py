@@ -8,12 +8,14 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Event, Thread
-from time import monotonic, time
+from time import monotonic
 from typing import Any, Self
 
 import numpy as np
 
-from coastlock.console.cache import DwellSummary, KeptDwell
+from coastlock.atlas.entry import Entry
+from coastlock.console.cache import KeptDwell
+from coastlock.console.summary import DwellSummary
 from coastlock.dwell.write import npz_bytes
 from coastlock.errors import QueueFullError, QueueUnavailableError
 from coastlock.pipeline import Result
@@ -41,8 +43,9 @@ class Sender:
         kept = KeptDwell.of(result)
         arrays = kept.arrays if self._can_afford(kept.nbytes) else {}
         note = np.frombuffer(kept.note.model_dump_json().encode(), np.uint8)
+        entry = np.frombuffer(result.log_entry, np.uint8)
         with suppress(QueueUnavailableError, QueueFullError), self._redis.use() as client:
-            client.publish(_channel(client), npz_bytes({"note": note, **arrays}))
+            client.publish(_channel(client), npz_bytes({"note": note, "entry": entry, **arrays}))
 
     def _can_afford(self, size: int) -> bool:
         before, self._counted_at = self._counted_at, monotonic()
@@ -97,8 +100,8 @@ class Receiver:
             with np.load(io.BytesIO(content)) as file:
                 arrays = dict(file)
             note = DwellSummary.model_validate_json(arrays.pop("note").tobytes())
-            # By this machine's clock, since a worker's may be off and ages must not be.
-            self._on_dwell(KeptDwell(note.model_copy(update={"at_s": time()}), arrays))
+            entry = arrays.pop("entry").tobytes()
+            self._on_dwell(KeptDwell(note, arrays, Entry.decoded(entry) if entry else None))
         except Exception:
             log.exception("a worker's dwell could not be shown in the console")
 

@@ -22,7 +22,7 @@ def answer_of(result: Result) -> Answer:
         model_version=result.model_version,
         classes=list(clutter.classes),
         domain_weights=clutter.mean_domain_weights,
-        warnings=_warnings(result),
+        warnings=warnings_of(result),
         ignored_variables=list(dwell.ignored_variables),
         labels=clutter.labels,
         confidence=clutter.confidence,
@@ -44,7 +44,8 @@ def answer_of(result: Result) -> Answer:
     return answer
 
 
-def _warnings(result: Result) -> list[str]:
+def warnings_of(result: Result) -> list[str]:
+    """Those of the map, and of the dwell's variables."""
     warnings = list(result.map.warnings)
     if missing := result.dwell.missing_geometry:
         warnings.append(

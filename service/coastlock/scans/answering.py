@@ -82,8 +82,8 @@ class Answerer:
             rendered = self._engine.answer(task).result()
             if isinstance(rendered, Future):
                 rendered = rendered.result()
-        publish = partial(self._engine.feed.publish, rendered.result)
-        return replace(rendered.content, on_stored=publish)
+        result = replace(rendered.result, log_entry=rendered.content.log_entry)
+        return replace(rendered.content, on_stored=partial(self._engine.feed.publish, result))
 
 
 @lru_cache(8)

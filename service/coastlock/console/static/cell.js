@@ -1,27 +1,37 @@
 // The selected cell: its spectrum, and what the network made of it.
 
-import { get } from "./api.js";
-import { chart, span } from "./chart.js";
+import { Query } from "./api.js";
+import { chart, sizeOf, span } from "./chart.js";
 import { labelColour, labelName, UNKNOWN } from "./colours.js";
-import { $, empty, facts, fill, html, onResize, svg } from "./dom.js";
+import { $, empty, facts, fill, html, svg } from "./dom.js";
 import { fixed, percent, position, sentence } from "./format.js";
+import { chosenCell } from "./maps.js";
 import { line } from "./mesh.js";
 
-let wanted = null;
-let drawSpectrum = () => {};
-onResize($("#spectrum"), () => drawSpectrum());
+const [oneCell, allCells] = [new Query(), new Query()];
 
-export async function showCell(dwell, [row, beam] = []) {
-  const path = (wanted = dwell && `console/dwells/${dwell.note.id}/cells/${row}/${beam}`);
-  if (!path) return showNothing("Choose a cell on the map to see its spectrum.");
-  const cell = await get(path).catch((error) => error);
-  if (path !== wanted) return;
-  if (cell instanceof Error) return showNothing(sentence(cell.message));
+/** The page takes its own copy of a held dwell's cells, which nothing in the service can take away. */
+export function showCell(dwell, isHeld) {
+  if (!dwell) return showNothing("Choose a cell on the map to see its spectrum.");
+  if (!dwell.labels) return showNothing("This dwell's map and spectra are not kept. Only its fix is in the log.");
+  const [row, beam] = chosenCell(dwell);
+  const path = `console/dwells/${dwell.note.id}/cells`;
+  const copy = isHeld && allCells.of(path).value;
+  const { value, error } = copy ? { value: pick(copy, row, beam) } : oneCell.of(`${path}/${row}/${beam}`, { stillFits: () => true });
+  if (error) showNothing(sentence(error.message));
+  else if (value) show(value, dwell);
+}
 
-  const { classes } = dwell;
-  const about = [`range cell ${row}, beam ${beam}`, labelName(cell.label, classes)];
-  if ("lat" in cell) about.push(`${position(cell.lat, cell.lon)}`, `95 % within ${fixed(cell.error95_km)} km`);
-  fill($("#cell-facts"), facts(about));
+function pick({ bins, bragg_hz, probabilities, domain_weights, ...byCell }, row, beam) {
+  const shares = (named) => named.map(({ name, share }) => ({ name, share: share[row][beam] }));
+  const own = Object.fromEntries(Object.entries(byCell).map(([name, values]) => [name, values[row][beam]]));
+  return { ...own, bins, bragg_hz, probabilities: shares(probabilities), domain_weights: shares(domain_weights) };
+}
+
+function show(cell, { classes, note }) {
+  const mode = note.fix?.modes?.[cell.mode]?.name;
+  const about = [`range cell ${cell.row}, beam ${cell.beam}`, labelName(cell.label, classes), mode && `mode ${mode}`];
+  fill($("#cell-facts"), facts(about, whereabouts(cell)));
   fill(
     $("#shares"),
     cell.label === UNKNOWN
@@ -31,12 +41,15 @@ export async function showCell(dwell, [row, beam] = []) {
           bars("Domain weights", cell.domain_weights, () => "currentColor"),
         ],
   );
-  drawSpectrum = () => fill($("#spectrum"), spectrum(cell, labelColour(cell.label, classes)));
-  drawSpectrum();
+  fill($("#spectrum"), spectrum(cell, labelColour(cell.label, classes)));
+}
+
+function whereabouts({ lat, lon, error95_km, nominal_lat, nominal_lon }) {
+  if (lat != null) return [`corrected to ${position(lat, lon)}`, `95 % within ${fixed(error95_km)} km`];
+  return nominal_lat == null ? "no position" : `nominally ${position(nominal_lat, nominal_lon)}, not corrected`;
 }
 
 function showNothing(text) {
-  drawSpectrum = () => {};
   fill($("#spectrum"), empty(text));
   fill($("#cell-facts"));
   fill($("#shares"));
@@ -52,19 +65,18 @@ function bars(title, shares, colourOf) {
       html("span", {}, percent(share, 0)),
     ),
   ]);
-  return [html("h3", {}, title), html("dl", { class: "bars" }, rows)];
+  return html("div", {}, html("h3", {}, title), html("dl", { class: "bars" }, rows));
 }
 
 function spectrum({ bins, values, bragg_hz, shift_hz }, colour) {
   const present = bins.map((bin, index) => [bin, values[index]]).filter(([, value]) => value !== null);
   if (present.length < 2) return empty("This cell's spectrum is blank.");
-  const { clientWidth: width, clientHeight: height } = $("#spectrum");
   const title = bragg_hz ? "Power in dB, against Doppler in Hz" : "Features, by bin";
   const x = { range: [bins[0], bins.at(-1)] };
   const y = { range: span(present.map(([, value]) => value), bragg_hz ? 20 : 1e-6) };
   // Without the front end's estimate of the shift, the lines are marked about zero Doppler.
   const lines = bragg_hz ? [[-1, "−Bragg"], [0, "land"], [1, "+Bragg"]] : [];
-  return chart({ width, height, title, x, y, top: 36 }, (toX, toY, box) => {
+  return chart({ ...sizeOf($("#spectrum")), title, x, y, top: 36 }, (toX, toY, box) => {
     const points = present.map(([bin, value]) => [toX(bin), toY(value)]);
     return [
       svg("path", { class: "area", fill: colour, d: `${line(points)}V${box.bottom}H${points[0][0]}Z` }),

@@ -18,6 +18,8 @@ export function span(values, least) {
   return [(low + high) / 2 - half, (low + high) / 2 + half];
 }
 
+export const sizeOf = ({ clientWidth: width, clientHeight: height }) => ({ width, height });
+
 /** `x` and `y` have a `range`, and may have a `step` and `name` for their ticks. */
 export function chart({ width, height, title, x, y, top = MARGIN.top }, marks) {
   const box = { left: MARGIN.left, right: width - MARGIN.right, top, bottom: height - MARGIN.bottom };
@@ -30,7 +32,7 @@ export function chart({ width, height, title, x, y, top = MARGIN.top }, marks) {
       svg("path", { class: "grid", d: `M${box.left} ${toY(value)}H${box.right}` }),
       svg("text", { x: box.left - 6, y: toY(value) + 4, "text-anchor": "end" }, name),
     ]),
-    ticks(x, (box.right - box.left) / 64).map(([value, name]) => [
+    ticks(x, (box.right - box.left) / 56).map(([value, name]) => [
       svg("path", { class: "axis", d: `M${toX(value)} ${box.bottom}v4` }),
       toX(value) < width - 3.2 * name.length &&
         svg("text", { x: toX(value), y: height - 5, "text-anchor": "middle" }, name),

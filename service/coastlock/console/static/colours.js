@@ -1,4 +1,4 @@
-// The classes' colours, from the palette of Okabe and Ito, as in the pictures of plots/colours.py.
+// The classes' colours, from the palette of Okabe and Ito, as in the pictures of results/picture.py.
 
 import { html, svg } from "./dom.js";
 
@@ -13,6 +13,13 @@ export function labelColour(label, classes) {
   const along = label / (classes.length - 1); // from dark violet to light yellow, like viridis
   return `oklch(${0.4 + 0.5 * along} 0.14 ${300 - 200 * along})`;
 }
+
+const MODES = ["F", "E", "EF", "FE", "F-high", "2F"];
+
+export const modeColour = (name) => (MODES.includes(name) ? seriesColour(MODES.indexOf(name) + 3) : UNKNOWN_COLOUR);
+
+/** Of a line in a chart. The dark blue is left out, since it is lost on the panel. */
+export const seriesColour = (index) => PALETTE.toSpliced(4, 1)[index % (PALETTE.length - 1)];
 
 export const labelName = (label, classes) => classes[label] ?? "unknown";
 

@@ -1,76 +1,91 @@
-// The console: keeps every panel in step with the service.
+// The console. Every panel is drawn from the place in the address and the service's latest answers.
 
-import { ApiError, get, poll } from "./api.js";
-import { $, fill, onPress } from "./dom.js";
+import { ApiError, get, keepApiKey, restMs } from "./api.js";
+import { showCoverage } from "./coverage.js";
+import { $, complain, fill, html, redraw } from "./dom.js";
+import { showDwell } from "./dwell.js";
 import { clock } from "./format.js";
 import { askForKey, lacksKey, openGate } from "./gate.js";
-import { showLoad } from "./load.js";
+import { showHistory } from "./history.js";
 import { showModels } from "./models.js";
-import { showRecent } from "./recent.js";
-import { showSites } from "./sites.js";
-import { showTrend } from "./trend.js";
+import { link, place } from "./place.js";
+import { showQueue } from "./queue.js";
+import { followedSite, showSites } from "./sites.js";
 import { offerProfiles, offerTrials } from "./trials.js";
-import { Viewer } from "./viewer.js";
 
-const viewer = new Viewer();
+const POLL_MS = 1000;
+const VIEWS = {
+  coverage: { title: "Coverage", show: showCoverage, isOfSite: true },
+  dwell: { title: "Dwell", show: showDwell, isOfSite: true },
+  history: { title: "History", show: showHistory, isOfSite: true },
+  queue: { title: "Queue", show: showQueue },
+  models: { title: "Models", show: showModels },
+};
+
 let state = null;
-let isReachable = false;
+let outage = null;
+
+function draw() {
+  showOutage();
+  if (!state || $("main").hidden) return;
+  const site = followedSite(state);
+  showSites(state, site, !outage);
+  if (document.hidden) return; // a hidden tab needs only its title
+
+  const name = Object.hasOwn(VIEWS, place.view) ? place.view : "coverage";
+  const view = VIEWS[name];
+  const isEmpty = view.isOfSite && !site && !(name === "dwell" && place.fix);
+  document.body.dataset.view = name;
+  fill($("#views"), Object.keys(VIEWS).map((other) => tab(other, other === name)));
+  fill($("#serving"), `model ${state.model_version} on ${state.device.toUpperCase()}`);
+  fill($("#clock"), `${clock(state.now_s)} UTC`);
+  $("#following").hidden = !(view.isOfSite && site);
+  $("#welcome").hidden = !isEmpty;
+  for (const other in VIEWS) $(`#${other}-view`).hidden = isEmpty || other !== name;
+  if (!isEmpty) view.show(state, site);
+}
+
+function tab(name, isCurrent) {
+  const alarm = name === "queue" && (state.queue_trouble ? "down" : state.queue?.troubled_scans);
+  return html(
+    "a",
+    { href: link({ view: name }), "aria-current": isCurrent && "page" },
+    VIEWS[name].title,
+    Boolean(alarm) && html("span", { class: "badge" }, alarm),
+  );
+}
+
+function showOutage() {
+  const since = state ? ` What is shown dates from ${clock(state.now_s)} UTC.` : "";
+  const ofLog = state?.log_trouble && `The fix log is down, so history may be incomplete: ${state.log_trouble}.`;
+  const text = outage ? `No connection: ${outage.message}.${since} Trying again…` : ofLog;
+  fill($("#outage"), text);
+  $("#outage").hidden = !text;
+  document.body.classList.toggle("cut-off", Boolean(outage));
+}
 
 async function refresh() {
   try {
-    state = await get("console");
-    isReachable = true;
-    $("#outage").hidden = true;
+    [state, outage] = [await get("console"), null];
+    if (!state.key_is_admin) keepApiKey();
     openGate();
     offerProfiles(state.radars);
-    showSites(state, viewer.site, isReachable);
-    // A hidden tab needs only its title.
-    if (!document.hidden) await showDwells();
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    isReachable = false;
-    if (error.status !== 401) return showOutage(error);
-    await askForKey();
-    await refresh();
+    if (error.status === 401) return askForKey().then(refresh);
+    outage = error;
   }
-}
-
-async function showDwells() {
-  await viewer.follow(state);
-  showRecent(state, viewer.dwell?.note.id);
-  const name = viewer.site ?? viewer.dwell?.note.site;
-  await showTrend(state.sites.find((site) => site.name === name) ?? state.sites[0]);
-}
-
-function showOutage(error) {
-  const since = state ? ` What is shown dates from ${clock(state.now_s)} UTC.` : "";
-  fill($("#outage"), `No connection: ${error.message}.${since} Trying again…`);
-  $("#outage").hidden = false;
-  if (state) showSites(state, viewer.site, isReachable);
-}
-
-/** After the operator's choice. A failure shows as an outage at the next refresh. */
-async function choose(choice) {
-  try {
-    await choice();
-    showSites(state, viewer.site, isReachable);
-    await showDwells();
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-  }
+  redraw();
 }
 
 fill($("#own-url"), new URL(".", location).href.replace(/\/$/, ""));
-offerTrials((dwell, fileName) => choose(() => viewer.showTrial(dwell, fileName)));
-onPress($("#sites"), "site", ({ site }) => choose(() => viewer.resume(site === viewer.site ? null : site)));
-onPress($("#recent"), "dwell", ({ dwell }) => choose(() => viewer.hold(dwell)));
-$("#follow").addEventListener("click", () =>
-  choose(() => (viewer.mode === "live" ? viewer.hold(viewer.dwell.note.id) : viewer.resume())),
-);
+$("#complaint button").addEventListener("click", () => complain(""));
+for (const event of ["redraw", "resize", "visibilitychange"]) addEventListener(event, draw);
+offerTrials();
 
 if (lacksKey()) await askForKey();
-await refresh();
-const whileWatched = (work) => async () => isReachable && !document.hidden && work();
-poll(1000, refresh);
-poll(2000, whileWatched(() => showLoad(state)));
-poll(3000, whileWatched(showModels));
+for (;;) {
+  const startMs = performance.now();
+  await refresh();
+  await new Promise((resolve) => setTimeout(resolve, restMs(POLL_MS, startMs)));
+}

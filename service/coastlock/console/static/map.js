@@ -1,99 +1,151 @@
-// One map: the classified cells over the coastline.
+// A map that pans and zooms: the land, the graticule and the scale, around whatever is drawn on it.
 
-import { labelColour } from "./colours.js";
 import { roundStep } from "./chart.js";
-import { fill, svg } from "./dom.js";
-import { ellipseShape, errorEllipse } from "./ellipse.js";
-import { border, bounds, line, outline, regions, ring } from "./mesh.js";
+import { fill, html, svg } from "./dom.js";
+import { listen } from "./gestures.js";
+import { bounds, line, ring } from "./mesh.js";
+import { Plane } from "./plane.js";
 
-const MARGIN_KM = 45; // room for the correction, so that the frame stands still as it drifts
-const UNPLACED = -1;
+const MARGIN_PIXELS = 10;
+const MARGIN_KM = 30; // room for the correction, so that the frame stands still as it drifts
+const MOST_ZOOM = 64;
 
 export class MapView {
   #element;
-  #ground = svg("g");
-  #selection = svg("g");
-  #world = svg("g", { class: "world" }, this.#ground, this.#selection);
+  #layers = Object.fromEntries(["land", "shapes", "coast"].map((name) => [name, svg("g")]));
+  #world = svg("g", { class: "world" }, Object.values(this.#layers));
   #overlay = svg("g");
-  #dwell = null;
-  #toScreen;
-  toWorld;
-  mesh = null;
+  #subject = null;
+  #home = { middle: [0, 0], size: [1, 1] };
+  #zoom = 1;
+  #focus = null; // the middle of the frame, once the operator has moved it
+  #marks = () => [];
+  #framed = "";
+  plane = null;
 
-  constructor(element) {
+  /** `on` is as for `listen`. */
+  constructor(element, on) {
     this.#element = element;
     element.append(this.#world, this.#overlay);
+    listen(element, (pixels) => this.#toWorld(pixels), on);
   }
 
-  show(dwell, mesh) {
-    [this.#dwell, this.mesh] = [dwell, mesh];
-    if (!mesh) return;
-    const backdrop = dwell.ground?.backdrop;
-    const shore = backdrop?.land.map(ring).join("");
-    const labels = dwell.labels.map((row) => [...row]);
-    for (const [row, beam] of dwell.ground?.unplaced ?? []) labels[row][beam] = UNPLACED;
-    const drawn = [...regions(mesh, labels)].filter(([label]) => label !== UNPLACED);
-    const cells = drawn.map(([label, d]) => {
-      const colour = labelColour(label, dwell.classes);
-      return svg("path", { class: "cells", d, fill: colour, stroke: colour });
-    });
-    fill(
-      this.#ground,
-      backdrop && [
-        svg("path", { class: "land", d: shore }),
-        svg("path", { class: "graticule", d: backdrop.graticule.map((g) => line(g.line)).join("") }),
-      ],
-      cells,
-      backdrop && svg("path", { class: "coast", d: shore }),
-      backdrop && mesh !== dwell.ground.nominal && svg("path", { class: "was", d: border(dwell.ground.nominal) }),
-    );
+  /** The frame fits `extent`, and keeps the operator's zoom until the `subject` is another. */
+  show({ subject, extent, backdrop, shapes }) {
+    const whole = `${subject} ${backdrop?.centre}`;
+    if (whole !== this.#subject) [this.#subject, this.#zoom, this.#focus] = [whole, 1, null];
+    this.#home = bounds(extent);
+    this.plane = backdrop && new Plane(backdrop.centre);
+    const d = backdrop?.land.map(ring).join("");
+    fill(this.#layers.land, d && svg("path", { class: "land", d }));
+    fill(this.#layers.shapes, shapes);
+    fill(this.#layers.coast, d && svg("path", { class: "coast", d }));
   }
 
-  /** `camera` has the `zoom`, and the `focus` that stays in the middle when zoomed in. */
-  frame(camera, cell) {
-    const { clientWidth: width, clientHeight: height } = this.#element;
-    if (!this.mesh || !width) return;
-    const { ground, note } = this.#dwell;
-    const { middle, size } = bounds(ground?.nominal ?? this.mesh);
-    const scale = camera.zoom * Math.min(width / (size[0] + 2 * MARGIN_KM), height / (size[1] + 2 * MARGIN_KM));
-    const [east, north] = camera.focus ?? middle;
-    const [left, top] = [width / 2 - scale * east, height / 2 + scale * north];
-    this.#toScreen = ([x, y]) => [left + scale * x, top - scale * y];
-    this.toWorld = ([x, y]) => [(x - left) / scale, (top - y) / scale];
+  /** `marks` draws in pixels, given the function from km to pixels and the scale. */
+  mark(marks) {
+    this.#marks = marks;
+    this.#frame();
+  }
 
-    this.#world.setAttribute("transform", `matrix(${scale} 0 0 ${-scale} ${left} ${top})`);
-    const d = outline(this.mesh, ...cell);
-    fill(this.#selection, svg("path", { class: "halo", d }), svg("path", { class: "selected", d }));
+  get middle() {
+    return this.#focus ?? this.#home.middle;
+  }
+
+  /** In pixels a km. A hidden map counts as a small one. */
+  get scale() {
+    const fits = this.#size.map((pixels, axis) => (pixels - 2 * MARGIN_PIXELS) / (this.#home.size[axis] + 2 * MARGIN_KM));
+    return this.#zoom * Math.min(...fits);
+  }
+
+  sees(point) {
+    return Boolean(point) && this.#toScreen(point).every((at, axis) => at > 0 && at < this.#size[axis]);
+  }
+
+  fit() {
+    [this.#zoom, this.#focus] = [1, null];
+    this.#frame();
+  }
+
+  pan(km) {
+    this.#moveTo(this.middle.map((at, axis) => at + km[axis]));
+  }
+
+  /** `anchor` stays where it is on the screen. */
+  zoom(factor, anchor = this.middle) {
+    const was = this.#zoom;
+    this.#zoom = Math.min(MOST_ZOOM, Math.max(1, was * factor));
+    this.#moveTo(this.middle.map((at, axis) => anchor[axis] + ((at - anchor[axis]) * was) / this.#zoom));
+  }
+
+  reveal(point) {
+    if (point && !this.sees(point)) this.#moveTo(point);
+  }
+
+  /** Not so far that what the map is of could be lost. */
+  #moveTo(point) {
+    const { middle, size } = this.#home;
+    const reach = 0.6 * Math.max(...size) + MARGIN_KM;
+    this.#focus = point.map((at, axis) => Math.min(middle[axis] + reach, Math.max(middle[axis] - reach, at)));
+    this.#frame();
+  }
+
+  get #size() {
+    return [this.#element.clientWidth || 320, this.#element.clientHeight || 320];
+  }
+
+  #toScreen(point) {
+    return this.#projection()(point);
+  }
+
+  #projection() {
+    const [[width, height], [east, north], scale] = [this.#size, this.middle, this.scale];
+    return ([x, y]) => [width / 2 + scale * (x - east), height / 2 - scale * (y - north)];
+  }
+
+  #toWorld([x, y]) {
+    const [left, top] = this.#toScreen([0, 0]);
+    return [(x - left) / this.scale, (top - y) / this.scale];
+  }
+
+  #frame() {
+    const [[width, height], scale, toScreen] = [this.#size, this.scale, this.#projection()];
+    const transform = `matrix(${scale} 0 0 ${-scale} ${toScreen([0, 0]).join(" ")})`;
+    if (transform !== this.#framed) this.#world.setAttribute("transform", (this.#framed = transform));
+    this.#element.classList.toggle("zoomed", this.#zoom > 1);
+    const lines = this.plane?.graticule(this.#toWorld([0, height]), this.#toWorld([width, 0]));
     fill(
       this.#overlay,
-      ground && [this.#graticuleNames(width, height), scaleBar(scale, width, height)],
-      this.mesh === ground?.corrected && this.#offset(note.fix, ground.anchor, scale),
+      lines && [graticule(lines, toScreen, width, height), scaleBar(scale, width, height)],
+      this.#marks(toScreen, scale),
     );
   }
+}
 
-  #offset(fix, anchor, scale) {
-    const from = this.#toScreen(anchor);
-    const to = this.#toScreen([anchor[0] + fix.east_offset_km, anchor[1] + fix.north_offset_km]);
-    const marks = () => [
-      svg("circle", { cx: from[0], cy: from[1], r: 1.5 }),
-      svg("path", { d: line([from, to]) }),
-      svg("ellipse", ellipseShape(errorEllipse(fix), to, scale)),
-    ];
-    return [svg("g", { class: "halo" }, marks()), svg("g", { class: "offset" }, marks())];
+/** The buttons that do what the wheel does. */
+export function offerZoom(parent, zoom, fit) {
+  const buttons = [["Zoom out", "−", () => zoom(0.5)], ["Zoom in", "+", () => zoom(2)], ["Fit the map", "Fit", fit]];
+  for (const [name, text, action] of buttons) {
+    parent.appendChild(html("button", { class: "small", "aria-label": name }, text)).addEventListener("click", action);
   }
+}
 
-  /** Each line is named where it crosses the left edge, or else the bottom one. */
-  #graticuleNames(width, height) {
-    return this.#dwell.ground.backdrop.graticule.map(({ name, line: points }) => {
-      const onScreen = points.map(this.#toScreen);
-      if (/[NS]$/.test(name)) {
-        const y = crossing(onScreen, 0, 0);
-        return y > 48 && y < height - 24 && svg("text", { x: 5, y: y - 4 }, name);
-      }
-      const x = crossing(onScreen, 1, height);
+/** Parallels are named at the left edge, and meridians at the bottom one. */
+function graticule({ parallels, meridians }, toScreen, width, height) {
+  const d = [...parallels, ...meridians].map(({ points }) => line(points.map(toScreen))).join("");
+  return svg(
+    "g",
+    { class: "graticule" },
+    svg("path", { d }),
+    parallels.map(({ name, points }) => {
+      const y = crossing(points.map(toScreen), 0, 2);
+      return y > 48 && y < height - 24 && svg("text", { x: 5, y: y - 4 }, name);
+    }),
+    meridians.map(({ name, points }) => {
+      const x = crossing(points.map(toScreen), 1, height - 2);
       return x > 30 && x < width - 150 && svg("text", { x: x + 4, y: height - 6 }, name);
-    });
-  }
+    }),
+  );
 }
 
 /** The other coordinate, where a line first has `value` on `axis`. */

@@ -1,17 +1,22 @@
 // The model versions, with their scores and shadow results.
 
-import { get } from "./api.js";
+import { pathOf, Query } from "./api.js";
 import { confirmChange } from "./change.js";
 import { verdict } from "./colours.js";
-import { $, figure, fill, html, onPress } from "./dom.js";
-import { count, fixed, percent, sentence } from "./format.js";
+import { $, figure, fill, html, onPress, redraw, table } from "./dom.js";
+import { count, fixed, moment, percent, secondsOf, sentence } from "./format.js";
 
+const query = new Query();
 let overview = null;
 
+// The change carries the revision that its dialog was written from, and is refused at any other.
 onPress($("#models"), "change", async ({ change, version }) => {
   if (!overview) return;
-  await confirmChange(CHANGES[change](version));
-  await showModels();
+  const { route, force, ...wording } = CHANGES[change](version);
+  const path = pathOf(`models/${route}`, { force, if_revision: `${overview.revision}` });
+  await confirmChange({ ...wording, path, needsAdmin: true });
+  query.expire();
+  redraw();
 });
 
 const CHANGES = {
@@ -22,42 +27,52 @@ const CHANGES = {
       title: `Activate version ${version}?`,
       effect: objection ? sentence(objection) : effect,
       verb: objection ? "Activate anyway" : "Activate",
-      path: `${version}/activate?force=${Boolean(objection)}`,
+      route: `${version}/activate`,
+      force: Boolean(objection),
     };
   },
   rollback: () => ({
     title: "Roll back?",
     effect: `Version ${overview.active} stops serving, and version ${overview.rollback_to} takes over.`,
     verb: "Roll back",
-    path: "rollback",
+    route: "rollback",
   }),
   shadow: (version) => ({
     title: `Shadow version ${version}?`,
     effect: "It also classifies live dwells, for comparison. No answer changes.",
     verb: "Start shadow",
-    path: `${version}/shadow`,
+    route: `${version}/shadow`,
   }),
   unshadow: (version) => ({
     title: `Stop shadowing version ${version}?`,
     effect: "Its comparison so far is discarded.",
     verb: "Stop shadow",
-    path: "shadow",
+    route: "shadow",
     method: "DELETE",
   }),
 };
 
-export async function showModels() {
-  try {
-    overview = await get("models");
-  } catch (error) {
-    return fill($("#model-news"), `Not up to date: ${error.message}`);
-  }
-  const last = overview.changes.at(-1);
-  const when = last?.time.slice(0, 16).replace("T", " ");
-  fill($("#serving"), `model ${overview.active} on ${overview.device.toUpperCase()}`);
-  fill($("#model-news"), last && `Last change: ${last.action} ${last.version} by ${last.actor}, ${when} UTC`);
-  fill($("#models > div"), overview.versions.toReversed().sort((a, b) => b.active - a.active).map(entry));
-  $("#models > header button").disabled = overview.rollback_to === null;
+export function showModels({ now_s, model_version }) {
+  const { value, error } = query.of("models", { everyS: 2, edition: model_version });
+  overview = value;
+  const hindrance = overview && whyNoRollback();
+  fill($("#model-news"), error ? `Not up to date: ${error.message}` : hindrance);
+  $("#models > header button").disabled = !overview || Boolean(hindrance);
+  if (!overview) return;
+  fill($("#models > div"), overview.versions.toReversed().map(entry));
+  const row = ({ time, action, version, forced, actor }) => [
+    moment(secondsOf(time), now_s),
+    [`${action} ${version} `, forced && verdict("doubt", "forced")],
+    actor,
+  ];
+  fill($("#changes .scroll"), table(["When", "What", "Who"], overview.changes.toReversed().map(row)));
+}
+
+function whyNoRollback() {
+  const { rollback_to: version, versions } = overview;
+  if (version === null) return "There is no earlier activation to roll back to.";
+  const target = versions.find((entry) => entry.version === version);
+  if (!target || target.error) return `Rolling back would bring version ${version}, which is ${target ? "damaged" : "gone"}.`;
 }
 
 function entry({ version, active, manifest, error, objection }) {
@@ -65,16 +80,17 @@ function entry({ version, active, manifest, error, objection }) {
   const button = (change, text) =>
     html(
       "button",
-      { class: "small", "data-change": change, "data-version": version, "aria-label": `${text} version ${version}` },
+      { class: "small", "data-key": change, "data-change": change, "data-version": version, "aria-label": `${text} version ${version}` },
       text,
     );
-  const shadowButton = shadow ? button("unshadow", "Stop shadow") : button("shadow", "Shadow");
+  const offers = !active && !error;
+  const buttons = [shadow ? button("unshadow", "Stop shadow") : offers && button("shadow", "Shadow"), offers && button("activate", "Activate")];
   const adaptation = manifest?.scores.adaptation;
   const method = manifest?.training.config?.method;
   const about = manifest && [method, `${manifest.front_end.name} front end`, manifest.domains.join(", ")];
   return html(
     "article",
-    { class: "version", "aria-label": `Version ${version}` },
+    { class: "version", "data-key": version, "aria-label": `Version ${version}` },
     html(
       "header",
       {},
@@ -83,7 +99,7 @@ function entry({ version, active, manifest, error, objection }) {
       shadow && verdict("idle", "shadow"),
       error && verdict("bad", "damaged"),
       html("span", { class: "quiet" }, about?.filter(Boolean).join(" · ")),
-      !active && !error && html("span", { class: "actions" }, shadowButton, button("activate", "Activate")),
+      html("span", { class: "actions" }, buttons),
     ),
     (error || objection) && html("p", { class: "warning" }, error ?? sentence(objection)),
     adaptation?.better && html("p", { class: "quiet" }, `Better than the model it was adapted from: ${adaptation.reason}`),

@@ -1,51 +1,78 @@
-// The strip that says whether each radar is locked to the coast.
+// The strip that says whether each radar is locked to the coast, and which one is followed.
 
-import { verdict } from "./colours.js";
+import { seriesColour, verdict } from "./colours.js";
 import { $, fill, html } from "./dom.js";
-import { clock, duration } from "./format.js";
+import { count, duration, moment, sectorName } from "./format.js";
+import { adjust, go, link, place } from "./place.js";
 
 // The worst comes first.
-const LOCKS = {
+export const LOCKS = {
+  silent: ["bad", "Silent"],
   stale: ["bad", "Stale"],
   unlocked: ["bad", "No lock"],
+  partial: ["doubt", "Part lock"],
   holding: ["doubt", "Holding"],
   locked: ["good", "Locked"],
 };
 
-/** While the service cannot be reached, nothing is claimed of any site. */
-export function showSites(state, followedSite, isReachable) {
-  const cards = state.sites.map((site) => {
-    const [tone, word] = isReachable ? LOCKS[site.lock] : ["idle", "Unknown"];
-    const why = isReachable && detail(site, state);
-    return html(
-      "button",
-      { class: `site ${tone}`, "data-site": site.name, "aria-pressed": `${site.name === followedSite}` },
-      verdict(tone, word),
-      html("span", {}, html("strong", {}, site.name), why && html("span", { class: "quiet", title: why }, why)),
-      age(site, isReachable && state.now_s),
-    );
-  });
-  fill($("#sites"), cards.length ? cards : waiting(state));
+/** It stands for the dwells that were only classified, which belong to no radar's log. */
+export const UNREGISTERED = { name: "(unregistered)", title: "Unregistered dwells", sectors: [] };
+
+$("#sector").addEventListener("change", ({ target }) => go({ sector: target.value, fix: "", cell: "" }));
+
+/** One is always followed, and it is written into the address so that no newcomer takes its place. */
+export function followedSite(state) {
+  const sites = sitesOf(state);
+  if (!place.site && sites.length) adjust({ site: sites[0].name });
+  const isLost = place.site && { name: place.site, title: `${place.site} (not in the fix log)`, sectors: [] };
+  return sites.find((site) => site.name === place.site) ?? (isLost || null);
+}
+
+export const sectorColour = (site, name) =>
+  seriesColour(Math.max(0, site.sectors.findIndex((sector) => sector.name === name)));
+
+/** While the service cannot be reached, nothing is claimed of any radar. */
+export function showSites(state, followed, isReachable) {
+  fill($("#sites"), sitesOf(state).map((site) => card(site, site === followed, state, isReachable)));
   const worst = Object.keys(LOCKS).find((lock) => state.sites.some((site) => site.lock === lock));
   const headline = isReachable ? worst && LOCKS[worst][1] : "No connection";
   document.title = headline ? `${headline} · Coastlock` : "Coastlock";
+  if (!followed) return;
+
+  const names = new Set([...followed.sectors.map((sector) => sector.name), place.sector].filter(Boolean));
+  const option = (value, text) => html("option", { value }, text);
+  fill($("#following strong"), followed.title);
+  fill($("#sector"), option("", "All sectors"), [...names].map((name) => option(name, sectorName(name))));
+  if ($("#sector").value !== place.sector) $("#sector").value = place.sector;
+  $("#sector").classList.toggle("chosen", Boolean(place.sector));
 }
 
-function age({ last_ok_at_s: atS }, nowS) {
-  const text = atS === null ? "never" : nowS ? `${duration(nowS - atS)} ago` : `${clock(atS)} UTC`;
-  return html("span", { class: "age" }, html("span", { class: "quiet" }, "last ok fix"), html("b", {}, text));
+function sitesOf({ sites, dwells }) {
+  const hasUnregistered = place.site === UNREGISTERED.name || dwells.some((note) => !note.fix);
+  return hasUnregistered ? [...sites, UNREGISTERED] : sites;
 }
 
-function detail({ lock, latest }, state) {
-  if (latest.fix.status !== "ok") return `Latest fix ${latest.fix.status}: ${latest.fix.reason}`;
-  if (lock === "stale") return `No ok fix for more than ${duration(state.stale_fix_s)}`;
-  const km = Math.hypot(latest.fix.east_offset_km, latest.fix.north_offset_km);
-  return `Cells corrected by ${km.toFixed(1)} km`;
+function card(site, isFollowed, state, isReachable) {
+  const [tone, word] = isReachable ? (LOCKS[site.lock] ?? ["idle", "No fix"]) : ["idle", "Unknown"];
+  const href = link({ site: site.name, sector: "", fix: "", cell: "", point: "" });
+  const why = isReachable ? detail(site, state) : "The service does not answer";
+  return html(
+    "a",
+    { class: `site ${tone}`, "data-key": site.name, href, "aria-current": `${isFollowed}` },
+    verdict(tone, word),
+    html("strong", {}, site.title),
+    html("span", { class: "quiet", title: why }, why),
+    html("span", { class: "tag" }, isFollowed ? "Following" : "Follow"),
+  );
 }
 
-function waiting(state) {
-  const why = state.dwells.length
-    ? "Dwells are being classified, but none has been registered."
-    : "A site appears here with its first live fix.";
-  return html("p", { class: "site idle" }, verdict("idle", "Waiting"), html("span", { class: "quiet" }, why));
+function detail({ lock, sectors, latest, heard_at_s, last_ok_at_s }, { now_s, queue }) {
+  if (!lock) return "They were only classified";
+  const backlog = queue?.waiting_dwells ? ` · ${queue.waiting_dwells} in the queue` : "";
+  if (lock === "silent") return `No dwell for ${duration(now_s - heard_at_s)}, since ${moment(heard_at_s, now_s)}${backlog}`;
+  const age = last_ok_at_s === null ? "No ok fix" : `Last ok fix ${duration(now_s - last_ok_at_s)} ago`;
+  const visited = sectors.filter((sector) => sector.is_visited);
+  const locked = visited.filter((sector) => sector.lock === "locked");
+  if (visited.length > 1) return `${locked.length} of ${count(visited.length, "sector")} locked · ${age}`;
+  return latest.fix.status === "ok" ? age : `${age} · ${latest.fix.reason}`;
 }

@@ -1,0 +1,144 @@
+"""Whether each radar of the fix log is locked to the coast, sector by sector."""
+
+import math
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from coastlock.atlas.atlas import MOST_RADARS, MOST_SECTORS, Atlas
+from coastlock.atlas.database import Selection
+from coastlock.atlas.entry import HEAD, NO_SITE, Entry
+from coastlock.atlas.radars import Radar, Sector, State, sectors_of, seen_s
+from coastlock.console.summary import DwellSummary
+from coastlock.dwell.names import shown
+from coastlock.errors import NotInLogError
+
+Lock = State | Literal["partial", "silent"]
+
+_PACE_DWELLS = 60
+_SILENT_PAUSES, _SHORTEST_SILENCE_S, _FIRST_SILENCE_S = 3, 15.0, 60.0
+
+
+class SectorLock(BaseModel):
+    name: str
+    lock: State = Field(description="As `state` in `/v1/radars`.")
+    is_visited: bool = Field(description="False if the radar has lately looked only elsewhere.")
+    last_ok_at_s: float | None
+    latest: DwellSummary
+
+
+class SiteState(BaseModel):
+    name: str = Field(description="Its `id` in `/v1/radars`.")
+    title: str
+    lock: Lock = Field(
+        description="That of its visited sectors. `partial`: only some have a recent ok fix. "
+        "`silent`: its dwells have stopped."
+    )
+    first_time_s: float = Field(description="Of its earliest dwell in the log.")
+    heard_at_s: float = Field(description="When its last dwell arrived.")
+    last_ok_at_s: float | None
+    latest: DwellSummary
+    sectors: list[SectorLock] = Field(description="From left to right.")
+
+
+class Sites:
+    """A page asks every second, so a radar's sectors are read again only once it has new dwells."""
+
+    def __init__(self, atlas: Atlas, stale_fix_s: float) -> None:
+        self._atlas, self._stale_s = atlas, stale_fix_s
+        self._sectors = lru_cache(2 * MOST_RADARS)(self._read_sectors)
+
+    def called(self, name: str) -> Radar:
+        """The radar whose `name` this is."""
+        for radar in self._atlas.radars.by_site.values():
+            if name in (radar.id, radar.opaque_id):
+                return radar
+        raise NotInLogError(f"the fix log holds no dwell of a radar called '{shown(name)}'")
+
+    def sectors(self, radar: Radar) -> list[tuple[Sector, Entry]]:
+        """Each with its latest dwell's whole entry, from left to right."""
+        return self._sectors_after(radar, self._latest(radar))
+
+    def states(self, now_s: float) -> list[SiteState]:
+        """In an order that new dwells do not change."""
+        radars = list(self._atlas.radars.by_site.values())[:MOST_RADARS]
+        states = (self._state(radar, now_s) for radar in radars)
+        return sorted(filter(None, states), key=lambda state: state.title)
+
+    def _state(self, radar: Radar, now_s: float) -> SiteState | None:
+        heads = self._latest(radar)
+        if not (found := self._sectors_after(radar, heads)):
+            return None
+        looked_s = max(seen_s(entry) for _, entry in found)
+        sectors = [
+            SectorLock(
+                name=entry.sector,
+                lock=sector.state(now_s - self._stale_s),
+                is_visited=seen_s(entry) >= looked_s - self._stale_s,
+                last_ok_at_s=sector.latest_ok and seen_s(sector.latest_ok),
+                latest=DwellSummary.logged(entry).named(self._atlas.radars),
+            )
+            for sector, entry in found
+        ]
+        arrivals_s = [head.arrival_s for head in heads]
+        is_silent = now_s - max(arrivals_s) > min(silence_s(arrivals_s), self._stale_s)
+        return SiteState(
+            name=radar.id,
+            title=_title(radar),
+            lock="silent" if is_silent else lock_of({s.lock for s in sectors if s.is_visited}),
+            first_time_s=radar.first_s,
+            heard_at_s=max(arrivals_s),
+            last_ok_at_s=max(filter(None, (s.last_ok_at_s for s in sectors)), default=None),
+            latest=max((s.latest for s in sectors), key=lambda note: (note.time_s, note.id)),
+            sectors=sectors,
+        )
+
+    def _latest(self, radar: Radar) -> tuple[Entry, ...]:
+        latest = Selection(radar.site, limit=_PACE_DWELLS, newest_first=True, fields=HEAD)
+        return tuple(self._atlas.log.select(latest))
+
+    def _sectors_after(self, radar: Radar, heads: tuple[Entry, ...]) -> list[tuple[Sector, Entry]]:
+        return self._sectors(radar, heads) if heads else []
+
+    def _read_sectors(self, radar: Radar, _heads: object) -> list[tuple[Sector, Entry]]:
+        log = self._atlas.log
+        recent = list(sectors_of(log, radar).values())[:MOST_SECTORS]
+        found = [(sector, entry) for sector in recent if (entry := log.whole(sector.latest))]
+        return sorted(found, key=lambda pair: _middle(pair[1]))
+
+
+def lock_of(sectors: set[State]) -> Lock:
+    """A radar's, from the states that its sectors are in. No good one hides a bad one."""
+    if not sectors & {"locked", "holding"}:
+        return "stale" if "stale" in sectors else "unlocked"
+    if sectors & {"stale", "unlocked"}:
+        return "partial"
+    return "holding" if "holding" in sectors else "locked"
+
+
+def silence_s(arrivals_s: list[float]) -> float:
+    """How long a radar of this pace may pause. Its longest pause is taken for an outage."""
+    pauses_s = np.sort(np.diff(np.unique(arrivals_s)))
+    if not len(pauses_s):
+        return _FIRST_SILENCE_S
+    return max(_SHORTEST_SILENCE_S, _SILENT_PAUSES * float(pauses_s[-2:][0]))
+
+
+def _middle(entry: Entry) -> tuple[int, int]:
+    if entry.site == NO_SITE:
+        return 0, 0
+    radar = entry.radar()
+    return round(radar.azimuth_deg.mean()), round(radar.range_km.mean())
+
+
+def _title(radar: Radar) -> str:
+    if radar.site == NO_SITE:
+        return "Cells with their own positions"
+    if radar.id != radar.opaque_id:
+        return radar.id
+    lat, lon, boresight_deg = map(float, radar.site.split())
+    degrees = (lat, "NS"), (math.remainder(lon, 360), "EW")
+    position = " ".join(f"{abs(deg):.2f}°{sides[deg < 0]}" for deg, sides in degrees)
+    return f"{position}, {boresight_deg:g}°"
