@@ -24,7 +24,7 @@ def read_geometry(contents: Contents, grid: tuple[int, int]) -> RadarGeometry | 
     if "lat" in contents:
         return _positions(contents, grid)
     axes = {
-        name: bounded(name, _cell_axis(contents, name, grid, axis))
+        name: _cell_axis(contents, name, grid, axis)
         for axis, name in enumerate(("range_km", "azimuth_deg"))
         if name in contents
     }
@@ -66,7 +66,7 @@ def _cell_axis(contents: Contents, name: str, grid: tuple[int, int], axis: int) 
             f"`{name}` has {len(values)} values, but `{contents.data_name}`, read as "
             f"[range, azimuth, doppler], has {grid[0]} ranges and {grid[1]} beams{cause}"
         )
-    steps = np.diff(bounded(name, values))
+    steps = bounded(name, values)[1:] - values[:-1]
     if not ((steps > 0).all() or (steps < 0).all()):
         raise InputError(f"`{name}` repeats or turns back; expected it to rise or fall throughout")
     return values

@@ -32,10 +32,10 @@ def checked_scale(name: str, data: Variable) -> Variable:
             raise InputError("`iq` is real-valued: its imaginary part is zero; expected I and Q")
     elif name in ("power", "power_db"):
         values = sample.decoded(sample.values).reshape(-1, sample.values.shape[-1])
-        peaks = values.max(axis=-1)
-        is_whole = np.isfinite(peaks + values.min(axis=-1)) & (peaks[:, None] != DB_MARKS).all(-1)
-        values = values[is_whole & values.any(axis=-1)]
-        if values.size and values.min() >= 0:
+        peaks, floors = values.max(axis=-1), values.min(axis=-1)
+        is_whole = np.isfinite(peaks + floors) & (peaks[:, None] != DB_MARKS).all(axis=-1)
+        values = values[kept := is_whole & ((peaks != 0) | (floors != 0))]
+        if values.size and floors[kept].min() >= 0:
             (_check_not_db if name == "power" else _check_not_linear)(values)
         elif values.size and name == "power" and _is_less_noise(values) and data.scale > 0:
             return replace(data, valid_range=(-data.offset / data.scale, data.valid_range[1]))

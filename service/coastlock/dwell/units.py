@@ -112,6 +112,8 @@ def wrapped_deg(angle_deg: Doubles) -> Doubles:
 def bounded(name: str, values: Doubles) -> Doubles:
     """The values, if our variable `name` can have them."""
     low, high, unit, cause = BOUNDS[name]
+    if values.size == 1 and low <= values.item() <= high:  # far quicker than an array's test
+        return values
     outside = values[~((low <= values) & (values <= high))]
     if outside.size:
         found = outside[0]

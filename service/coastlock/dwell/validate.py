@@ -98,7 +98,8 @@ def _power(
 
 
 def _labels(contents: Contents, grid: tuple[int, int]) -> Labels:
-    labels = np.nan_to_num(contents.per_cell("labels", grid), nan=UNKNOWN)
+    labels = contents.per_cell("labels", grid)
+    labels[np.isnan(labels)] = UNKNOWN
     bare = contents.data_name == "features"
     allowed = [*range(UNKNOWN if bare else len(CLUTTER_CLASSES)), UNKNOWN]
     wrong = labels[~np.isin(labels, allowed)]

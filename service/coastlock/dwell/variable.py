@@ -14,7 +14,7 @@ COMPLEX_FIELDS = (("real", "imag"), ("re", "im"), ("r", "i"), ("i", "q"))
 _ANY_VALUE = (-math.inf, math.inf)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # never changed, but a frozen one is several times slower to make
 class Variable:
     """Values as stored, with what the container says about them."""
 
@@ -66,7 +66,7 @@ class Variable:
         return numbers
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Entry:
     """A name in a container. Nothing is unpacked or even parsed until it is asked for.
 
