@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.fix_scores import score
-from benchmarks.registration import recorded
+from benchmarks.registration import read_scene
 from coastlock.dwell.types import UNKNOWN
 from coastlock.dwell.write import write_dwell
 from coastlock.earth.land_mask import LandMask
@@ -47,7 +47,7 @@ def splits(
 ) -> Iterator[tuple[str, list[Scene], list[Scene]]]:
     """A name, the scenes to adapt on, and those to test on."""
     if case == "recorded":
-        scenes = [scene for group, scene in recorded(options.data) if group.endswith("rough")]
+        scenes = [read_scene(path) for path in sorted(options.data.glob("rough-*.npz"))]
         half = len(scenes) // 2
         yield "recorded, first half", scenes[:half], scenes[half:]
         yield "recorded, second half", scenes[half:], scenes[:half]
@@ -63,7 +63,7 @@ def figures(model: Model, tested: Sequence[Scene], ordinary: Sequence[Scene]) ->
         f"{100 * (1 - here.accuracy):.2f}",
         f"{100 * (1 - here.balanced_accuracy):.2f}",
         f"{sum(fix.status != 'refused' for fix in fixes)}",
-        f"{np.mean([fix.error_km for fix in fixes]):.2f}",
+        f"{np.mean([fix.coast_error_km for fix in fixes]):.2f}",
         f"{100 * usual.accuracy:.2f}",
     ]
 

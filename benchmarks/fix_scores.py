@@ -1,4 +1,4 @@
-"""Fixes, scored against the truth."""
+"""Fixes, scored against the truth in every cell that has one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,50 +6,71 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from coastlock.dwell.types import BOUNDARY, Positions
+from coastlock.dwell.types import Positions
 from coastlock.earth.plane import displacement_km
 from coastlock.registration.fix import Fix
-from coastlock.simulation.clutter import labels_of
 from coastlock.simulation.scenes import Truth
 
 _NEAR_CELLS = 5
+_FAR_OFF_KM = 10.0
 
 
 @dataclass(frozen=True)
 class Score:
+    """Errors are means over cells. *Near* cells lie within five cells of the coast."""
+
     status: str
     uncorrected_km: float
     error_km: float
-    covered: float  # the share of cells within their 95 % radius
+    coast_error_km: float
+    radius_km: float  # the median
+    held: np.ndarray  # [near or far, in the radius or in all]: counts of cells
 
 
 def score(fix: Fix, truth: Truth) -> Score:
-    """Errors are coast errors: means over the cells within five cells of the coast."""
-    near = maximum_filter(labels_of(truth.land_share) == BOUNDARY, 2 * _NEAR_CELLS + 1)
-    near = near if near.any() else ~near
+    """A refused fix leaves its cells where they were."""
+    known = np.isfinite(truth.lat)
+    near = maximum_filter(np.abs(truth.land_share - 0.5) <= 0.4, 2 * _NEAR_CELLS + 1)[known]
 
     def errors_km(positions: Positions) -> np.ndarray:
-        return np.abs(displacement_km(truth.lat, truth.lon, positions.lat, positions.lon))
+        ends = (degrees[known] for degrees in (truth.lat, truth.lon, positions.lat, positions.lon))
+        return np.abs(displacement_km(*ends))
 
     errors = errors_km(fix.positions)
-    covered = np.mean(errors <= fix.fields["error95_km"]) if fix.corrected else np.nan
-    return Score(fix.status, errors_km(fix.nominal)[near].mean(), errors[near].mean(), covered)
+    radii = fix.fields["error95_km"][known] if fix.corrected else np.zeros(len(errors))
+    held = np.array([[np.sum((errors <= radii) & cells), cells.sum()] for cells in (near, ~near)])
+    coast_km = errors[near].mean() if near.any() else np.nan
+    uncorrected_km = errors_km(fix.nominal).mean()
+    return Score(fix.status, uncorrected_km, errors.mean(), coast_km, np.median(radii), held)
 
 
 def print_table(groups: Mapping[str, Sequence[Score]]) -> None:
-    print(
-        "| Dwells | ok | partial | refused | Uncorrected, median km | ok: median km "
-        "| ok: worst km | ok: in radius | partial: in radius |\n|---|" + "---:|" * 8
-    )
+    """Medians over dwells, and shares of all their cells; of `ok` fixes where not said."""
+    columns = (
+        "ok", "partial", "refused", "Uncorrected, km", "Error, km", "At the coast, km", "Worst, km",
+        "Over 10 km", "Radius, km", "In radius, near", "In radius, far", "In radius, partial",
+    )  # fmt: skip
+    print("| Dwells |", " | ".join(columns), "|\n|---|" + "---:|" * len(columns))
     for name, scores in groups.items():
         ok, partial, refused = (
             [s for s in scores if s.status == status] for status in ("ok", "partial", "refused")
         )
-        errors = [s.error_km for s in ok]
-        cells = [
-            *(len(group) for group in (ok, partial, refused)),
-            f"{np.median([s.uncorrected_km for s in scores]):.1f}",
-            *(f"{summary(errors):.2f}" if ok else "" for summary in (np.median, np.max)),
-            *(f"{np.mean([s.covered for s in g]):.1%}" if g else "" for g in (ok, partial)),
-        ]
+        cells = [len(ok), len(partial), len(refused)]
+        cells.append(f"{np.median([s.uncorrected_km for s in scores]):.1f}")
+        if ok:
+            errors = np.array([s.error_km for s in ok])
+            cells += [
+                f"{np.median(errors):.2f}",
+                f"{np.nanmedian([s.coast_error_km for s in ok]):.2f}",
+                f"{errors.max():.1f}",
+                np.sum(errors > _FAR_OFF_KM),
+                f"{np.median([s.radius_km for s in ok]):.1f}",
+                *map(_share, sum(s.held for s in ok)),
+            ]
+        cells += [""] * (len(columns) - 1 - len(cells))
+        cells.append(_share(sum(s.held.sum(axis=0) for s in partial)) if partial else "")
         print("|", " | ".join(map(str, [name, *cells])), "|")
+
+
+def _share(counts: np.ndarray) -> str:
+    return f"{counts[0] / counts[1]:.1%}" if counts[1] else ""

@@ -1,4 +1,4 @@
-"""Registration in unusual and unkind cases, half of them calm and half rough.
+"""Registration under a mirror, in unusual and unkind cases, half of them calm and half rough.
 
 python -m benchmarks.registration_cases [--dwells 30] [--only NAME]
 """

@@ -10,8 +10,8 @@ _BAND_KM, _MOST_BANDS = 30.0, 32
 _SPECKLE_DB = 4.5  # of one cell
 _LAND_DB = -7.0  # over the sea, where the dwell does not tell
 # What changes the power besides focusing: antennas, absorption, wind and terrain.
-_SLOPE_DB = -8.0, 9.0  # mean and standard deviation over 1,000 km
-_TEXTURES = (2.0, 250.0), (0.9, 60.0)  # dB and km
+_SLOPE_DB = -11.0, 9.0  # mean and standard deviation over 1,000 km
+_TEXTURES = (3.0, 250.0), (1.3, 60.0)  # dB and km
 _TAIL = 4.0
 _EDGE_DB = 12.0
 

@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from coastlock.dwell.types import Doubles, Floats
 
 FILE = Path(__file__).with_name("curves.npz")
 RANGES_KM = np.arange(600.0, 4201, 30)
 
-_STEPS = {"height_km": 0.25, "power_db": 1.0, "skip_km": 1, "carrier_hz": 1e5, "sun": 0.02}
+_STEPS = {"height_km": 0.25, "power_db": 1.0, "skip_km": 1, "carrier_hz": 1e5}
 
 
 @dataclass(frozen=True)
@@ -29,15 +28,18 @@ class Library:
     power_db: Floats  # [curve, RANGES_KM]
     skip_km: Floats  # [curve]: the shortest group range
     carrier_hz: Floats  # [curve]
-    sun: Floats  # [curve]: the sine of the sun's elevation
 
     @classmethod
     def of(cls, height_km: Doubles, power_db: Doubles, *rest: Doubles) -> Self:
         """From curves that are NaN where no ray arrives."""
+        from scipy.ndimage import median_filter
+
         filled = [
             [np.interp(RANGES_KM, RANGES_KM[~np.isnan(row)], row[~np.isnan(row)]) for row in rows]
             for rows in (height_km, power_db)
         ]
+        # A branch that is the strongest over only a few cells is seldom so in a real dwell.
+        filled[0] = median_filter(filled[0], (1, 7), mode="nearest")
         return cls(*(np.array(values, np.float32) for values in (*filled, *rest)))
 
     @staticmethod
@@ -57,12 +59,3 @@ class Library:
         with np.load(path) as file:
             sums = {name: file[f"{leg} {name}"].cumsum(-1, np.float32) for name in _STEPS}
         return cls(**{name: values * _STEPS[name] for name, values in sums.items()})
-
-
-def sun_height(lat: ArrayLike, lon: ArrayLike, day_of_year: float, hour_utc: float) -> Doubles:
-    """The sine of the sun's elevation, to a few degrees."""
-    declination = -0.409 * np.cos(2 * np.pi * (day_of_year + 10) / 365)
-    north, noon = np.radians(lat), np.radians(15 * (hour_utc - 12) + np.asarray(lon))
-    return np.asarray(
-        np.sin(north) * np.sin(declination) + np.cos(north) * np.cos(declination) * np.cos(noon)
-    )

@@ -8,15 +8,18 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import BOUNDARY, LAND, Doubles, Floats, Mask
+from coastlock.dwell.types import BOUNDARY, LAND, SEA, Doubles, Floats, Mask
 from coastlock.registration.cells import Indices
 
 _CLASS_ODDS = 9.0  # a classifier turns from sea to boundary near a share of 1 in 10
 _STEEPNESS = 1.3  # of that turn, against the log odds of land
 _UNCLEAR = 0.02  # the mean square misfit of pure cells at which the coast near them counts half
+_BAND_WEIGHT = 0.4
+_NEARER_LOG_ODDS = 2.0
 _PURE = 0.01  # a share this near to 0 or 1 shows a surface's own level
 _FEWEST_PURE_CELLS = 8
-_LEVEL_SCALES = ((2.0, 1.0), (5.0, 0.05))  # in cells, and the weight of each
+_BESIDE_COAST = 0.15
+_LEVEL_SCALES = ((7, 1.0), (17, 0.05))  # widths in cells, and the weight of each
 _FLOOR = 0.004  # of a line's full level; the footprint's skirts are not known below this
 
 
@@ -34,7 +37,7 @@ class Measurement(ABC):
 class Classes(Measurement):
     """The network's probabilities, as one number: 0 for sea, ½ for boundary and 1 for land."""
 
-    least_noise = 0.2
+    least_noise = 0.22
     bias = 0.6
 
     def __init__(self, clutter_map: ClutterMap) -> None:
@@ -50,6 +53,39 @@ class Classes(Measurement):
         return (not_sea + land) / 2, slope / 2
 
 
+class StrongestPath(Classes):
+    """The classes as they would be if only the strongest path arrived.
+
+    A weaker path from other ground turns a wide band beside the coast into boundary. In such a
+    band, the lines' powers tell which surface the strongest path sees. The weaker path is mostly
+    the lower, which lands farther out, so the surface on the radar's side is the likelier.
+    """
+
+    def __init__(self, clutter_map: ClutterMap, range_km: Doubles) -> None:
+        from scipy.ndimage import maximum_filter, minimum_filter, uniform_filter
+
+        super().__init__(clutter_map)
+        echoes, labels = clutter_map.echoes, clutter_map.labels
+        band = maximum_filter(minimum_filter(labels == BOUNDARY, 3), 3)
+        land, sea = labels == LAND, labels == SEA
+        self._in_band = np.zeros(band.size, bool)
+        if echoes and min(band.sum(), land.sum(), sea.sum()) >= _FEWEST_PURE_CELLS:
+            odds = np.zeros(band.shape)
+            for sign, power, pure in ((1, echoes.land, land), (-1, echoes.sea, sea)):
+                logs = np.log(np.where((power > 0) & np.isfinite(power), power, 1), dtype=float)
+                odds += sign * (logs - _local_mean(logs, pure).reshape(band.shape))
+            odds = uniform_filter(odds * band, 3) / uniform_filter(band, 3, float).clip(0.1)
+            odds += _NEARER_LOG_ODDS * _nearer_surface(land.astype(int) - sea, range_km)
+            self._in_band = band.ravel()
+            self.weight[self._in_band] *= _BAND_WEIGHT
+            self.measured[self._in_band] = (1 + np.tanh(odds[band] / 2)) / 2
+
+    def expect(self, which: Indices, share: Doubles) -> tuple[Doubles, Doubles]:
+        expected, slope = super().expect(which, share)
+        in_band = self._in_band[which]
+        return np.where(in_band, share, expected), np.where(in_band, 1, slope)
+
+
 class Line(Measurement):
     """The log power of the land line, or of the Bragg lines.
 
@@ -60,10 +96,10 @@ class Line(Measurement):
     least_noise = 0.3
     bias = 0.2
 
-    def __init__(self, power: Floats, usable: Mask, land: Mask, sea: Mask) -> None:
+    def __init__(self, power: Floats, usable: Mask, land: Doubles, sea: Doubles) -> None:
         usable = usable & (power > 0) & np.isfinite(power)
         logs = np.log(np.where(usable, power, 1), dtype=float)
-        on_land, on_sea = (np.exp(_local_mean(logs, usable & pure)) for pure in (land, sea))
+        on_land, on_sea = (np.exp(_local_mean(logs, usable * pure)) for pure in (land, sea))
         full = np.maximum(on_land, on_sea)
         self._land, self._sea = on_land / full + _FLOOR, on_sea / full + _FLOOR
         self.measured = np.log(np.exp(logs.ravel()) / full + _FLOOR)
@@ -75,16 +111,15 @@ class Line(Measurement):
         return np.log(power), contrast / power
 
 
-def clarity(classes: Classes, share: Doubles, grid: tuple[int, int]) -> Doubles:
+def clarity(classes: Measurement, share: Doubles, grid: tuple[int, int]) -> Doubles:
     """[cell]: 1 where the map is as pure as the chart nearby, and less where it is not.
 
     A second path from other ground, or a poor map, shifts the apparent coast by several km.
     """
-    from scipy.ndimage import gaussian_filter, maximum_filter, minimum_filter
+    from scipy.ndimage import gaussian_filter
 
     share = share.reshape(grid)
-    is_pure = (maximum_filter(share, 3) < 0.2) | (minimum_filter(share, 3) > 0.8)
-    weight = is_pure * classes.weight.reshape(grid)
+    weight = _is_inside(share) * classes.weight.reshape(grid)
     squares = (classes.measured.reshape(grid) - share) ** 2
     total, count = gaussian_filter(
         np.stack([squares * weight, weight]), (0, 2.5, 2.5), truncate=2.5
@@ -99,15 +134,37 @@ def line_powers(clutter_map: ClutterMap, share: Doubles) -> list[Measurement]:
     land, sea = usable & (share > 1 - _PURE), usable & (share < _PURE)
     if echoes is None or min(land.sum(), sea.sum()) < _FEWEST_PURE_CELLS:
         return []
-    return [Line(power, usable, land, sea) for power in (echoes.land, echoes.sea)]
+    # A cell beside the coast is pure only if the match is exact, so it counts for little.
+    trust = np.where(_is_inside(share), 1, _BESIDE_COAST)
+    return [Line(power, usable, land * trust, sea * trust) for power in (echoes.land, echoes.sea)]
 
 
-def _local_mean(values: Doubles, among: Mask) -> Doubles:
-    """[cell]: the mean of the chosen cells nearby, widening where they are scarce."""
-    from scipy.ndimage import gaussian_filter
+def _is_inside(share: Doubles) -> Mask:
+    """The cells [range, azimuth] that neither lie on a coast nor touch one."""
+    from scipy.ndimage import maximum_filter, minimum_filter
+
+    return np.asarray((maximum_filter(share, 3) < 0.2) | (minimum_filter(share, 3) > 0.8))
+
+
+def _nearer_surface(side: Indices, range_km: Doubles) -> Doubles:
+    """Of each cell in a band, where `side` is 1 on land, -1 at sea and 0 between."""
+    outwards = slice(None, None, 1 if range_km[0] <= range_km[-1] else -1)
+    side, row = side[outwards], np.arange(len(side))[:, None]
+    before = np.maximum.accumulate(np.where(side, row, 0))
+    after = np.minimum.accumulate(np.where(side, row, len(side) - 1)[::-1])[::-1]
+    nearer, farther = (np.take_along_axis(side, rows, 0) for rows in (before, after))
+    # The band's last cell is the coast itself.
+    return np.asarray(np.where(nearer, nearer, -farther) * (after - row > 1))[outwards]
+
+
+def _local_mean(values: Doubles, among: Mask | Doubles) -> Doubles:
+    """[cell]: the mean of the chosen or weighted cells nearby, widening where they are scarce."""
+    from scipy.ndimage import uniform_filter
 
     chosen = np.stack([values * among, among])
     sums = 1e-3 * chosen.mean(axis=(1, 2), keepdims=True)
-    for sigma, weight in _LEVEL_SCALES:
-        sums = sums + weight * gaussian_filter(chosen, (0, sigma, sigma), truncate=3)
+    for width, weight in _LEVEL_SCALES:
+        for _ in range(2):  # two boxes make a tent, at the same cost for any width
+            chosen = uniform_filter(chosen, (1, width, width))
+        sums = sums + weight * chosen
     return np.asarray(sums[0] / np.maximum(sums[1], 1e-12)).ravel()

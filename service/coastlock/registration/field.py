@@ -6,7 +6,7 @@ from coastlock.dwell.types import Doubles
 from coastlock.registration.cells import Cells, Indices
 
 # The spacing of nodes in km, and the most that there may be.
-_CURVE_NODES, _DOWN_NODES, _ACROSS_NODES = (30.0, 32), (150.0, 10), (120.0, 22)
+_CURVE_NODES, _DOWN_NODES, _ACROSS_NODES = (30.0, 32), (130.0, 10), (90.0, 26)
 
 
 class Field:
@@ -46,6 +46,12 @@ class Field:
         )
         along += (self._curve @ coefficients[: self._split])[:, None]
         return along.take(which), across.take(which)
+
+    def ripple_km(self, coefficients: Doubles) -> float:
+        """The root mean square of what the grid of `along` adds to a plane."""
+        grid = coefficients[self._split :].reshape(self._shape)[0]
+        plane = np.column_stack([np.ones(grid.size), *np.indices(grid.shape).reshape(2, -1)])
+        return float(np.std(grid.ravel() - plane @ np.linalg.lstsq(plane, grid.ravel())[0]))
 
     def jacobian(self, which: Indices, rates: Doubles) -> Doubles:
         """[cell, coefficient]: of what changes by `rates` [2, cell] with the two fields."""

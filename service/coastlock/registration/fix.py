@@ -13,6 +13,10 @@ from coastlock.registration.layer_changes import OTHER_LAYER_SIGMA_KM
 from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.solution import CHART_ERROR_KM, Solution, radius95_km
 
+# The map cannot show what a wave does within a broad beam: this share of its width over a fine one.
+_BEAM_ERROR, _FINE_BEAM_KM = 0.07, 15.0
+_UNRESOLVED = 0.8  # waves too short for the nodes, over the ripples that were fitted
+
 Status = Literal["ok", "partial", "refused"]
 
 
@@ -103,6 +107,8 @@ class Correction:
         offset = self._coast @ cells.on_ground(self._places - cells.nominal)
         self.offset_km = np.array([offset.real, offset.imag])
         self.covariances = field.covariances(covariance)
+        self.covariances[0] += (_UNRESOLVED * field.ripple_km(match.coefficients)) ** 2
+        self.covariances[1] += (_BEAM_ERROR * (np.abs(cells.width) - _FINE_BEAM_KM).clip(0)) ** 2
         self.mean_radius_km = float(radius95_km(rates, self.covariances).mean())  # by this layer
         self.covariances[0] += OTHER_LAYER_SIGMA_KM**2 * in_doubt
         self.error95_km = radius95_km(rates, self.covariances)
@@ -125,7 +131,7 @@ class Correction:
             prior_km @ prior_km, (tangent @ self.offset_km) ** 2 / 2
         )
         slid = self
-        for _ in range(2):  # ground range is not quite linear in height
+        for _ in range(3):  # ground range is not quite linear in height
             coefficients = slid.match.coefficients - slide * (tangent @ slid.offset_km)
             slid = Correction(
                 self._matcher,

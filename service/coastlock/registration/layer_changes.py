@@ -16,7 +16,7 @@ OTHER_LAYER_SIGMA_KM = 110.0  # of height; the E and F layers are about twice as
 _SECTOR_KM = 400.0  # a change lies at about the same range over this width
 _ROWS = 3
 _CONTRADICTING_CELLS = 8  # within those rows and that width
-_CONFIRMING_CELLS = 3
+_CONFIRMING_CELLS = 4
 _JUMP_ROWS = 4
 _JUMP_DB, _JUMP_HZ = 8.0, 0.15
 
@@ -35,6 +35,8 @@ def in_doubt(cells: Cells, classes: Classes, channel: Channel | None, share: Dou
         return np.asarray(means * rows * beams)
 
     against, on_coast = count(gap > 0.8), np.abs(share - 0.5) < 0.3
+    # A coast that runs along the beam would look the same from any height.
+    on_coast &= np.abs(np.diff(share, axis=0, prepend=share[:1])) > 0.2
     agreeing = count(on_coast & (gap < 0.35))
     confirmed = (agreeing > _CONFIRMING_CELLS) & (agreeing > 2 * against)
     confirmed &= agreeing > 0.7 * count(on_coast)

@@ -17,7 +17,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from coastlock.dwell.types import Doubles
 from coastlock.propagation.stratified import Fan
-from coastlock.registration.curves import FILE, RANGES_KM, Library, sun_height
+from coastlock.registration.curves import FILE, RANGES_KM, Library
 
 _HEIGHTS_KM = np.arange(80.0, 560, 1.25)
 _PLACES_A_DAY = 250
@@ -30,8 +30,8 @@ _HIGH_RAY_SHARE = 0.12
 def learn(count: int, seed: int = 0) -> dict[str, Library]:
     """The low ray's library, of `count` curves, and a smaller one of the high ray."""
     rng = np.random.default_rng(seed)
-    rows: dict[str, list[tuple[Doubles, Doubles, float, float, float]]] = {"F": [], "F-high": []}
-    for plasma_mhz, sun in _profiles(rng):
+    rows: dict[str, list[tuple[Doubles, Doubles, float, float]]] = {"F": [], "F-high": []}
+    for plasma_mhz in _profiles(rng):
         carrier_hz = 1e6 * plasma_mhz.max() * rng.uniform(1.1, 3.4)
         fan = Fan.trace(_HEIGHTS_KM, plasma_mhz, carrier_hz)
         for leg in ("F", "F-high")[: 1 + (rng.random() < _HIGH_RAY_SHARE)]:
@@ -41,7 +41,7 @@ def learn(count: int, seed: int = 0) -> dict[str, Library]:
                 skip_km = fan.group_km[fan.group_km > reached[0] - 40].min()
                 edge = RANGES_KM.searchsorted(skip_km + _CAUSTIC_KM)
                 height_km[:edge] = 2 * height_km[edge] - height_km[edge + 1]
-                rows[leg].append((height_km, power_db, skip_km, carrier_hz, sun))
+                rows[leg].append((height_km, power_db, skip_km, carrier_hz))
         if len(rows["F"]) == count:
             break
     return {
@@ -49,8 +49,8 @@ def learn(count: int, seed: int = 0) -> dict[str, Library]:
     }
 
 
-def _profiles(rng: Generator) -> Iterator[tuple[Doubles, float]]:
-    """Plasma frequencies at random places and times, without end, and the sun's height there."""
+def _profiles(rng: Generator) -> Iterator[Doubles]:
+    """Plasma frequencies at random places and times, without end."""
     import PyIRI
 
     while True:
@@ -60,14 +60,13 @@ def _profiles(rng: Generator) -> Iterator[tuple[Doubles, float]]:
         *_, density = PyIRI.main_library.IRI_density_1day(
             2020, month, 15, np.array([hour]), lon, lat, _HEIGHTS_KM, flux, PyIRI.coeff_dir
         )
-        suns = sun_height(lat, lon, 30.4 * month - 15, hour)
-        for square, sun in zip(_MHZ2_PER_ELECTRON_M3 * density[0].T, suns, strict=True):
+        for square in _MHZ2_PER_ELECTRON_M3 * density[0].T:
             change = rng.integers(3)
             if change == 2:
                 square = _layered(rng, square)
             if change:
                 square = _distorted(rng, square)
-            yield np.sqrt(gaussian_filter1d(square, 2.4, mode="nearest")), sun
+            yield np.sqrt(gaussian_filter1d(square, 2.4, mode="nearest"))
 
 
 def _layered(rng: Generator, like: Doubles) -> Doubles:
@@ -100,7 +99,7 @@ def _distorted(rng: Generator, square: Doubles) -> Doubles:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--curves", type=int, default=12_000)
+    parser.add_argument("--curves", type=int, default=8000)
     parser.add_argument("--out", type=Path, default=FILE)
     options = parser.parse_args()
     Library.save(learn(options.curves), options.out)

@@ -7,9 +7,8 @@ import numpy as np
 
 from coastlock.dwell.types import Doubles
 
-_NEGLIGIBLE = 1e-3
-_MEDIAN_STEPS = 2
-_NEAR = 2.0
+_NEGLIGIBLE_WEIGHT = 3e-3
+_NEGLIGIBLE_INFORMATION = 1e-4  # as from one reading with an error of 100 km
 
 
 @dataclass(frozen=True)
@@ -24,83 +23,77 @@ class Family:
 class Posterior:
     """For a log likelihood of force·δ − δ·information·δ / 2, at `at` + δ.
 
-    With K a family's covariance, Λ the information and G = (I + KΛ)⁻¹, a member with mean m has the
-    posterior mean `at` + G(m − `at` + K force), and covariance GK. All share the one G.
+    That likelihood is rewritten as a few readings z = Hx with unit errors. Each member then takes
+    Kalman's update, and is weighted by how well it foretold the readings.
     """
 
     def __init__(
-        self,
-        families: Sequence[Family],
-        at: Doubles,
-        information: Doubles,
-        force: Doubles,
-        probe: Doubles,
+        self, families: Sequence[Family], at: Doubles, information: Doubles, force: Doubles
     ) -> None:
-        self._probe = probe
-        parts = [_Updated(family, at, information, force) for family in families]
-        peak = max(part.log_weights.max() for part in parts)
-        weights = [np.exp(part.log_weights - peak) for part in parts]
+        from scipy.linalg import lapack, solve_triangular
+
+        factor, pivots, rank, _ = lapack.dpstrf(information, _NEGLIGIBLE_INFORMATION)
+        design = np.empty((rank, len(at)))
+        design[:, pivots - 1] = np.triu(factor[:rank])
+        gaps = solve_triangular(factor[:rank, :rank], force[pivots[:rank] - 1], trans="T")
+        updates = [_Update(family, design, gaps + design @ at) for family in families]
+        peak = max(update.log_weights.max() for update in updates)
+        weights = [np.exp(update.log_weights - peak) for update in updates]
         total = sum(weight.sum() for weight in weights)
-        self.log_evidence = float(peak + np.log(total))
         self._parts = [
-            (part, weight / total)
-            for part, weight in zip(parts, weights, strict=True)
-            if weight.sum() > _NEGLIGIBLE * total
+            (update, weight / total)
+            for update, weight in zip(updates, weights, strict=True)
+            if weight.sum() > _NEGLIGIBLE_WEIGHT * total
         ]
-        self.families = [part.family for part, _ in self._parts]  # those that still count
-        self._weights = [weight for _, weight in self._parts]
-        self.centre = self._mean(self._weights)
-        if len(self._parts[0][1]) > 1:
-            for _ in range(_MEDIAN_STEPS):
-                self.centre = self._mean(
-                    [w / gap for w, gap in zip(self._weights, self._gaps(), strict=True)]
-                )
+        self.families = [update.family for update, _ in self._parts]  # those that still count
+        self.mean = np.asarray(sum(update.sum(weight) for update, weight in self._parts))
+        self.mean /= sum(weight.sum() for _, weight in self._parts)
+        left = gaps - design @ (self.mean - at)
+        # The likelihood at the mean over the evidence: what the fit cost the prior, in nats.
+        self.prior_cost = float(-left @ left / 2 - peak - np.log(total))
 
     def covariance(self) -> Doubles:
-        """About the centre, within the members and between them."""
-        total = np.asarray(sum(part.spread(weight, self.centre) for part, weight in self._parts))
-        return np.asarray((total + total.T) / 2)
-
-    def _mean(self, weights: Sequence[Doubles]) -> Doubles:
-        pairs = zip(self._parts, weights, strict=True)
-        return np.asarray(
-            sum(part.sum(w) for (part, _), w in pairs) / sum(w.sum() for w in weights)
-        )
-
-    def _gaps(self) -> list[Doubles]:
-        return [part.gaps(self._probe, self.centre) + _NEAR for part, _ in self._parts]
+        """Within the members and between them."""
+        return np.asarray(sum(update.spread(weight, self.mean) for update, weight in self._parts))
 
 
-class _Updated:
-    def __init__(self, family: Family, at: Doubles, information: Doubles, force: Doubles) -> None:
-        from scipy.linalg import lu_factor, lu_solve
+class _Update:
+    """All members of a family share one gain, so a thousand cost little more than one."""
+
+    def __init__(self, family: Family, design: Doubles, readings: Doubles) -> None:
+        from scipy.linalg import solve_triangular
 
         self.family, means, few = family, family.means, family.means.shape[1]
-        identity = np.eye(len(at))
-        self._factors = lu_factor(identity + family.covariance @ information, check_finite=False)
-        columns = np.column_stack([identity[:, :few], at, family.covariance @ force])
-        solved = lu_solve(self._factors, columns, check_finite=False)
-        self._gain, from_at, step = solved[:, :few], solved[:, few], solved[:, few + 1]
-        self._base = at - from_at + step
-        slope, stiff_at = force - information @ step, information @ from_at
-        shared = force @ step / 2 - at @ (slope + stiff_at / 2)
-        shared -= np.log(np.abs(self._factors[0].diagonal())).sum() / 2
-        each = (slope + stiff_at)[:few] - means @ (information[:few] @ self._gain) / 2
-        self.log_weights = family.log_odds + shared + np.einsum("mf,mf->m", means, each)
+        self._cross = design @ family.covariance
+        self._root = np.linalg.cholesky(self._cross @ design.T + np.eye(len(design)))
+        # A member's whitened innovation is this matrix times (its mean, 1).
+        columns = np.column_stack([-design[:, :few], readings])
+        self._innovation = solve_triangular(self._root, columns, lower=True, check_finite=False)
+        form = self._innovation.T @ self._innovation
+        squares = np.einsum("mf,mf->m", means @ form[:few, :few] + 2 * form[few, :few], means)
+        shared = form[few, few] / 2 + np.log(self._root.diagonal()).sum()
+        self.log_weights = family.log_odds - squares / 2 - shared
 
     def sum(self, weights: Doubles) -> Doubles:
-        return np.asarray(weights.sum() * self._base + self._gain @ (weights @ self.family.means))
+        """Of the members' posterior means."""
+        from scipy.linalg import solve_triangular
 
-    def gaps(self, probe: Doubles, about: Doubles) -> Doubles:
-        seen = self.family.means @ (probe @ self._gain).T + probe @ (self._base - about)
-        return np.asarray(np.abs(seen).mean(axis=1))
+        mean = weights @ self.family.means
+        innovation = self._innovation @ np.append(mean, weights.sum())
+        total: Doubles = (
+            solve_triangular(self._root.T, innovation, check_finite=False) @ self._cross
+        )
+        total[: len(mean)] += mean
+        return total
 
     def spread(self, weights: Doubles, about: Doubles) -> Doubles:
-        from scipy.linalg import lu_solve
+        """The sum of the members' second moments."""
+        from scipy.linalg import solve_triangular
 
-        within = lu_solve(self._factors, self.family.covariance, check_finite=False)
+        gain = solve_triangular(self._root, self._cross, lower=True, check_finite=False).T
         members = np.column_stack([self.family.means, np.ones(len(weights))])
-        to_gap = np.column_stack([self._gain, self._base - about])
-        return np.asarray(
-            weights.sum() * within + to_gap @ (members.T * weights @ members) @ to_gap.T
+        to_gap = gain @ self._innovation + np.column_stack(
+            [np.eye(len(about), members.shape[1] - 1), -about]
         )
+        between = to_gap @ (members.T * weights @ members) @ to_gap.T
+        return np.asarray(weights.sum() * (self.family.covariance - gain @ gain.T) + between)

@@ -14,18 +14,18 @@ from coastlock.registration.field import Field
 from coastlock.registration.mixture import Family, Posterior
 
 _TAIL = 8.0  # degrees of freedom of Student's t, which lets misread cells go
+_BIAS_TAIL = 3.0
 _MOST_STEPS = 6
-_SETTLED_KM = 0.3
+_SETTLED_KM, _SETTLED_BIAS = 0.5, 0.3
 _MOST_CELLS = 3000
 _PATCH_CELLS = 4  # errors are taken as correlated within patches this wide
-_CAUTION = 2.0  # on the variance: the fit absorbs part of each patch's error, and so hides it
+_CAUTION = 2.6  # on the variance: the fit absorbs part of each patch's error, and so hides it
 
 
 @dataclass(frozen=True)
 class Match:
     coefficients: Doubles
     posterior: Posterior
-    prior_cost: float  # how unlikely the coefficients are, with all the freedom that they took
     share: Doubles  # [cell], by the chart, at the matched places
     gradient: Points  # [cell], of that share, per km
 
@@ -69,26 +69,23 @@ class Matcher:
         patch = row // _PATCH_CELLS * self.cells.grid[1] + beam // _PATCH_CELLS
         unknowns = np.append(start, np.zeros(len(measurements)))
 
-        rows, beams = self.cells.grid
-        middle = np.linspace(0, rows - 1, 8).astype(int) * beams + beams // 2
-        probe = self.field.jacobian(middle, np.outer([1, 0], np.ones(8)))
         for _ in range(_MOST_STEPS):
             information, force = self._linearise(which, patch, unknowns, measurements)
-            # The biases have standard normal priors, and are eliminated first.
-            loose = np.linalg.inv(information[size:, size:] + np.eye(len(measurements)))
-            coupling, pull = information[:size, size:], force[size:] - unknowns[size:]
+            # The biases are eliminated first. Their priors are Student's t, of unit scale.
+            held = (_BIAS_TAIL + 1) / (_BIAS_TAIL + unknowns[size:] ** 2)
+            loose = np.linalg.inv(information[size:, size:] + np.diag(held))
+            coupling, pull = information[:size, size:], force[size:] - held * unknowns[size:]
             information = information[:size, :size] - coupling @ loose @ coupling.T
             force = force[:size] - coupling @ loose @ pull
-            posterior = Posterior(families, unknowns[:size], information, force, probe)
-            families, step = posterior.families, posterior.centre - unknowns[:size]
-            prior_cost = step @ (force - information @ step / 2) - posterior.log_evidence
+            posterior = Posterior(families, unknowns[:size], information, force)
+            families, step = posterior.families, posterior.mean - unknowns[:size]
             moves_km = np.hypot(*self.field.at(which, step))
             moved_km = np.sqrt(moves_km @ moves_km / max(len(which), 1))
             step = np.append(step, loose @ (pull - step @ coupling))
             unknowns = unknowns + step * min(1, 1.5 * self.chart.blur_km / (moved_km + 1e-9))
-            if moved_km < _SETTLED_KM:
+            if moved_km < _SETTLED_KM and np.abs(step[size:]).max() < _SETTLED_BIAS:
                 break
-        return Match(unknowns[:size], posterior, float(prior_cost), *self.look(unknowns[:size]))
+        return Match(unknowns[:size], posterior, *self.look(unknowns[:size]))
 
     def _linearise(
         self, which: Indices, patch: Indices, unknowns: Doubles, measurements: Sequence[Measurement]
@@ -122,7 +119,7 @@ class Matcher:
         expected, _ = measurement.expect(self.cells.every, match.share)
         squares = ((measurement.measured - expected) / 0.2) ** 2
         misfit = (_TAIL + 1) / 2 * np.log1p(squares / _TAIL) @ measurement.weight
-        return float(misfit / 2 + match.prior_cost)
+        return float(misfit / 2 + match.posterior.prior_cost)
 
     def separation(self, best: Match, other: Match) -> complex:
         """From one match to another at the first's coast, in km away + i km clockwise."""

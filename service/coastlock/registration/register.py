@@ -15,18 +15,19 @@ from coastlock.registration import verdict
 from coastlock.registration.cells import Cells, cells_of
 from coastlock.registration.channel import Channel
 from coastlock.registration.curves import Library
-from coastlock.registration.evidence import Classes, clarity, line_powers
+from coastlock.registration.evidence import Classes, StrongestPath, clarity, line_powers
 from coastlock.registration.field import Field
 from coastlock.registration.fix import Correction, Fix
 from coastlock.registration.layer_changes import in_doubt
 from coastlock.registration.modes import ModeFix, joined
-from coastlock.registration.prior import prior_of
-from coastlock.registration.refine import Matcher, coast_weights
+from coastlock.registration.prior import Prior, prior_of
+from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.search import search
 from coastlock.registration.unplaced import register_placed
 
 _WIDEST_PUSH_KM = 62.0
 _EDGE_KM = 10.0  # past the heights in reach
+_STALE_LEVELS = 0.13  # a mean change in the coast's land shares
 
 
 def register(
@@ -85,7 +86,7 @@ def _solve(
     dwell: Dwell, cells: Cells, clutter_map: ClutterMap, land_mask: LandMask, mode: str | None
 ) -> tuple[Correction, Doubles | None]:
     """The best match, and the direction that it leaves unfixed, if there is one."""
-    classes, field = Classes(clutter_map), Field(cells)
+    classes, field = StrongestPath(clutter_map, cells.axes_km[0]), Field(cells)
     verdict.check_map(clutter_map, classes)
     channel = Channel(clutter_map, classes, cells.axes_km) if clutter_map.echoes else None
     prior = prior_of(dwell, channel, cells, field, mode)
@@ -108,13 +109,22 @@ def _solve(
         for cost, match in zip(costs, matches, strict=True)
         if match is not best
     ]
-    measurements = [Classes(clutter_map), *line_powers(clutter_map, best.share)]
-    clear = clarity(classes, best.share, cells.grid)
-    for measurement in measurements:
-        measurement.weight = measurement.weight * clear
-    match = matcher.refine(best.coefficients, prior.families, measurements)
-    covariance = verdict.inflation(misfit) * match.posterior.covariance()
+    match = _by_line_powers(matcher, best, prior, clutter_map)
+    covariance = verdict.inflation(best, classes, misfit) * match.posterior.covariance()
     correction = Correction(
         matcher, match, covariance, in_doubt(cells, classes, channel, match.share)
     )
     return correction, verdict.loose_direction(correction, rivals, misfit)
+
+
+def _by_line_powers(matcher: Matcher, match: Match, prior: Prior, clutter_map: ClutterMap) -> Match:
+    """The match sharpened. If it moves far, the lines' levels are measured again where it ends."""
+    for _ in range(2):
+        last, measurements = match, [Classes(clutter_map), *line_powers(clutter_map, match.share)]
+        clear = clarity(measurements[0], last.share, matcher.cells.grid)
+        for measurement in measurements:
+            measurement.weight = measurement.weight * clear
+        match = matcher.refine(last.coefficients, prior.families, measurements)
+        if coast_weights(match.share) @ np.abs(match.share - last.share) < _STALE_LEVELS:
+            break
+    return match

@@ -55,11 +55,16 @@ def search(
 
     starts: list[Doubles] = []
     margin = _CONTENDER_COST + 0.3 * (candidates[0][0] - costs.min(axis=(1, 2)).sum())
+    coast = tiles.centres[tiles.has_coast]
+
+    def is_new(start: Doubles, least_km: float) -> bool:
+        gaps_km = (np.hypot(*field.at(coast, start - other)) for other in starts)
+        return all(gap_km.sum() > least_km * len(coast) for gap_km in gaps_km)
+
     for cost, start in candidates:
-        if cost < candidates[0][0] + margin:
+        if cost < candidates[0][0] + margin and is_new(start, 3 * _SAME_KM):
             start = _follow(tiles, costs, field, prior, start)
-            gaps = (field.at(tiles.centres[tiles.has_coast], start - other) for other in starts)
-            if all(np.hypot(*gap).sum() > _SAME_KM * len(gap[0]) for gap in gaps):
+            if is_new(start, _SAME_KM):
                 starts.append(start)
     return chart, starts
 

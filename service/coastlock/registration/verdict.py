@@ -36,13 +36,16 @@ _MOST_REVERSED = (
 )
 _MOST_PRIOR_COST, _PRIOR_COST_PER_CELL = 28.0, 0.03  # a long coast shows more of the ionosphere
 
+_CALIBRATION = 0.72  # the fit distrusts the map more than the radius needs to
+_ROUGH_PRIOR_COST = 25.0
+
 _RIVAL_COST = 6.0  # a log likelihood ratio
 _RIVAL_KM = 10.0
 _RIVAL_SLANT = 0.25  # a rival within this slope of the coast's direction has slid along it
 
 # Standard deviations up to which both directions, or one, count as fixed.
-_OK_KM, _PARTIAL_KM = 4.0, 4.0
-_OK_RADIUS_KM = 19.0  # at this mean radius, the mean error passes 10 km too often
+_OK_KM, _PARTIAL_KM = 4.8, 4.0
+_OK_RADIUS_KM = 18.0  # at this mean radius, the mean error passes 10 km too often
 _LEAST_ELONGATION = 1.6  # of the error ellipse, for one direction to be the better
 _LEAST_BEND = 0.008  # the mean square of the coast's angle to its main direction
 
@@ -78,7 +81,7 @@ def check_match(match: Match, classes: Classes, grid: tuple[int, int], at_edge: 
         raise no_coast(classes)
     expected, _ = classes.expect(np.arange(len(usable)), match.share)
     squares = (classes.measured - expected) ** 2
-    misfit = float(squares[near].mean())
+    misfit = float(np.average(squares[near], weights=classes.weight[near] ** 2))
     # The shorter a coast, the more easily some ionosphere bends another to its shape.
     most = _MOST_COAST_MISFIT * max(seen / (seen + _FEWEST_COAST_CELLS), 0.5)
     if misfit > most or squares[usable].mean() > _MOST_MISFIT:
@@ -88,7 +91,7 @@ def check_match(match: Match, classes: Classes, grid: tuple[int, int], at_edge: 
         raise no_coast(classes)
     if at_edge:
         raise _no_fit(classes, f"the best match lies at the edge of the search; {_ADVICE}")
-    if match.prior_cost > _MOST_PRIOR_COST + _PRIOR_COST_PER_CELL * seen:
+    if match.posterior.prior_cost > _MOST_PRIOR_COST + _PRIOR_COST_PER_CELL * seen:
         raise _no_fit(classes, f"only a most unlikely ionosphere would explain the map; {_ADVICE}")
     _check_usable(classes.weight[coast], _LEAST_USABLE_COAST, "the cells on the coast")
     if seen < _FEWEST_COAST_CELLS:
@@ -98,9 +101,14 @@ def check_match(match: Match, classes: Classes, grid: tuple[int, int], at_edge: 
     return misfit
 
 
-def inflation(misfit: float) -> float:
-    """By how much a poor map widens the variance of a fix: 1 or more."""
-    return max(1, misfit / _USUAL_MISFIT)
+def inflation(match: Match, classes: Classes, misfit: float) -> float:
+    """What the fit's variance is multiplied by, as calibrated on traced dwells.
+
+    A poor map, a second path and a rough ionosphere each leave errors that the fit cannot see.
+    """
+    trust = classes.weight[is_coast(match.share) & (classes.weight > 0)].mean()
+    roughness = 1 + (match.posterior.prior_cost / _ROUGH_PRIOR_COST) ** 2
+    return float(_CALIBRATION * max(1, misfit / _USUAL_MISFIT) * roughness / trust**1.5)
 
 
 def loose_direction(
