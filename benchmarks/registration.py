@@ -4,7 +4,6 @@ python -m benchmarks.registration [--data FOLDER] [--dwells 100] [--cache FOLDER
 """
 
 import argparse
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -41,8 +40,9 @@ def recorded(data: Path, kinds: Sequence[str]) -> Iterator[tuple[str, Path]]:
         yield "`skywave`, " + ("open sea" if path.stem == "open-sea" else "coast"), path
 
 
-def traced(options: argparse.Namespace, folder: Path) -> Iterator[tuple[str, Path]]:
+def traced(options: argparse.Namespace) -> Iterator[tuple[str, Path]]:
     """Our own. Only the odd-numbered measured profiles are used; the even ones were tuned on."""
+    options.cache.mkdir(parents=True, exist_ok=True)
     for kind in options.kinds:
         profiles = []
         if kind == "measured":
@@ -50,7 +50,7 @@ def traced(options: argparse.Namespace, folder: Path) -> Iterator[tuple[str, Pat
                 continue
             profiles = read_profiles(options.data / "ionosphere/boulder-profiles.npz")[1::2]
         for number in range(options.dwells):
-            path = folder / f"{kind}-{options.seed}-{number}.npz"
+            path = options.cache / f"{kind}-{options.seed}-{number}.npz"
             if not path.exists():
                 rng = np.random.default_rng([options.seed, KINDS.index(kind), number])
                 scene = draw_watch(rng, kind, profiles=profiles).scene(rng)
@@ -58,28 +58,27 @@ def traced(options: argparse.Namespace, folder: Path) -> Iterator[tuple[str, Pat
             yield kind, path
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_options(description: str, dwells: int) -> argparse.Namespace:
+    """Which dwells to trace, and the model that maps them."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, help="holds traced/, skywave/ and ionosphere/")
-    parser.add_argument("--dwells", type=int, default=100, help="to trace, of each kind")
+    parser.add_argument("--dwells", type=int, default=dwells, help="to trace, of each kind")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
-    parser.add_argument("--cache", type=Path, help="keeps the traced dwells for the next run")
+    parser.add_argument("--cache", type=Path, default=Path("runs/traced"), help="keeps the dwells")
     parser.add_argument("--model", type=Path, default=shipped_store() / "1")
     parser.add_argument("--seed", type=int, default=2027)
-    options = parser.parse_args()
+    return parser.parse_args()
 
+
+def main() -> None:
+    options = parse_options(__doc__, dwells=100)
     model, groups = Model.load(options.model, "cpu"), defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.cache or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
-        files = recorded(options.data, options.kinds) if options.data else ()
-        for name, path in (*traced(options, folder), *files):
-            scene = read_scene(path)
-            groups[name].append(
-                score(process(scene.dwell, model, LandMask.world()).fix, scene.truth)
-            )
-            if np.ptp(scene.dwell.geometry.azimuth_deg) > _WIDE_DEG:
-                groups[f"{name}, 20 to 90° wide"].append(groups[name][-1])
+    files = recorded(options.data, options.kinds) if options.data else ()
+    for name, path in (*traced(options), *files):
+        scene = read_scene(path)
+        groups[name].append(score(process(scene.dwell, model, LandMask.world()).fix, scene.truth))
+        if np.ptp(scene.dwell.geometry.azimuth_deg) > _WIDE_DEG:
+            groups[f"{name}, 20 to 90° wide"].append(groups[name][-1])
     print_table(dict(sorted(groups.items(), key=lambda item: ("`" in item[0], "°" in item[0]))))
 
 

@@ -135,8 +135,8 @@ def line_powers(clutter_map: ClutterMap, share: Doubles) -> list[Measurement]:
     if echoes is None or min(land.sum(), sea.sum()) < _FEWEST_PURE_CELLS:
         return []
     # A cell beside the coast is pure only if the match is exact, so it counts for little.
-    trust = np.where(_is_inside(share), 1, _BESIDE_COAST)
-    return [Line(power, usable, land * trust, sea * trust) for power in (echoes.land, echoes.sea)]
+    trust = np.where(_is_inside(share), 1, _BESIDE_COAST).astype(float)
+    return [Line(power, usable, trust * land, trust * sea) for power in (echoes.land, echoes.sea)]
 
 
 def _is_inside(share: Doubles) -> Mask:
@@ -161,7 +161,7 @@ def _local_mean(values: Doubles, among: Mask | Doubles) -> Doubles:
     """[cell]: the mean of the chosen or weighted cells nearby, widening where they are scarce."""
     from scipy.ndimage import uniform_filter
 
-    chosen = np.stack([values * among, among])
+    chosen = np.stack([values * among, among], dtype=float)
     sums = 1e-3 * chosen.mean(axis=(1, 2), keepdims=True)
     for width, weight in _LEVEL_SCALES:
         for _ in range(2):  # two boxes make a tent, at the same cost for any width
