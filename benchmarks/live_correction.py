@@ -57,7 +57,7 @@ def score(visits, entries):
             }
             if fix := last.get(radar.azimuth_deg[0]):
                 places = fix.to_ground(radar.range_km[:, None], radar.azimuth_deg)
-                row["reused"] = errors_km(visit, *places).mean()
+                row["reused"], row["beside it"] = errors_km(visit, *places).mean(), errors.mean()
             where = "sea" if visit.is_sea else "coast"
             yield where + (", 30 min on" if number >= DWELLS else ""), row
         if entry and number < DWELLS:
@@ -79,7 +79,10 @@ def score(visits, entries):
 
 
 def report(title, rows):
-    """Medians over dwells of each one's mean error, in km; the share held is over all cells."""
+    """Medians over dwells of each one's mean error, in km; the share held is over all cells.
+
+    `reused` is the sector's last fix, and `beside it` is `error` on the dwells that have one.
+    """
     cases = defaultdict(list)
     for case, row in rows:
         cases[case].append(row)
@@ -88,7 +91,7 @@ def report(title, rows):
     for case, own in sorted(cases.items()):
         figures = {
             n: np.median([r[n] for r in own if n in r] or [np.nan])
-            for n in ("error", "reused", "uncorrected", "radius")
+            for n in ("uncorrected", "error", "radius", "reused", "beside it")
         }
         figures["worst tenth"] = np.quantile([row["error"] for row in own], 0.9)
         line = "  ".join(f"{name} {value:5.2f}" for name, value in figures.items())

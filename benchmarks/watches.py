@@ -10,7 +10,7 @@ from coastlock.dwell.types import Dwell, Positions
 from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
 from coastlock.simulation.radar import Radar
-from coastlock.simulation.scenes import land_in_view, site_geometry
+from coastlock.simulation.scenes import land_in_view, sees_coast, site_geometry
 from coastlock.simulation.traced.kinds import carrier_for_skip, draw_watch
 
 KINDS = "quiet", "day", "waves"
@@ -35,7 +35,7 @@ def draw_sectors(rng, apart_deg=SECTOR_DEG):
             site_geometry(*map(float, site), mid_steer_deg=mid_deg, beam_deg=0.45, **shape)
             for mid_deg in rng.choice([-1, 1]) * apart_deg * np.array([-1, 0, 1])
         ]
-        see_coasts = all(0.1 < land_in_view(each, world, 12) < 0.85 for each in sectors[:2])
+        see_coasts = all(sees_coast(each, world) for each in sectors[:2])
         if see_coasts and not land_in_view(sectors[2], world, 30):
             return sectors
 
@@ -81,10 +81,10 @@ def simulate_watch(seed):
 
 
 def simulate_day(seed):
-    """Two coast sectors in turn, one visit every 45 minutes, retuned each time."""
+    """Two coast sectors in turn, one visit an hour, retuned each time."""
     rng = np.random.default_rng([18, seed])
     watch, sectors = begin(rng, KINDS[seed % 3], rng.uniform(SECTOR_DEG, 30))
-    times = (watch.time + timedelta(minutes=45 * n) for n in range(32))
+    times = (watch.time + timedelta(hours=n) for n in range(24))
     return [visit(rng, tuned(rng, watch, sectors[n % 2], time)) for n, time in enumerate(times)]
 
 

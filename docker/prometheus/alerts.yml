@@ -45,6 +45,66 @@ groups:
         annotations:
           summary: Dwells are being registered, but none has had an ok fix for 30 minutes.
 
+      # Services that share a Redis report the same radars. A radar or sector is forgotten after a
+      # day, so that a replayed recording raises nothing.
+      - record: coastlock:sector_silence:seconds
+        expr: time() - max by (radar, sector) (coastlock_sector_last_dwell_timestamp_seconds)
+
+      - record: coastlock:sector_fix_age:seconds
+        expr: time() - max by (radar, sector) (coastlock_sector_last_ok_fix_timestamp_seconds)
+
+      - alert: CoastlockRadarSilent
+        expr: min by (radar) (coastlock:sector_silence:seconds) > 900 < 86400
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.radar }} has sent no dwell to register for 15 minutes."
+
+      - alert: CoastlockRadarUnlocked
+        expr: |
+          min by (radar) (coastlock:sector_fix_age:seconds) > 900
+          and min by (radar) (coastlock:sector_silence:seconds) < 900
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: "No sector of {{ $labels.radar }} has had an ok fix for 30 minutes."
+
+      # A sector of open sea never has a fix, and so never loses one.
+      - alert: CoastlockSectorLost
+        expr: |
+          coastlock:sector_fix_age:seconds > 1800 < 86400
+          and coastlock:sector_silence:seconds < 900
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.radar }} has had no ok fix in {{ $labels.sector }} for 30 minutes."
+
+      - alert: CoastlockRadarMiscalibrated
+        expr: |
+          max by (radar) (
+            coastlock_boresight_error_degrees{bound="low"} > 0.1
+            or coastlock_boresight_error_degrees{bound="high"} < -0.1
+            or coastlock_delay_error_meters{bound="low"} > 3000
+            or coastlock_delay_error_meters{bound="high"} < -3000
+          )
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.radar }} has a steady error of boresight or delay."
+
+      - alert: CoastlockFixLogDown
+        expr: coastlock_fix_log_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot write or read its fix log."
+
+      - alert: CoastlockFixesLost
+        expr: |
+          increase(coastlock_fix_log_lost_total[1h]) > 0
+          or coastlock_fix_log_damage_total > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} has lost fixes before their time, or found its log damaged."
+
       - record: coastlock:unknown_share:15m
         expr: |
           sum(rate(coastlock_cells_total{class="unknown"}[15m]))

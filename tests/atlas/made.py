@@ -1,7 +1,8 @@
-"""Entries of the fix log for known ionospheres, made without simulating or registering a dwell."""
+"""Entries of the fix log for known ionospheres, and a dwell to register."""
 
 import time
 from dataclasses import replace
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,7 +15,10 @@ from coastlock.dwell.types import DopplerAxis, Dwell, RadarGeometry
 from coastlock.earth.plane import displacement_km
 from coastlock.propagation.stratified import Stratified
 from coastlock.registration.fix import Fix
+from coastlock.registration.modes import ModeFix, joined
 from coastlock.registration.solution import Solution
+from coastlock.simulation.radar import Radar
+from coastlock.simulation.scenes import simulate_scene, site_geometry
 
 NOON_S = 1_700_000_000.0
 SITE = {"site_lat": 27.0, "site_lon": 31.0, "boresight_deg": 330.0}
@@ -26,7 +30,7 @@ def sector(mid_deg=0.0, **changes):
     return replace(RadarGeometry(**SITE, range_km=range_km, azimuth_deg=azimuth_deg), **changes)
 
 
-def parabola_mhz(peak_km=340.0, critical_mhz=7.0, half_km=100.0):
+def parabola_mhz(peak_km=340.0, critical_mhz=8.5, half_km=100.0):
     return critical_mhz * np.sqrt((1 - ((HEIGHTS_KM - peak_km) / half_km) ** 2).clip(0))
 
 
@@ -45,19 +49,44 @@ def solution(radar, height_km=None, push_km=0.0, carrier_hz=12e6, mode="F", sigm
     return Solution(radar, mode, table)
 
 
-def entry(seconds, radar=None, *, status="ok", name=None, arrival_s=None, carrier_hz=12e6, **fit):
-    """Of a dwell so many seconds after NOON_S, or with no time of its own."""
+def grid_of(radar):
+    return len(radar.range_km), len(radar.azimuth_deg)
+
+
+def mode_fix(fix, found, share):
+    cells = np.zeros(grid_of(found.radar))
+    fields = (
+        fix.fields | dict.fromkeys(("lat", "lon", "error95_km"), cells) | {"virtual_height_km": 0}
+    )
+    return ModeFix(
+        found.mode, Fix(fields, None, solution=found), share + cells, share + cells > 0, cells > 0
+    )
+
+
+def entry(
+    seconds, radar=None, *, status="ok", name=None, arrival_s=None, carrier_hz=12e6, modes=(), **fit
+):
+    """So many seconds after NOON_S, or with no time. `modes` are solutions and shares."""
     radar = radar or sector()
     own_time = None if seconds is None else iso_time(NOON_S + seconds)
     axis = DopplerAxis(np.zeros(2), carrier_hz)
     dwell = Dwell(
         np.zeros((1, 1, 2)), axis, radar, dwell_id=f"at {seconds}", time=own_time, radar=name
     )
-    found = None if status == "refused" else solution(radar, carrier_hz=carrier_hz, **fit)
-    fix = Fix({"status": status, "reason": "made"}, None, solution=found)
+    fix = Fix({"status": status, "reason": "made"}, None)
+    if status != "refused":
+        modes = modes or [(solution(radar, carrier_hz=carrier_hz, **fit), 1.0)]
+        fix = joined([mode_fix(fix, *mode) for mode in modes], np.ones(grid_of(radar), bool))
     return Entry.of(
         SimpleNamespace(dwell=dwell, fix=fix, model_version="1"), arrival_s or time.time()
     )
+
+
+@cache
+def coast_scene():
+    """A small simulated dwell of Greece, for tests that register one."""
+    geometry = site_geometry(*SITE.values(), grid=(64, 20), first_range_km=1280, beam_deg=0.8)
+    return simulate_scene(np.random.default_rng(0), geometry, radar=Radar(15e6, 4.0, 128))
 
 
 def atlas_of(entries):
@@ -67,7 +96,7 @@ def atlas_of(entries):
     return atlas
 
 
-def locate(atlas, seconds, radar=None, carrier_hz=12e6, **question):
+def locate(atlas, seconds, radar=None, carrier_hz=12e6, radar_name=None, **question):
     """By default, of every cell of a sector."""
     radar = radar or sector()
     grid = np.meshgrid(radar.range_km, radar.azimuth_deg, indexing="ij")
@@ -76,7 +105,9 @@ def locate(atlas, seconds, radar=None, carrier_hz=12e6, **question):
             "range_km": grid[0].ravel().tolist(),
             "azimuth_deg": grid[1].ravel().tolist(),
         } | question
-    return atlas.locate(Locate(carrier_hz=carrier_hz, time=iso_time(NOON_S + seconds), **question))
+    return atlas.locate(
+        Locate(radar=radar_name, carrier_hz=carrier_hz, time=iso_time(NOON_S + seconds), **question)
+    )
 
 
 def errors_km(found, path):

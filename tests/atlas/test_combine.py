@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -56,6 +57,14 @@ def test_partial_fixes_stay_partial():
     partials = [summary(1, 0, status="partial", constrained_bearing_deg=deg) for deg in (178, 4)]
     (fix,) = combine(partials)
     assert (fix["status"], fix["constrained_bearing_deg"]) == ("partial", pytest.approx(1))
+
+
+def test_only_fixes_within_five_minutes_of_each_other_are_combined():
+    times = "12:08:00Z", "12:00:00", "14:05:00+02:00", "12:05:01Z", "13:00:00Z"
+    timed = [summary(1, 1) | {"time": f"2025-01-01T{time}"} for time in times]
+    arrival = datetime(2025, 1, 1, 13, 1, tzinfo=UTC)
+    found = combine([*timed, summary(1, 1)], arrival)
+    assert [fix["dwells"] for fix in found] == [[0, 3], [1, 2], [4, 5]]
 
 
 def test_fixes_of_nominal_positions_are_combined_on_the_map():

@@ -14,9 +14,7 @@ import coastlock
 from coastlock.api.routes.atlas import FixPage, RadarList, WholeFix
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.earth.plane import displacement_km
-from coastlock.simulation.radar import Radar
-from coastlock.simulation.scenes import simulate_scene, site_geometry
-from tests.atlas.made import SITE
+from tests.atlas.made import SITE, coast_scene
 from tests.scans.rig import RedisServer, WorkerProcess, ended
 from tests.servers import Server, wait_until
 
@@ -26,8 +24,7 @@ POINT = {"range_km": [1600], "azimuth_deg": [0], "carrier_hz": 15e6, "time": TIM
 
 @pytest.fixture(scope="module")
 def scene():
-    geometry = site_geometry(*SITE.values(), grid=(64, 20), first_range_km=1280, beam_deg=0.8)
-    return simulate_scene(np.random.default_rng(0), geometry, radar=Radar(15e6, 4.0, 128))
+    return coast_scene()
 
 
 def file_of(scene, **changes):

@@ -17,6 +17,15 @@ tests:
       - { series: 'coastlock_fixes_total{status="refused"}', values: 0+5x120 }
       - { series: 'coastlock_cells_total{class="sea"}', values: 0+700x120 }
       - { series: 'coastlock_cells_total{class="unknown"}', values: 0+300x120 }
+      - { series: 'coastlock_sector_last_dwell_timestamp_seconds{radar="a",sector="coast"}', values: 0+60x120 }
+      - { series: 'coastlock_sector_last_ok_fix_timestamp_seconds{radar="a",sector="coast"}', values: 0+60x120 }
+      - { series: 'coastlock_sector_last_dwell_timestamp_seconds{radar="a",sector="sea"}', values: 0+60x120 }
+      - { series: 'coastlock_sector_last_ok_fix_timestamp_seconds{radar="a",sector="sea"}', values: -1000000x120 }
+      - { series: 'coastlock_sector_last_dwell_timestamp_seconds{radar="replayed",sector="coast"}', values: -1000000x120 }
+      - { series: 'coastlock_boresight_error_degrees{radar="a",bound="low"}', values: -0.2x120 }
+      - { series: 'coastlock_boresight_error_degrees{radar="a",bound="high"}', values: 0.6x120 }
+      - { series: coastlock_fix_log_up, values: 1x120 }
+      - { series: coastlock_fix_log_damage_total, values: 0x120 }
       - { series: coastlock_queue_up, values: 1x120 }
       - { series: coastlock_queue_depth, values: 2x120 }
       - { series: coastlock_queue_blocked, values: 0x120 }
@@ -82,3 +91,24 @@ tests:
         exp_samples:
           - { labels: '{alertname="CoastlockWorkerLost"}', value: 1 }
           - { labels: '{alertname="CoastlockDwellsBlocked"}', value: 1 }
+
+  - name: one radar falls silent, another loses its coast, and the fix log fails
+    interval: 1m
+    input_series:
+      - { series: 'coastlock_sector_last_dwell_timestamp_seconds{radar="a",sector="1"}', values: 0x70 }
+      - { series: 'coastlock_sector_last_ok_fix_timestamp_seconds{radar="a",sector="1"}', values: 0x70 }
+      - { series: 'coastlock_sector_last_dwell_timestamp_seconds{radar="b",sector="1"}', values: 0+60x70 }
+      - { series: 'coastlock_sector_last_ok_fix_timestamp_seconds{radar="b",sector="1"}', values: 0x70 }
+      - { series: 'coastlock_delay_error_meters{radar="b",bound="high"}', values: -9000x70 }
+      - { series: coastlock_fix_log_up, values: 0x70 }
+      - { series: 'coastlock_fix_log_lost_total{cause="size"}', values: 0+1x70 }
+    promql_expr_test:
+      - expr: count by (alertname, radar) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - { labels: '{alertname="CoastlockRadarSilent",radar="a"}', value: 1 }
+          - { labels: '{alertname="CoastlockRadarUnlocked",radar="b"}', value: 1 }
+          - { labels: '{alertname="CoastlockSectorLost",radar="b"}', value: 1 }
+          - { labels: '{alertname="CoastlockRadarMiscalibrated",radar="b"}', value: 1 }
+          - { labels: '{alertname="CoastlockFixLogDown"}', value: 1 }
+          - { labels: '{alertname="CoastlockFixesLost"}', value: 1 }

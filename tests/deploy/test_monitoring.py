@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import subprocess
@@ -5,8 +6,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import numpy as np
 import yaml
 
+from coastlock.dwell.write import npz_bytes
+from tests.atlas.made import SITE
 from tests.scans.rig import REPOSITORY, dwell_file, ended, free_port, post_until_accepted, tool
 from tests.servers import Server, wait_until
 from tests.tiny_models import write_tiny_model
@@ -59,7 +63,9 @@ def prometheus(folder, port, target):
 def test_prometheus_scrapes_every_metric_of_the_dashboard_and_the_alerts(tmp_path):
     write_tiny_model(tmp_path / "store" / "1")
     with Server(tmp_path, model_store=tmp_path / "store", api_key="key") as server:
-        server.http.post("/v1/classify", content=dwell_file(0)).raise_for_status()
+        radar = SITE | {"range_km": 1500 + 10 * np.arange(6), "azimuth_deg": np.arange(4)}
+        placed = npz_bytes(dict(np.load(io.BytesIO(dwell_file(0)))) | radar)
+        server.http.post("/v1/register", content=placed).raise_for_status()
         ended(server.http, post_until_accepted(server.http, [dwell_file(1)], "key"))
         promtool("check", "metrics", text=server.http.get("/metrics").text)
 

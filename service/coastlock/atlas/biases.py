@@ -14,7 +14,9 @@ from coastlock.atlas.ionosphere import Ionosphere
 from coastlock.atlas.observations import Observations
 
 _PRIOR_SIGMAS = np.array([5.0, 200.0])  # degrees and km: so wide that the fixes alone decide
-_POINTS_OF_EACH = 3
+# Where coasts are seen, the F layer is lower than the prior's mean over whole dwells, and a site's
+# climate may differ from that by this much more. The second only widens the intervals.
+_LOWER_KM, _CLIMATE_SIGMA_KM = 35.0, 25.0
 
 
 class Biases(TypedDict):
@@ -30,14 +32,17 @@ class Biases(TypedDict):
 def biases_of(by_leg: Mapping[str, Observations]) -> Biases:
     """From the observations of many hours."""
     information, pull, fixes = np.diag(_PRIOR_SIGMAS**-2), np.zeros(2), set()
+    lift = np.zeros(2)  # what one km more of every F height adds to `pull`
     for leg, seen in by_leg.items():
-        if seen.share.any():
+        if seen.reach.any():
             layer = Ionosphere(_surest(seen), LEGS[leg], over_days=True)
-            rates, departures = layer.whitened_for_biases()
+            rates, higher, departures = layer.whitened_for_biases()
             information, pull = information + rates.T @ rates, pull + rates.T @ departures
-            fixes |= set(seen.source[seen.share > 0])
+            lift += rates.T @ higher * (leg == "F")
+            fixes |= set(seen.source[seen.reach > 0])
     covariance = np.linalg.inv(information)
-    errors, margins = covariance @ pull, 1.96 * np.sqrt(covariance.diagonal())
+    errors = covariance @ (pull + _LOWER_KM * lift)
+    margins = 1.96 * np.hypot(np.sqrt(covariance.diagonal()), _CLIMATE_SIGMA_KM * covariance @ lift)
     boresight, delay = np.stack([errors, errors - margins, errors + margins], 1).round(3).tolist()
     return Biases(
         boresight_error_deg=boresight[0],
@@ -49,7 +54,7 @@ def biases_of(by_leg: Mapping[str, Observations]) -> Biases:
 
 
 def _surest(seen: Observations) -> Observations:
-    """Each fix's points nearest its coast, where the matcher's own prior had least say."""
-    doubt = np.linalg.det(seen.root_km)
-    is_surer = (doubt[:, None] > doubt) & (seen.source[:, None] == seen.source)
-    return seen[(is_surer.sum(axis=1) < _POINTS_OF_EACH) | (seen.share == 0)]
+    """One point of each fix and mode. How it varies away from its coast is the matcher's guess."""
+    order = np.argsort(np.linalg.det(seen.root_km), kind="stable")
+    _, first = np.unique((seen.source + 1j * seen.mode)[order], return_index=True)
+    return seen[np.union1d(order[first], np.flatnonzero(seen.reach == 0))]

@@ -6,7 +6,8 @@ and b L ∂ψ/∂y to the push, since an echo is pushed towards the side where t
 Matrices hold all the heights first, then all the pushes.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,11 +29,6 @@ class Structure:
     hop_scale: float  # of the hop's logarithm
     velocity_km_s: complex = 0j
 
-    def stronger(self, factor: float) -> "Structure":
-        sizes = self.height_km, self.frequency_shift, self.push_km
-        height_km, shift, push_km = (factor * size for size in sizes)
-        return replace(self, height_km=height_km, frequency_shift=shift, push_km=push_km)
-
 
 @dataclass(frozen=True)
 class Leg:
@@ -42,27 +38,29 @@ class Leg:
     size: float
 
 
-LEGS = {"E": Leg(E_HEIGHT_KM, 0.15), "F": Leg(300.0, 1.0), "F-high": Leg(400.0, 1.6)}
+LEGS = {"E": Leg(E_HEIGHT_KM, 0.15), "F": Leg(310.0, 1.0), "F-high": Leg(400.0, 1.6)}
 
 # Fitted to ray-traced watches, by the likelihood of the true positions of dwells yet to be sent.
 BACKGROUND = (
-    Structure(20, 0.01, 5, 2500, 1e9, 1.0, 1.0),  # the site's mean over days
-    Structure(35, 0.03, 10, 2000, 6000, 1.0, 1.5),  # the layer's height and tilt
-    Structure(6, 0.03, 2, 900, 4000, 0.2, 1.0),  # the shape of its ionogram
-    Structure(0.7, 0.01, 0.2, 500, 2500, 0.03, 0.5),  # steps between layers
-    Structure(0.1, 0.001, 5, 1500, 5000, 0.4, 0.6),  # tilts that the height does not show
+    Structure(20, 0.01, 5, 2500, 1e9, 1, 1),  # the site's mean over days
+    Structure(37, 0.012, 1.3, 1200, 6200, 0.9, 3.1),  # the layer's height and tilt
+    Structure(5.1, 0.17, 0.87, 2400, 9400, 0.38, 1.4),  # the shape of its ionogram
+    Structure(0.53, 0.006, 0.25, 990, 8900, 0.0096, 0.48),  # steps between layers
+    Structure(0.097, 0.0009, 14, 3100, 13000, 0.71, 2.4),  # tilts that the height does not show
 )
-LARGE_WAVES = Structure(2, 0.003, 3.5, 330, 900, 0.6, 1.0)
-MEDIUM_WAVES = Structure(0.3, 0.001, 1, 80, 400, 0.3, 0.5)
-HOP_SLOPE_KM = -40.0  # of the mean height, against the hop's logarithm
-STEEPNESS = 200.0, 0.04, 0.05, 1500.0  # where none is seen; its reach; its weight; its growth
+LARGE_WAVES = Structure(1.5, 0.0025, 1.3, 460, 510, 1, 0.99)
+MEDIUM_WAVES = Structure(0.14, 0.0028, 3.2, 79, 430, 0.096, 0.5)
+HOP_SLOPE_KM = -1.8  # of the mean height, against the hop's logarithm
+STEEPNESS = 56.0, 0.081, 0.059, 460.0  # where none is seen; its reach; its weight; its growth
+# Each wave's usual strength, its least, and what a km of each sign of unrest in a fix adds.
+ACTIVITY = (1.2, 0.39, 0.3, 0.7, 0.12), (0.67, 0.34, 1.0, 0.16, 0.21)
 # Of a fix's variance, for the height and the push: what returns with each visit to a sector, what
 # is common to one fix, and what is each point's own. Then the first two's scales.
-ERROR_SHARES = (0.5, 0.4, 0.1), (0.5, 0.4, 0.1)
-ERROR_SCALES_KM = 150.0, 120.0
-UNRESOLVED_KM = 0.3, 0.002, 0.3  # of the height, as a shift of frequency, and of the push
+ERROR_SHARES = (0.33, 0.85, 0.15), (0.59, 0.45, 0.18)
+ERROR_SCALES_KM = 54.0, 120.0
+UNRESOLVED_KM = 0.14, 0.00086, 0.16  # of the height, as a shift of frequency, and of the push
 
-_PERSISTENCE_S = 3600.0
+_PERSISTENCE_S, _ACTIVITY_LIFE_S = 3600.0, 1800.0
 _BIAS_SIGMAS = 0.2, 5.0  # degrees of boresight and km of delay
 _OTHER_MODE = Structure(12, 0.03, 5, 1200, 4000, 0.4, 0.6)  # what a mixed or 2F path has alone
 _MIXED_MODES = [MODE_NAMES.index(name) for name in ("EF", "FE", "2F")]
@@ -73,27 +71,38 @@ def mean_height_km(points: Reflections, leg: Leg) -> Doubles:
     return leg.height_km + leg.size * HOP_SLOPE_KM * np.log(points.hop_km / 1800)
 
 
-def steepness_km(points: Reflections, seen: Observations) -> Doubles:
-    """Of the height against `frequency`, as seen nearby. It grows towards the unseen skip edge."""
-    usual_km, reach, weight, growth_km = STEEPNESS
-    if not len(seen):
-        return usual_km + 0 * points.frequency
-    weights = np.exp(-(((points.frequency[:, None] - seen.frequency) / reach) ** 2) / 2)
-    weights = weights * (100 / len(seen))
-    nearby_km = (weights @ seen.steepness_km + weight * usual_km) / (weights.sum(1) + weight)
-    return np.asarray(
-        nearby_km + growth_km * (points.frequency - seen.frequency.max()).clip(0, 0.2)
-    )
+@dataclass(frozen=True)
+class Conditions:
+    """Points, with what nearby observations say of how much the ionosphere can vary at each."""
+
+    points: Reflections
+    steepness_km: Doubles  # of the height against `frequency`; it grows towards the skip edge
+    activity: Doubles  # [2, point]: by which the large and the medium waves are multiplied
+
+    @classmethod
+    def at(cls, points: Reflections, seen: Observations) -> Self:
+        usual_km, reach, weight, growth_km = STEEPNESS
+        each = 100 / max(1, len(seen))
+        alike = each * np.exp(-(((points.frequency[:, None] - seen.frequency) / reach) ** 2) / 2)
+        steepness_km = (alike @ seen.steepness_km + weight * usual_km) / (alike.sum(1) + weight)
+        if len(seen):
+            steepness_km += growth_km * (points.frequency - seen.frequency.max()).clip(0, 0.2)
+
+        recent = each * np.exp(-np.abs(points.time_s[:, None] - seen.time_s) / _ACTIVITY_LIFE_S)
+        recent *= seen.reach > 0
+        usual, least, *per_km = np.square(ACTIVITY).T
+        shown = least + seen.unrest_km**2 @ np.array(per_km)
+        activity = np.sqrt((recent @ shown + usual) / (recent.sum(1)[:, None] + 1))
+        return cls(points, steepness_km, activity.T)
 
 
 class Pairs:
-    """Two sets of points, between which covariances are wanted. Each comes with its steepness."""
+    """Two sets of points, between which covariances are wanted."""
 
-    def __init__(
-        self, rows: tuple[Reflections, Doubles], columns: tuple[Reflections, Doubles], leg: Leg
-    ) -> None:
-        (self._a, self._a_km), (self._b, self._b_km), self._leg = rows, columns, leg
-        a, b = self._a, self._b
+    def __init__(self, rows: Conditions, columns: Conditions, leg: Leg) -> None:
+        self._a, self._b = a, b = rows.points, columns.points
+        self._a_km, self._b_km, self._leg = rows.steepness_km, columns.steepness_km, leg
+        self._activities = np.tile(rows.activity, 2)[:, :, None], np.tile(columns.activity, 2)
         self._apart = a.place_km[:, None] - b.place_km
         self._later_s = a.time_s[:, None] - b.time_s
         self._frequencies = (a.frequency[:, None] - b.frequency) ** 2
@@ -103,17 +112,26 @@ class Pairs:
 
     def background(self) -> Doubles:
         """Without waves."""
-        covariance = self.covariance(*BACKGROUND)
+        covariance = self._covariance(*BACKGROUND)
         a_modes, b_modes = (np.tile(points.mode, 2) for points in (self._a, self._b))
         if (is_alone := (a_modes[:, None] == b_modes) & np.isin(b_modes, _MIXED_MODES)).any():
-            covariance += is_alone * self.covariance(_OTHER_MODE)
+            covariance += is_alone * self._covariance(_OTHER_MODE)
         return covariance
 
     def biases(self) -> Doubles:
         """What a radar's steady errors add."""
         return _bias_patterns(self._a, self._leg) @ _bias_patterns(self._b, self._leg).T
 
-    def covariance(self, *structures: Structure) -> Doubles:
+    def wave(self, scale: int, structure: Structure) -> Doubles:
+        """The large (0) or the medium (1), as strong as the activity makes it."""
+        rows, columns = self._activities
+        return np.asarray(rows[scale] * self._covariance(structure) * columns[scale])
+
+    def waves(self, large: Structure, medium: Structure) -> Doubles:
+        """Of both scales."""
+        return self.wave(0, large) + self.wave(1, medium)
+
+    def _covariance(self, *structures: Structure) -> Doubles:
         """[2 × rows, 2 × columns], in km²."""
         heights = height_push = push_height = pushes = tilts = 0 * self._hops
         velocity = None
@@ -141,12 +159,12 @@ class Pairs:
         return np.asarray(self._leg.size**2 * np.block(blocks))
 
 
-def variances(
-    points: Reflections, steep_km: Doubles, leg: Leg, waves: tuple[Structure, ...]
-) -> Doubles:
+def variances(conditions: Conditions, leg: Leg) -> Doubles:
     """[3, point]: the prior's variance of the height, that of the push, and their covariance."""
-    is_mixed = np.isin(points.mode, _MIXED_MODES)
-    parts = [(s, 1) for s in (*BACKGROUND, *waves)] + [(_OTHER_MODE, is_mixed)]
+    points, steep_km = conditions.points, conditions.steepness_km
+    parts: list[tuple[Structure, Any]] = [(s, np.ones(len(points))) for s in BACKGROUND]
+    parts += zip((LARGE_WAVES, MEDIUM_WAVES), conditions.activity**2, strict=True)
+    parts += [(_OTHER_MODE, 1.0 * np.isin(points.mode, _MIXED_MODES))]
     height_km, shift, push_km = UNRESOLVED_KM
     height = sum(on * (s.height_km + s.frequency_shift * steep_km) ** 2 for s, on in parts)
     push = sum(on * (s.push_km * points.push_gain) ** 2 for s, on in parts)
@@ -159,7 +177,7 @@ def error_covariance(seen: Observations) -> Doubles:
     """Errors are smooth across a fix, and partly return with each visit: its coast is the same."""
     distances = np.abs(seen.place_km[:, None] - seen.place_km) ** 2
     distances = distances + (0.46 * (seen.range_km[:, None] - seen.range_km)) ** 2 * (
-        seen.share == 0
+        seen.reach == 0
     )
     returning, common = (np.exp(-(distances / km**2).clip(0, 120) / 2) for km in ERROR_SCALES_KM)
     same_mode = seen.mode[:, None] == seen.mode
@@ -182,7 +200,7 @@ def _sideways(points: Reflections) -> Doubles:
 def _bias_patterns(points: Reflections, leg: Leg) -> Doubles:
     """[2 × point, 2]: roughly, what one standard deviation of each steady error adds."""
     boresight_deg, delay_km = _BIAS_SIGMAS
-    is_radar = (points.share > 0) if isinstance(points, Observations) else 1
+    is_radar = (points.reach > 0) if isinstance(points, Observations) else 1
     patterns = np.zeros((2, len(points), 2))
     patterns[0, :, 1] = (
         is_radar * delay_km * points.hop_km**2 / points.range_km / (4 * leg.height_km)

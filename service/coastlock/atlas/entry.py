@@ -11,8 +11,9 @@ import numpy as np
 import orjson
 
 from coastlock.dwell.times import instant_of
-from coastlock.dwell.types import RadarGeometry
+from coastlock.dwell.types import UNKNOWN, Labels, RadarGeometry
 from coastlock.pipeline import Result
+from coastlock.registration.fix import Fix
 from coastlock.registration.solution import Solution
 from coastlock.results.formats import json_bytes
 from coastlock.results.schema import without_cells
@@ -20,6 +21,7 @@ from coastlock.results.schema import without_cells
 FORMAT = 1
 SOUNDING = "sounding"  # the `site` and `status` of an ionosonde's reading
 NO_SITE = "none"  # the `site` of a dwell that gave its own `lat` and `lon`
+ABSENT, WEAKER, STRONGEST = 0, 1, 2  # a mode's reach
 HEAD = 7  # how many of an entry's fields are not compressed
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -63,7 +65,10 @@ class Entry(NamedTuple):
             left_deg, right_deg = map(round, azimuth_deg)
             sector = f"{near_km}..{far_km} km, {left_deg}..{right_deg} deg"
             detail["radar"] = vars(replace(radar, range_km=range_km, azimuth_deg=azimuth_deg))
-            detail["modes"] = [{"share": s, "solution": each.stored()} for s, each in fix.solutions]
+            detail["modes"] = [
+                {"share": share, "solution": each.stored(), "reach": _reach(fix, radar, each)}
+                for share, each in fix.solutions
+            ]
         time_s = seconds_of(dwell.time) if dwell.time else arrival_s
         packed_detail = packed(detail)
         own_time = str(time_s if dwell.time else "").encode()
@@ -88,10 +93,15 @@ class Entry(NamedTuple):
         radar["transmitter"] = radar["transmitter"] and tuple(radar["transmitter"])
         return RadarGeometry(**radar)
 
-    def solutions(self) -> list[tuple[float, Solution]]:
-        """Of each mode that has a fix, with its share of the dwell's echo."""
-        modes = unpacked(self.detail).get("modes", [])
-        return [(mode["share"], Solution.from_stored(mode["solution"])) for mode in modes]
+    def solutions(self) -> list[tuple[Labels, Solution]]:
+        """Of each mode that has a fix, strongest first, with its reach at each knot."""
+        return [
+            (
+                np.array(mode.get("reach", STRONGEST), np.uint8),
+                Solution.from_stored(mode["solution"]),
+            )
+            for mode in unpacked(self.detail).get("modes", [])
+        ]
 
     def encoded(self) -> bytes:
         """For Redis: a line of JSON, then the two compressed fields."""
@@ -139,3 +149,18 @@ def seconds_of(time: str | datetime) -> float:
 def iso_time(seconds: float) -> str:
     """POSIX seconds as ISO 8601, in UTC."""
     return (_EPOCH + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")
+
+
+def _reach(fix: Fix, radar: RadarGeometry, solution: Solution) -> Labels:
+    """[range, azimuth], at the solution's knots. The dwell's strongest stands for a blank cell."""
+    modes, knots = fix.fields["modes"], solution.radar
+    index = next(
+        n for n, mode in enumerate(modes) if mode["name"] == solution.mode and "lat" in mode
+    )
+    at = np.ix_(
+        np.abs(radar.range_km - knots.range_km[:, None]).argmin(axis=1),
+        np.abs(radar.azimuth_deg - knots.azimuth_deg[:, None]).argmin(axis=1),
+    )
+    strongest = fix.fields["mode"][at]
+    reach = np.where(np.where(strongest == UNKNOWN, 0, strongest) == index, STRONGEST, WEAKER)
+    return np.where(np.isfinite(modes[index]["lat"][at]), reach, ABSENT).astype(np.uint8)

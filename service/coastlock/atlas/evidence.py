@@ -1,5 +1,6 @@
 """Which entries of the log an estimate rests on. The choice depends on their times alone."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +17,8 @@ from coastlock.atlas.soundings import Sounding
 from coastlock.earth.plane import Plane
 from coastlock.propagation.paths import MODES
 
+log = logging.getLogger(__name__)
+
 WINDOW_S = 6 * 3600.0  # beyond which a fix says nothing of the moment
 
 Chosen = tuple[tuple[Entry, int], ...]  # heads, each with the number of points to take from it
@@ -25,20 +28,21 @@ _EACH_SIDE = 1500
 _VISITS = frozenset(round(1.5**n) - 1 for n in range(20))  # of a sector, counted from the nearest
 _POINTS, _POINTS_OF_NEAREST, _MOST_OF_ONE, _FEW_POINTS = 220, 130, 60, 8
 _STATION_REACH_KM, _SOUNDINGS_EACH_SIDE = 3000.0, 300
+_CALIBRATION_POINTS = 30  # of which the surest is used
 _SLOTS, _SHORTEST_SLOT_S, _CALIBRATION_S = 96, 64.0, 7 * 86400.0
 
 
-def around(log: FixLog, selection: Selection, time_s: float) -> list[Entry]:
+def around(fix_log: FixLog, selection: Selection, time_s: float) -> list[Entry]:
     """The heads of up to `limit` entries on each side of a time, the nearest first."""
     heads = replace(selection, fields=HEAD)
-    before = log.select(replace(heads, until=(time_s, ""), newest_first=True))
-    after = log.select(replace(heads, since=(time_s, "")))
+    before = fix_log.select(replace(heads, until=(time_s, ""), newest_first=True))
+    after = fix_log.select(replace(heads, since=(time_s, "")))
     return sorted(before + after, key=lambda e: (abs(e.time_s - time_s), e.time_s, e.digest, e.id))
 
 
-def fixes_around(log: FixLog, site: str, time_s: float) -> list[Entry]:
+def fixes_around(fix_log: FixLog, site: str, time_s: float) -> list[Entry]:
     """As `around` gives them."""
-    return around(log, Selection(site, statuses=_FIXES, limit=_EACH_SIDE), time_s)
+    return around(fix_log, Selection(site, statuses=_FIXES, limit=_EACH_SIDE), time_s)
 
 
 def for_moment(fixes: Sequence[Entry], time_s: float) -> Chosen:
@@ -59,10 +63,10 @@ def for_moment(fixes: Sequence[Entry], time_s: float) -> Chosen:
 
 
 def soundings_near(
-    log: FixLog, plane: Plane, time_s: float, stations: int = 3, each: int = 2
+    fix_log: FixLog, plane: Plane, time_s: float, stations: int = 3, each: int = 2
 ) -> Chosen:
     """The nearest in time, from each of the stations that are nearest to where the rays turn."""
-    heads = around(log, Selection(SOUNDING, limit=_SOUNDINGS_EACH_SIDE), time_s)
+    heads = around(fix_log, Selection(SOUNDING, limit=_SOUNDINGS_EACH_SIDE), time_s)
     by_station: dict[str, list[Entry]] = {}
     for head in _once([head for head in heads if abs(head.time_s - time_s) < WINDOW_S]):
         by_station.setdefault(head.sector, []).append(head)
@@ -76,25 +80,25 @@ def soundings_near(
     )
 
 
-def for_calibration(log: FixLog, site: str, first_s: float, last_s: float) -> Chosen:
+def for_calibration(fix_log: FixLog, site: str, first_s: float, last_s: float) -> Chosen:
     """One `ok` fix from each slot of the radar's last week, with its sectors taking turns."""
     first_s = max(first_s, last_s - _CALIBRATION_S)
     slot_s = max(_SHORTEST_SLOT_S, 2 ** np.ceil(np.log2((last_s - first_s + 1) / _SLOTS)))
     visits, chosen = Counter[str](), []
     for start_s in np.arange(first_s // slot_s * slot_s, last_s + 1e-3, slot_s).tolist():
         slot = Selection(site, statuses=("ok",), since=(start_s, ""), until=(start_s + slot_s, ""))
-        if heads := log.select(replace(slot, limit=8, fields=HEAD)):
+        if heads := fix_log.select(replace(slot, limit=8, fields=HEAD)):
             chosen.append(head := min(heads, key=lambda e: (visits[e.sector], e.time_s, e.digest)))
             visits[head.sector] += 1
-    return _in_order([(head, _FEW_POINTS) for head in _once(chosen)])
+    return _in_order([(head, _CALIBRATION_POINTS) for head in _once(chosen)])
 
 
 class Reader:
     """Turns chosen entries into observations, and remembers the latest of those."""
 
-    def __init__(self, log: FixLog) -> None:
-        self._log = log
-        self._of_entry = lru_cache(2048)(lambda *key: list(self._read(*key)))
+    def __init__(self, fix_log: FixLog) -> None:
+        self._log = fix_log
+        self._of_entry = lru_cache(2048)(self._read_or_skip)
 
     def by_leg(self, chosen: Chosen, plane: Plane) -> dict[str, Observations]:
         """Every leg has some, though they may be of no points."""
@@ -108,6 +112,16 @@ class Reader:
                 )
         return {leg: Observations.joined(own) for leg, own in parts.items()}
 
+    def _read_or_skip(
+        self, head: Entry, points: int, plane: Plane
+    ) -> list[tuple[str, Observations]]:
+        """One unusable entry must not cost a radar its correction for hours."""
+        try:
+            return list(self._read(head, points, plane))
+        except (ValueError, KeyError):  # the cause could quote a site
+            log.error("an entry of the fix log cannot be used", extra={"id": head.id})
+            return []
+
     def _read(self, head: Entry, points: int, plane: Plane) -> Iterator[tuple[str, Observations]]:
         if (entry := self._log.whole(head)) is None:
             return
@@ -116,9 +130,9 @@ class Reader:
             sounding = Sounding.model_validate(summary)
             yield from ((leg, sounding.observations(plane, leg)) for leg in ("E", "F"))
         elif carrier_hz := summary["carrier_hz"]:
-            for rank, (share, solution) in enumerate(entry.solutions()):
+            for rank, (reach, solution) in enumerate(entry.solutions()):
                 count = max(points // (1 + 2 * rank), _FEW_POINTS // 2)
-                seen = Observations.of_solution(solution, share, entry.time_s, carrier_hz, count)
+                seen = Observations.of_solution(solution, reach, entry.time_s, carrier_hz, count)
                 yield MODES[solution.mode].leg, seen
 
 

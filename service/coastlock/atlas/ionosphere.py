@@ -5,18 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from coastlock.atlas import covariance as prior
-from coastlock.atlas.covariance import Leg, Pairs, Structure
+from coastlock.atlas.covariance import Conditions, Leg, Pairs
 from coastlock.atlas.observations import Observations, Reflections
 from coastlock.dwell.types import Doubles
 
-ACTIVITIES, ACTIVITY_ODDS = np.array([0.4, 1.2, 3.5]), np.array([0.45, 0.3, 0.25])
-TEMPER = 0.5  # the likelihood's weight, below 1 because the errors are only roughly known
-
 _WRONG_CHI2 = 18.0  # of a fix's offset from what the others say; 1 in 8,000 for a right one
-_MOST_WRONG, _BIAS_MARGIN = 4, 10
-_WAVE_SPEEDS_KM_S, _WAVE_BEARINGS = (0.48, 0.16), 6  # of the large waves and the medium
+_MOST_WRONG, _WAVE_MARGIN, _BIAS_MARGIN = 4, 2, 10
+_WAVE_SPEEDS_KM_S, _WAVE_BEARINGS = (0.48, 0.16), 8  # of the large waves and the medium
 _MOVING_LIFE = 2.0  # a wave that is followed stays recognisable so much longer
-_MOVING_LOG_ODDS = -2.0
+_LEAST_LOG_ODDS, _LEAST_ACTIVITY = 6.0, 1.2
 
 
 class Ionosphere:
@@ -27,42 +24,44 @@ class Ionosphere:
 
     def __init__(self, seen: Observations, leg: Leg, *, over_days: bool = False) -> None:
         self._leg, self._seen, self._over_days = leg, seen, over_days
-        self.waves = _waves(float(np.sqrt(ACTIVITY_ODDS @ ACTIVITIES**2)))
+        self._waves = [prior.LARGE_WAVES, prior.MEDIUM_WAVES]
         if not len(seen):
             return
         self._prepare()
         for _ in range(_MOST_WRONG):
             if not self._distrust_worst():
                 break
-        self._choose_waves()
-        self._whitener = whitener(self._still + self._pairs.covariance(*self.waves))
+        if not over_days:
+            self._follow_waves()
+        self._whitener = whitener(self._still + self._pairs.waves(*self._waves))
         self._white = self._whitener @ self._departures
-        del self._pairs, self._still, self._unit_waves
+        del self._pairs, self._still
 
     def at(self, points: Reflections) -> Doubles:
         """[5, point]: the height, the push, the variance of each, and their covariance."""
-        steep_km = prior.steepness_km(points, self._seen)
+        conditions = Conditions.at(points, self._seen)
         means = np.stack([prior.mean_height_km(points, self._leg), np.zeros(len(points))])
-        variances = prior.variances(points, steep_km, self._leg, self.waves)
+        variances = prior.variances(conditions, self._leg)
         if len(self._seen):
-            pairs = Pairs((points, steep_km), self._observed, self._leg)
-            shared = pairs.background() + pairs.biases() + pairs.covariance(*self.waves)
+            pairs = Pairs(conditions, self._observed, self._leg)
+            shared = pairs.background() + pairs.biases() + pairs.waves(*self._waves)
             height, push = gains = (shared @ self._whitener.T).reshape(2, len(points), -1)
             means += gains @ self._white
             variances -= [np.vecdot(height, height), np.vecdot(push, push), np.vecdot(height, push)]
         return np.concatenate([means, variances])
 
-    def whitened_for_biases(self) -> tuple[Doubles, Doubles]:
-        """How the values depend on the steady errors [value, 2], and the values themselves."""
-        return self._whitener @ self._seen.bias_rates.swapaxes(0, 1).reshape(-1, 2), self._white
+    def whitened_for_biases(self) -> tuple[Doubles, Doubles, Doubles]:
+        """The values' rates for the steady errors [value, 2] and for a higher layer; the values."""
+        rates = self._seen.bias_rates.swapaxes(0, 1).reshape(-1, 2)
+        higher = np.repeat([1.0, 0.0], len(self._seen))
+        return self._whitener @ rates, self._whitener @ higher, self._white
 
     def _prepare(self) -> None:
         seen = self._seen
-        self._observed = seen, prior.steepness_km(seen, seen)
+        self._observed = Conditions.at(seen, seen)
         self._pairs = Pairs(self._observed, self._observed, self._leg)
         self._still = self._pairs.background() + prior.error_covariance(seen)
         self._still += 0 if self._over_days else self._pairs.biases()
-        self._unit_waves = self._pairs.covariance(*_waves(1))
         self._departures = departures_km(seen, self._leg)
 
     def _distrust_worst(self) -> bool:
@@ -73,7 +72,7 @@ class Ionosphere:
         sources = np.unique(self._seen.source)
         if len(sources) < 2:
             return False
-        covariance = self._still + ACTIVITIES[-1] ** 2 * self._unit_waves
+        covariance = self._still + _WAVE_MARGIN**2 * self._pairs.waves(*self._waves)
         white = whitener(
             covariance + (_BIAS_MARGIN**2 * self._pairs.biases() if self._over_days else 0)
         )
@@ -86,7 +85,7 @@ class Ionosphere:
         chi2 = np.vecdot(pulls, offset_km)
         if chi2.max() < _WRONG_CHI2:
             return False
-        is_fix = self._seen.share @ is_own > 0
+        is_fix = self._seen.reach @ is_own > 0
         if is_fix.sum() < 3 and (chi2[~is_fix] < _WRONG_CHI2).all():
             for doubt in (offsets @ offset_km[..., None])[is_fix & (chi2 >= _WRONG_CHI2)]:
                 self._still += doubt @ doubt.T
@@ -95,32 +94,27 @@ class Ionosphere:
         self._prepare()
         return True
 
-    def _choose_waves(self) -> None:
-        """Their strength, and then the velocity of each scale, by the observations' likelihood."""
-        fits = np.array([self._fit(self._still + a**2 * self._unit_waves) for a in ACTIVITIES])
-        odds = ACTIVITY_ODDS * np.exp(fits - fits.max())
-        activity = float(np.sqrt(odds @ ACTIVITIES**2 / odds.sum()))
-        waves = list(_waves(activity))
-        if activity > ACTIVITIES[1] and not self._over_days:
-            bearings = np.exp(2j * np.pi * np.arange(_WAVE_BEARINGS) / _WAVE_BEARINGS)
-            for n, speed_km_s in enumerate(_WAVE_SPEEDS_KM_S):
-                rest = self._still + self._pairs.covariance(waves[1 - n])
-                lasting = replace(waves[n], scale_s=_MOVING_LIFE * waves[n].scale_s)
-                rivals = [
-                    waves[n],
-                    *(replace(lasting, velocity_km_s=speed_km_s * b) for b in bearings),
-                ]
-                fits = np.array([self._fit(rest + self._pairs.covariance(wave)) for wave in rivals])
-                fits[1:] += _MOVING_LOG_ODDS
-                waves[n] = rivals[fits.argmax()]
-        self.waves = tuple(waves)
+    def _follow_waves(self) -> None:
+        """Give each scale of wave the velocity, or none, under which the fixes are likeliest."""
+        bearings = np.exp(2j * np.pi * np.arange(_WAVE_BEARINGS) / _WAVE_BEARINGS)
+        for n, speed_km_s in enumerate(_WAVE_SPEEDS_KM_S):
+            if self._observed.activity[n].mean() < _LEAST_ACTIVITY:
+                continue
+            wave, rest = self._waves[n], self._still + self._pairs.wave(1 - n, self._waves[1 - n])
+            lasting = replace(wave, scale_s=_MOVING_LIFE * wave.scale_s)
+            rivals = [wave, *(replace(lasting, velocity_km_s=speed_km_s * b) for b in bearings)]
+            fits = np.array([self._fit(rest + self._pairs.wave(n, rival)) for rival in rivals])
+            # A wave that lasts always fits smooth fixes better, so it must beat its opposite too.
+            gains = fits[1:] - np.roll(fits[1:], _WAVE_BEARINGS // 2)
+            if (best := fits.argmax()) and gains[best - 1] > _LEAST_LOG_ODDS:
+                self._waves[n] = rivals[best]
 
     def _fit(self, covariance: Doubles) -> float:
         from scipy.linalg import cholesky, solve_triangular
 
         root = cholesky(covariance, lower=True, check_finite=False)
         white = solve_triangular(root, self._departures, lower=True, check_finite=False)
-        return float(-TEMPER * (white @ white / 2 + np.log(root.diagonal()).sum()))
+        return float(-white @ white / 2 - np.log(root.diagonal()).sum())
 
 
 def departures_km(seen: Observations, leg: Leg) -> Doubles:
@@ -135,7 +129,3 @@ def whitener(covariance: Doubles) -> Doubles:
 
     root = cholesky(covariance, lower=True, check_finite=False)
     return np.asarray(lapack.dtrtri(root, lower=1)[0])
-
-
-def _waves(activity: float) -> tuple[Structure, ...]:
-    return prior.LARGE_WAVES.stronger(activity), prior.MEDIUM_WAVES.stronger(activity)

@@ -7,14 +7,15 @@ from typing import Annotated, TypedDict
 import numpy as np
 
 from coastlock.atlas.covariance import LEGS
+from coastlock.atlas.entry import STRONGEST
 from coastlock.atlas.estimate import Estimate
 from coastlock.atlas.ionosphere import Ionosphere
 from coastlock.atlas.observations import MODE_NAMES, Observations, Reflections
 from coastlock.dwell.types import Doubles, RadarGeometry
 from coastlock.propagation.paths import MODES
 
-# A mode's share counts e times less for each such step from where it was seen.
-_SHARE_KM, _SHARE_S, _SHARE_FREQUENCY = 100.0, 300.0, 0.1
+# Steps from where a mode was seen; and how many it counts for that it was not the strongest there.
+_STEP_KM, _STEP_S, _STEP_FREQUENCY, _WEAKER_STEPS = 100.0, 300.0, 0.1, 5.0
 _CELL = 50.0, 2.0  # km and degrees, within which one mode is the strongest
 
 
@@ -48,7 +49,7 @@ class Layers:
         """What fixes saw of each mode that they saw at all."""
         parts = {name: self.seen[MODES[name].leg] for name in MODE_NAMES}
         parts = {
-            name: o[(o.mode == MODE_NAMES.index(name)) & (o.share > 0)] for name, o in parts.items()
+            name: o[(o.mode == MODE_NAMES.index(name)) & (o.reach > 0)] for name, o in parts.items()
         }
         return {name: part for name, part in parts.items() if len(part)}
 
@@ -101,7 +102,7 @@ class Moment:
         return self._estimates[mode]
 
     def _strength(self, mode: str, range_km: Doubles, steer_deg: Doubles) -> Doubles:
-        """The logarithm of its share of the echo, less for each step from where that was seen."""
+        """Greater the nearer, in place, frequency and time, it was seen to be the strongest."""
         if (seen := self._layers.by_mode.get(mode)) is None:
             return np.full(len(range_km), -1e9)
         down, across = (
@@ -113,7 +114,7 @@ class Moment:
         here = Reflections.of(
             mode, time_s, carrier_hz, cells.real * _CELL[0], cells.imag * _CELL[1]
         )
-        steps = np.abs(here.place_km[:, None] - seen.place_km) / _SHARE_KM
-        steps += np.abs(here.frequency[:, None] - seen.frequency) / _SHARE_FREQUENCY
-        steps += np.abs(time_s - seen.time_s) / _SHARE_S
-        return np.asarray((np.log(seen.share) - steps).max(axis=1)[cell])
+        steps = np.abs(here.place_km[:, None] - seen.place_km) / _STEP_KM
+        steps += np.abs(here.frequency[:, None] - seen.frequency) / _STEP_FREQUENCY
+        steps += np.abs(time_s - seen.time_s) / _STEP_S
+        return np.asarray(-(steps + _WEAKER_STEPS * (seen.reach != STRONGEST)).min(axis=1)[cell])

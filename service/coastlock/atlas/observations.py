@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coastlock.dwell.types import Doubles, RadarGeometry
+from coastlock.dwell.types import Doubles, Labels, RadarGeometry
 from coastlock.earth.plane import Points
 from coastlock.propagation.paths import MODES
 from coastlock.registration.solution import CHART_ERROR_KM, Solution
@@ -15,8 +15,9 @@ from coastlock.registration.solution import CHART_ERROR_KM, Solution
 MODE_NAMES = tuple(MODES)
 USUAL_STEEPNESS_KM = 200.0
 
-_CURVATURE = 0.2  # stands for P / 4R in the cosine of incidence, 2h / P + P / 4R
+_CURVATURE = 0.26  # stands for P / 4R in the cosine of incidence, 2h / P + P / 4R
 _USUAL_HEIGHT_KM, _HINT_SIGMA_KM, _UNSEEN_KM = 300.0, 45.0, 1e3
+_MOST_DOUBT_KM = 8.0
 _LONGER_LEG_KM2 = 1e5  # over the group range: how much longer a mixed path's F leg is
 # The push is the doing of the receiver's leg. Each of two hops adds to it, over a longer way.
 _PUSH_GAINS = {"EF": 0.0, "FE": 1.0, "2F": 4.0}
@@ -72,14 +73,15 @@ class Observations(Reflections):
     values_km: Doubles  # [point, 2]
     root_km: Doubles  # [point, 2, 2]: the lower triangular root of the errors' covariance
     steepness_km: Doubles  # of the height, against `frequency`
-    share: Doubles  # of the dwell's echo that came by this mode; 0 for a sounding
+    unrest_km: Doubles  # [point, 3]: the signs of waves in its whole fix
+    reach: Doubles  # 2 where its mode was the strongest, 1 where it was weaker; 0 for a sounding
     source: Doubles  # the same for the points of one fix or sounding
     sector: Doubles  # the same where errors may persist: for one sector, or one ionosonde
     bias_rates: Doubles  # [point, 2, 2]: of each value, for 1° of boresight and 1 km of delay
 
     @classmethod
     def of_solution(
-        cls, solution: Solution, share: float, time_s: float, carrier_hz: float, points: int
+        cls, solution: Solution, reach: Labels, time_s: float, carrier_hz: float, points: int
     ) -> "Observations":
         """At up to so many points. No two share a range, so together they show fine detail."""
         radar = solution.radar
@@ -94,9 +96,11 @@ class Observations(Reflections):
         range_km = near_km + length_km * (order + 0.5 * (points < 12)) / (points - (points >= 12))
         across = (order % beams + 0.25) / (beams - 0.5)
         steer_deg = left_deg + (right_deg - left_deg) * across
-        steer_deg, range_km = (
-            x[solution.has_path(range_km, steer_deg)] for x in (steer_deg, range_km)
-        )
+        row = np.abs(radar.range_km - range_km[:, None]).argmin(axis=1)
+        beam = np.abs(radar.azimuth_deg - steer_deg[:, None]).argmin(axis=1)
+        reach = np.broadcast_to(reach, (len(radar.range_km), len(radar.azimuth_deg)))[row, beam]
+        kept = (reach > 0) & solution.has_path(range_km, steer_deg)
+        range_km, steer_deg = range_km[kept], steer_deg[kept]
 
         here, nearer, farther = (
             Reflections.of(solution.mode, time_s, carrier_hz, range_km + km, steer_deg)
@@ -115,7 +119,8 @@ class Observations(Reflections):
             values_km=values_km,
             root_km=np.linalg.cholesky(covariance),
             steepness_km=np.abs(rise_km / inside / (nearer.frequency - farther.frequency)),
-            share=share * each,
+            unrest_km=np.outer(each, _unrest_km(solution)),
+            reach=reach[kept] * each,
             source=each,
             sector=each,
             bias_rates=_bias_rates(solution, range_km, steer_deg, values_km),
@@ -133,7 +138,8 @@ class Observations(Reflections):
             values_km=np.stack([height_km, zeros], axis=-1),
             root_km=root_km,
             steepness_km=steepness_km,
-            share=zeros,
+            unrest_km=np.zeros((len(points), 3)),
+            reach=zeros,
             source=zeros,
             sector=zeros,
             bias_rates=0 * root_km,
@@ -157,6 +163,17 @@ class Observations(Reflections):
     def joined(cls, parts: Sequence["Observations"]) -> "Observations":
         """The points of one or more, in order."""
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+
+def _unrest_km(solution: Solution) -> Doubles:
+    """The push's spread about a plane, that plane's own spread, and the push's usual error."""
+    range_km, steer_deg = np.meshgrid(solution.radar.range_km, solution.radar.azimuth_deg)
+    push_km = solution.reflection(range_km, steer_deg)[1].ravel()
+    place_km = (range_km * np.exp(1j * np.radians(steer_deg))).ravel()
+    terms = np.column_stack([np.ones(len(place_km)), place_km.real, place_km.imag])
+    plane_km = terms @ np.linalg.lstsq(terms, push_km)[0]
+    doubt_km = np.sqrt(np.median(solution.covariances(range_km, steer_deg)[1]))
+    return np.array([np.std(push_km - plane_km), np.std(plane_km), min(doubt_km, _MOST_DOUBT_KM)])
 
 
 def _bias_rates(

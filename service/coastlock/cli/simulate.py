@@ -36,6 +36,15 @@ def simulate(
     interval_s: Annotated[
         float, Option(min=0, max=86400, help="With --post: from one dwell to the next.")
     ] = 2.0,
+    sectors: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=9,
+            help="With --post: sectors to visit in turn, each on its own carrier. "
+            "[default: 3; under a mirror, 1]",
+        ),
+    ] = None,
     kind: Annotated[
         Kind | None,
         Option(
@@ -82,6 +91,8 @@ def simulate(
         raise InputError("give either --out DIR, to write dwells, or --post URL, to play them")
     if math.isnan(interval_s):
         raise InputError("--interval-s is nan; expected a number of seconds")
+    if sectors and not post:
+        raise InputError("--sectors goes with --post; each file of --out has a radar of its own")
     kind = kind or ("quiet" if post else "calm")
     if (kind == "measured") != (profiles is not None):
         raise InputError("--kind measured and --profiles FILE go together; give both or neither")
@@ -102,7 +113,9 @@ def simulate(
         from coastlock.simulation.traced.scenarios import TracedScenario
 
         measured = read_profiles(profiles) if profiles else ()
-        scenario = TracedScenario(kind, site, ranges, beams, fixed, measured)
+        scenario = TracedScenario(kind, site, ranges, beams, fixed, measured, sectors or 3)
+    elif (sectors or 1) > 1:
+        raise InputError(f"--kind {kind} has one sector; for more, expected a ray-traced kind")
     else:
         from coastlock.simulation import scenarios
 

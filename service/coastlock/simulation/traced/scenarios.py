@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from coastlock.dwell.types import Dwell
+from coastlock.dwell.types import Dwell, RadarGeometry
+from coastlock.errors import InputError
 from coastlock.simulation.radar import Radar
 from coastlock.simulation.scenarios import AEGEAN, PLAYED_RADAR, Playback
 from coastlock.simulation.scenes import Scene
@@ -20,7 +21,8 @@ from coastlock.simulation.traced.profiles import Climatology, Profile
 from coastlock.simulation.traced.watch import TracedScene, Watch
 
 _RETUNE = timedelta(minutes=15)
-_SKIP_MARGIN_KM, _SECOND_HOP_KM = 150.0, 1200.0
+_SKIP_MARGIN_KM, _FURTHER_MARGIN_KM, _SECOND_HOP_KM = 150.0, 30.0, 1200.0
+_WIDEST_STEER_DEG = 55.0
 
 
 def example_scene() -> TracedScene:
@@ -38,6 +40,7 @@ class TracedScenario(Playback):
     """Its kind is one of `kinds.KINDS`."""
 
     profiles: Sequence[Profile] = ()
+    sectors: int = 1  # that are played in turn
 
     def simulate(self, rng: Generator) -> tuple[Dwell, dict[str, Any]]:
         watch = draw_watch(
@@ -47,7 +50,10 @@ class TracedScenario(Playback):
         return scene.dwell, scene.truth.variables()
 
     def play(self, rng: Generator) -> Iterator[Scene]:
-        """The ionosphere starts at the kind's own date and hour, and moves at the clock's pace."""
+        """The ionosphere starts at the kind's own date and hour, and moves at the clock's pace.
+
+        The sectors lie side by side, and each has its own carrier unless one was chosen.
+        """
         sector = self.sector(rng)
         if self.kind == "two-hop":
             sector = replace(sector, range_km=sector.range_km + _SECOND_HOP_KM)
@@ -58,14 +64,35 @@ class TracedScenario(Playback):
             profiles=self.profiles,
             radar=lambda drawn: self.fixed(replace(PLAYED_RADAR, carrier_hz=drawn.carrier_hz)),
         )
-        start, tuned = monotonic(), watch.time
+        sectors, start = _side_by_side(watch.geometry, self.sectors), monotonic()
+        carriers = {0: (watch.time, watch.radar.carrier_hz)}  # by sector, with when each was chosen
         for number in count(1):
-            scene = watch.scene(rng)
+            turn, time = (number - 1) % len(sectors), watch.time
+            if number > 1:
+                time += timedelta(seconds=monotonic() - start)
+            if turn not in carriers or time - carriers[turn][0] > _RETUNE:
+                hops = 2 if self.kind == "two-hop" else 1
+                skip_km = (sector.range_km[0] - _SKIP_MARGIN_KM - turn * _FURTHER_MARGIN_KM) / hops
+                carriers[turn] = (
+                    time,
+                    self.radar.get("carrier_hz")
+                    or carrier_for_skip(watch.ionosphere, time, sectors[turn], skip_km),
+                )
+            scene = watch.at(time, sectors[turn], carriers[turn][1]).scene(rng)
             dwell = replace(scene.dwell, dwell_id=f"simulated-{number:04}", labels=None)
             yield replace(scene, dwell=dwell)
-            watch = watch.at(watch.ionosphere.epoch + timedelta(seconds=monotonic() - start))
-            if watch.time - tuned > _RETUNE and "carrier_hz" not in self.radar:
-                hops = 2 if self.kind == "two-hop" else 1
-                skip_km = (watch.geometry.range_km[0] - _SKIP_MARGIN_KM) / hops
-                carrier_hz = carrier_for_skip(watch.ionosphere, watch.time, watch.geometry, skip_km)
-                watch, tuned = watch.at(carrier_hz=carrier_hz), watch.time
+
+
+def _side_by_side(first: RadarGeometry, sectors: int) -> list[RadarGeometry]:
+    """That sector, then one more to its left and to its right in turn."""
+    width_deg = float(np.ptp(first.azimuth_deg)) + 0.5
+    if (
+        sectors > 1
+        and np.abs(first.azimuth_deg).max() + sectors // 2 * width_deg > _WIDEST_STEER_DEG
+    ):
+        raise InputError(
+            f"{sectors} sectors of {width_deg:.0f}° reach beyond {_WIDEST_STEER_DEG:.0f}° from "
+            "boresight; expected fewer --sectors or --beams"
+        )
+    steps = ((-1) ** n * ((n + 1) // 2) for n in range(sectors))
+    return [replace(first, azimuth_deg=first.azimuth_deg + step * width_deg) for step in steps]
