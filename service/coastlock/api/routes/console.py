@@ -1,5 +1,6 @@
 """The console's page, which is open, and its data, which needs the API key."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -173,8 +174,9 @@ def site_trend(
     span_s: Annotated[float | None, Query(ge=1, le=1e9)] = None,
 ) -> list[TrendPoint]:
     """A radar's last 720 fixes, or at most so many from a span of time; oldest first."""
-    end_s = time.time() if until_s is None else until_s
-    return history.trend(service_of(request).atlas.log, filters, end_s, span_s)
+    if until_s is None:
+        until_s = time.time() if span_s else math.inf
+    return history.trend(service_of(request).atlas.log, filters, until_s, span_s)
 
 
 @router.get("/v1/console/dwells/{id}", response_model=DwellView, responses=_ERRORS)

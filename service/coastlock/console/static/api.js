@@ -46,7 +46,7 @@ export async function ask(path, { key = apiKey, headers = {}, read = (response) 
   throw new ApiError(response.status, content?.error ?? `the service answered ${response.status}`);
 }
 
-/** Something that a panel draws. It never holds the answer to a question that is no longer asked. */
+/** Something that a panel draws. It holds no answer that does not fit the question now asked. */
 export class Query {
   #question = null;
   #dueMs = 0;
@@ -61,7 +61,7 @@ export class Query {
     const isNew = path !== this.#question?.path;
     if (isNew) [this.value, this.error] = [this.value && stillFits(this.value) ? this.value : null, null];
     if (isNew || edition !== this.#question.edition || performance.now() >= this.#dueMs) {
-      this.#ask((this.#question = { path, edition }), everyS);
+      this.#ask((this.#question = { path, edition, stillFits }), everyS);
     }
     return this;
   }
@@ -75,7 +75,13 @@ export class Query {
     const startMs = performance.now();
     this.#dueMs = Infinity;
     const answer = await get(question.path).catch((error) => error);
-    if (question !== this.#question) return;
+    question.isAnswered = true;
+    if (question !== this.#question) {
+      // On a slow line each answer is overtaken, and a live view would otherwise never move on.
+      if (answer instanceof ApiError || this.#question.isAnswered || !this.#question.stillFits(answer)) return;
+      this.value = answer;
+      return redraw();
+    }
     this.error = answer instanceof ApiError ? answer : null;
     if (!this.error) this.value = answer;
     const restS = this.error && this.error.status !== 404 ? RETRY_S : everyS;

@@ -1,7 +1,7 @@
 // The followed radar's sectors on one map, the coordinates of any point, and its ionosphere now.
 
 import { pathOf, Query } from "./api.js";
-import { modeColour, swatch, verdict } from "./colours.js";
+import { swatch, verdict } from "./colours.js";
 import { $, complain, empty, facts, fill, html, legendEntry, redraw, svg, table } from "./dom.js";
 import { duration, fixed, parsePosition, position, sectorName, sentence } from "./format.js";
 import { showHeights } from "./heights.js";
@@ -130,7 +130,7 @@ function showPoint(site) {
   const { value, error } = located.of(path, { everyS: EVERY_S });
   if (!value) return fill(body, empty(error ? sentence(error.message) : "Locating…"));
   const rows = value.modes.map(({ mode, range_km, azimuth_deg, error95_km, is_seen }) => [
-    [swatch(modeColour(mode)), ` ${mode}`, !is_seen && html("span", { class: "quiet" }, " not seen")],
+    [mode, !is_seen && html("span", { class: "quiet" }, " not seen")],
     `${fixed(range_km)} km`,
     `${fixed(azimuth_deg, 2)}°`,
     radius({ error95_km }),

@@ -13,6 +13,7 @@ import { go, link, linkToDwell, place } from "./place.js";
 import { UNREGISTERED } from "./sites.js";
 import { trialNames } from "./trials.js";
 
+const ROUND_S = 120; // a sector that the radar leaves out for longer gives way to another
 const AS_NEW_S = 10; // a busy worker sends the cells of only some dwells
 
 const query = new Query();
@@ -36,7 +37,7 @@ $("#copy-link").addEventListener("click", async () => {
 export function showDwell(state, site) {
   const isFollowed = (note) => (note.site ?? UNREGISTERED.name) === site?.name && (!place.sector || note.sector === place.sector);
   const listed = state.dwells.filter(isFollowed);
-  const id = place.fix || liveId(state, listed, site.sectors.map((sector) => sector.latest).filter(isFollowed));
+  const id = place.fix || liveId(state, [...listed, ...site.sectors.map((sector) => sector.latest).filter(isFollowed)]);
   const { value: dwell, error } = id
     ? query.of(pathOf(`console/dwells/${encodeURIComponent(id)}`, { hold: Boolean(place.fix) }), {
         edition: !place.fix && state.kept.includes(id), // a worker's cells may come after its fix
@@ -63,12 +64,11 @@ export function showDwell(state, site) {
 }
 
 /** The view stays with one sector for as long as the radar comes back to it. */
-function liveId({ kept }, listed, logged) {
-  const notes = [...listed, ...logged].sort((a, b) => b.at_s - a.at_s);
+function liveId({ kept }, notes) {
+  const recent = notes.sort((a, b) => b.at_s - a.at_s).filter((note) => note.at_s > notes[0].at_s - ROUND_S);
   const isSame = (note) => note.site === shown?.note.site && note.sector === shown?.note.sector;
-  const firstChoice = notes.find((note) => note.fix?.status === "ok" && note.at_s > notes[0].at_s - 60) ?? notes[0];
-  const stays = (listed.length ? listed : logged).some(isSame);
-  const own = notes.filter((note) => (stays ? isSame(note) : note.sector === firstChoice.sector));
+  const first = recent.find(isSame) ?? recent.find((note) => note.fix?.status === "ok") ?? recent[0];
+  const own = recent.filter((note) => note.sector === first.sector);
   return (own.find(({ id, at_s }) => kept.includes(id) && at_s > own[0].at_s - AS_NEW_S) ?? own[0])?.id;
 }
 

@@ -15,13 +15,14 @@ export function showHeights(plot, curves, colourOf, otherwise) {
   fill(
     plot,
     chart({ ...sizeOf(plot), title, x, y }, (toX, toY) =>
-      curves.map((curve) => {
+      curves.map((curve, index) => {
         const onScreen = (points) => points.map(([km, height]) => [toX(km), toY(height)]);
         const [colour, middle] = [colourOf(curve), onScreen(along(curve, 0))];
         return [
           svg("path", { class: "band", fill: colour, d: ring(onScreen(band(curve))) }),
           svg("path", { class: "trace", stroke: colour, d: line(middle) }),
-          svg("text", { class: "title", x: middle.at(-1)[0] + 4, y: middle.at(-1)[1] + 4 }, curve.mode),
+          curves.findIndex(({ mode }) => mode === curve.mode) === index &&
+            svg("text", { class: "title", x: middle.at(-1)[0] + 4, y: middle.at(-1)[1] + 4 }, curve.mode),
         ];
       }),
     ),

@@ -116,7 +116,7 @@ export class MapView {
     const lines = this.plane?.graticule(this.#toWorld([0, height]), this.#toWorld([width, 0]));
     fill(
       this.#overlay,
-      lines && [graticule(lines, toScreen, width, height), scaleBar(scale, width, height)],
+      lines && [graticule(lines, toScreen, width, height), scaleBar(scale, width)],
       this.#marks(toScreen, scale),
     );
   }
@@ -143,7 +143,7 @@ function graticule({ parallels, meridians }, toScreen, width, height) {
     }),
     meridians.map(({ name, points }) => {
       const x = crossing(points.map(toScreen), 1, height - 2);
-      return x > 30 && x < width - 150 && svg("text", { x: x + 4, y: height - 6 }, name);
+      return x > 30 && x < width - 50 && svg("text", { x: x + 4, y: height - 6 }, name);
     }),
   );
 }
@@ -156,10 +156,10 @@ function crossing(points, axis, value) {
   return a[1 - axis] + ((value - a[axis]) / (b[axis] - a[axis])) * (b[1 - axis] - a[1 - axis]);
 }
 
-function scaleBar(scale, width, height) {
+function scaleBar(scale, width) {
   const km = roundStep(40 / scale);
   return [
-    svg("path", { class: "scale", d: `M${width - 10} ${height - 14}v5h${-km * scale}v-5` }),
-    svg("text", { x: width - 13, y: height - 17, "text-anchor": "end" }, `${km} km`),
+    svg("path", { class: "scale", d: `M${width - 10} 19v5h${-km * scale}v-5` }),
+    svg("text", { x: width - 13, y: 16, "text-anchor": "end" }, `${km} km`),
   ];
 }

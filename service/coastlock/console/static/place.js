@@ -1,7 +1,7 @@
 // What the operator has chosen to see. It lives in the address, so it can be linked and reloaded.
 
 import { pathOf } from "./api.js";
-import { redraw } from "./dom.js";
+import { $, redraw } from "./dom.js";
 
 const NAMES = ["view", "site", "sector", "fix", "cell", "point", "status", "span", "until"];
 
@@ -33,5 +33,6 @@ addEventListener("hashchange", () => {
   read();
   redraw();
   // What was pressed shows at the top, which on a phone may be far from the press.
-  if (view !== place.view || fix !== place.fix) scrollTo(0, 0);
+  if (view !== place.view) scrollTo(0, 0);
+  else if (fix !== place.fix) $("#dwell").scrollIntoView({ block: "nearest" });
 });

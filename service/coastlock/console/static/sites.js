@@ -18,6 +18,8 @@ export const LOCKS = {
 /** It stands for the dwells that were only classified, which belong to no radar's log. */
 export const UNREGISTERED = { name: "(unregistered)", title: "Unregistered dwells", sectors: [] };
 
+const order = []; // a newcomer goes last, so that no card moves
+
 $("#sector").addEventListener("change", ({ target }) => go({ sector: target.value, fix: "", cell: "" }));
 
 /** One is always followed, and it is written into the address so that no newcomer takes its place. */
@@ -49,7 +51,9 @@ export function showSites(state, followed, isReachable) {
 
 function sitesOf({ sites, dwells }) {
   const hasUnregistered = place.site === UNREGISTERED.name || dwells.some((note) => !note.fix);
-  return hasUnregistered ? [...sites, UNREGISTERED] : sites;
+  const all = hasUnregistered ? [...sites, UNREGISTERED] : sites;
+  for (const { name } of all) if (!order.includes(name)) order.push(name);
+  return all.toSorted((a, b) => order.indexOf(a.name) - order.indexOf(b.name));
 }
 
 function card(site, isFollowed, state, isReachable) {
