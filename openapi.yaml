@@ -4419,6 +4419,10 @@ components:
           type: number
           title: Virtual Height Km
           description: Of one hop; of the F leg in a mixed path.
+        virtual_height_sigma_km:
+          type: number
+          title: Virtual Height Sigma Km
+          description: Its standard deviation.
         lat:
           items:
             items:
@@ -4455,6 +4459,7 @@ components:
       - status
       - share
       - virtual_height_km
+      - virtual_height_sigma_km
       title: ModeFields
       description: One way by which the echo came. Its cells are null where it does not reach.
     ModelConfig:

@@ -27,6 +27,7 @@ class ModeFields(TypedDict, total=False):
     status: Required[Annotated[Status, "Of this mode's own fix."]]
     share: Required[Annotated[float, "Its share of the echo, as a mean over the usable cells."]]
     virtual_height_km: Required[Annotated[float, "Of one hop; of the F leg in a mixed path."]]
+    virtual_height_sigma_km: Required[Annotated[float, "Its standard deviation."]]
     lat: Annotated[Doubles, "The latitude of this mode's echo."]
     lon: Annotated[Doubles, "The longitude of this mode's echo."]
     error95_km: Annotated[Doubles, "The radius that holds this mode's echo 19 times in 20."]

@@ -66,9 +66,12 @@ def _rounded(fix: Fix) -> list[Doubles]:
 
 
 def _fields(mode: ModeFix, share: float, cells: Doubles) -> ModeFields:
-    height_km = mode.fix.fields["virtual_height_km"]
     fields = ModeFields(
-        name=mode.name, status=mode.fix.status, share=share, virtual_height_km=height_km
+        name=mode.name,
+        status=mode.fix.status,
+        share=share,
+        virtual_height_km=mode.fix.fields["virtual_height_km"],
+        virtual_height_sigma_km=mode.fix.fields["virtual_height_sigma_km"],
     )
     if mode.fix.status != "refused":
         fields["lat"], fields["lon"], fields["error95_km"] = np.where(mode.reach, cells, np.nan)
