@@ -60,7 +60,7 @@ class Atlas:
         self._context = lru_cache(16)(self._gather)
         self._layers = lru_cache(16)(self._fit)
         self._moment = lru_cache(16)(self._evaluate)
-        self._biases = lru_cache(MOST_RADARS)(lambda *key: biases_of(self._reader.by_leg(*key)))
+        self._biases = lru_cache(MOST_RADARS)(lambda *key: biases_of(self._reader.by_leg(*key[:2])))
 
     @property
     def radars(self) -> Radars:
@@ -116,8 +116,7 @@ class Atlas:
         found = self.log.select(Selection(id=entry_id))
         if not (found and self.log.is_sound(found[0])):
             raise NotInLogError("there is no such fix, or it is no longer kept")
-        detail = unpacked(found[0].detail)
-        extra = {"geometry": detail.get("radar"), "solutions": detail.get("modes", [])}
+        extra = {"geometry": unpacked(found[0].detail).get("radar"), "solutions": found[0].modes()}
         return row_of(found[0], self.radars) | extra
 
     def describe(self, name: str | None = None) -> list[dict[str, Any]]:
@@ -140,7 +139,7 @@ class Atlas:
             evidence.soundings_near(self.log, plane, head.time_s, 1, 1) for head, _ in chosen[::8]
         )
         soundings = tuple(dict.fromkeys(each for some in near for each in some))
-        return self._biases(chosen + soundings, plane)
+        return self._biases(chosen + soundings, plane, self.log.failed_reads)
 
     def _described(self, radar: Radar) -> dict[str, Any]:
         def row(head: Entry | None) -> Row | None:
@@ -174,7 +173,12 @@ class Atlas:
 
     def _find(self, question: questions.Setting) -> tuple[Radar, float]:
         time_s = seconds_of(question.time) if question.time else time.time()
-        return self.radars.find(question.radar, question.site, time_s), time_s
+        try:
+            return self.radars.find(question.radar, question.site, time_s), time_s
+        except NotInLogError:
+            if warnings := self.warnings:  # the radar may be in the part that cannot be read
+                raise OSError(warnings[0]) from None
+            raise
 
     def _moment_for(self, question: questions.Setting) -> tuple[Moment, dict[str, Any]]:
         revision = self.log.revision
@@ -210,10 +214,12 @@ class Atlas:
         chosen = evidence.for_moment(fixes, time_s)
         has_hint = not chosen and abs(nearest.time_s - time_s) < _HINT_LIFE_S
         chosen += evidence.soundings_near(self.log, plane, time_s)
-        layers = self._layers(chosen, plane, nearest if has_hint else None)
+        layers = self._layers(chosen, plane, nearest if has_hint else None, self.log.failed_reads)
         return _Context(nearest.radar(), np.array([fix.time_s for fix in fixes]), layers)
 
-    def _fit(self, chosen: Chosen, plane: Plane, refusal: Entry | None) -> Layers:
+    def _fit(
+        self, chosen: Chosen, plane: Plane, refusal: Entry | None, _failed_reads: int
+    ) -> Layers:
         """With no fix, the operator's own height in the nearest dwell serves as a sounding."""
         seen = self._reader.by_leg(chosen, plane)
         if (

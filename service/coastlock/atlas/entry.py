@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from secrets import token_hex
@@ -26,7 +27,7 @@ HEAD = 7  # how many of an entry's fields are not compressed
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_S, _LAST_S = -62_135_596_800.0, 253_402_300_799.0  # the years 1 to 9999, in UTC
-_SECTOR_KM = 50
+_SECTOR_KM, _STEPS_PER_UNIT = 50, 100
 
 
 class Entry(NamedTuple):
@@ -65,10 +66,7 @@ class Entry(NamedTuple):
             left_deg, right_deg = map(round, azimuth_deg)
             sector = f"{near_km}..{far_km} km, {left_deg}..{right_deg} deg"
             detail["radar"] = vars(replace(radar, range_km=range_km, azimuth_deg=azimuth_deg))
-            detail["modes"] = [
-                {"share": share, "solution": each.stored(), "reach": _reach(fix, radar, each)}
-                for share, each in fix.solutions
-            ]
+            detail["modes"] = list(_modes(fix, radar))
         time_s = seconds_of(dwell.time) if dwell.time else arrival_s
         packed_detail = packed(detail)
         own_time = str(time_s if dwell.time else "").encode()
@@ -93,14 +91,19 @@ class Entry(NamedTuple):
         radar["transmitter"] = radar["transmitter"] and tuple(radar["transmitter"])
         return RadarGeometry(**radar)
 
+    def modes(self) -> list[dict[str, Any]]:
+        """Of each that has a fix, strongest first: its `share`, `reach` and stored `solution`."""
+        modes: list[dict[str, Any]] = unpacked(self.detail).get("modes", [])
+        for mode in modes:
+            table = np.cumsum(mode["solution"].pop("table_steps"), axis=-1).T / _STEPS_PER_UNIT
+            mode["solution"]["table"] = table.tolist()
+        return modes
+
     def solutions(self) -> list[tuple[Labels, Solution]]:
-        """Of each mode that has a fix, strongest first, with its reach at each knot."""
+        """Each mode's reach at the knots, and its solution."""
         return [
-            (
-                np.array(mode.get("reach", STRONGEST), np.uint8),
-                Solution.from_stored(mode["solution"]),
-            )
-            for mode in unpacked(self.detail).get("modes", [])
+            (np.array(m["reach"], np.uint8), Solution.from_stored(m["solution"]))
+            for m in self.modes()
         ]
 
     def encoded(self) -> bytes:
@@ -151,16 +154,18 @@ def iso_time(seconds: float) -> str:
     return (_EPOCH + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")
 
 
-def _reach(fix: Fix, radar: RadarGeometry, solution: Solution) -> Labels:
-    """[range, azimuth], at the solution's knots. The dwell's strongest stands for a blank cell."""
-    modes, knots = fix.fields["modes"], solution.radar
-    index = next(
-        n for n, mode in enumerate(modes) if mode["name"] == solution.mode and "lat" in mode
-    )
-    at = np.ix_(
-        np.abs(radar.range_km - knots.range_km[:, None]).argmin(axis=1),
-        np.abs(radar.azimuth_deg - knots.azimuth_deg[:, None]).argmin(axis=1),
-    )
-    strongest = fix.fields["mode"][at]
-    reach = np.where(np.where(strongest == UNKNOWN, 0, strongest) == index, STRONGEST, WEAKER)
-    return np.where(np.isfinite(modes[index]["lat"][at]), reach, ABSENT).astype(np.uint8)
+def _modes(fix: Fix, radar: RadarGeometry) -> Iterator[dict[str, Any]]:
+    """A table is kept as whole steps from one range to the next, which compress to a third."""
+    fixed = [(n, mode) for n, mode in enumerate(fix.fields.get("modes", [])) if "lat" in mode]
+    for (index, mode), (share, solution) in zip(fixed, fix.solutions, strict=False):
+        knots, stored = solution.radar, solution.stored()
+        at = np.ix_(
+            np.abs(radar.range_km - knots.range_km[:, None]).argmin(axis=1),
+            np.abs(radar.azimuth_deg - knots.azimuth_deg[:, None]).argmin(axis=1),
+        )
+        strongest = fix.fields["mode"][at]  # the dwell's strongest stands for a blank cell
+        reach = np.where(np.where(strongest == UNKNOWN, 0, strongest) == index, STRONGEST, WEAKER)
+        reach[np.isnan(mode["lat"][at])] = ABSENT
+        if np.isfinite(steps := np.rint(np.array(stored.pop("table")).T * _STEPS_PER_UNIT)).all():
+            stored["table_steps"] = np.diff(steps.astype(int), prepend=0)
+            yield {"share": share, "reach": reach, "solution": stored}

@@ -105,7 +105,7 @@ class Reader:
         parts = {leg: [Observations.none()] for leg in LEGS}
         sectors = sorted({head.sector for head, _ in chosen})
         for source, (head, points) in enumerate(chosen):
-            for leg, part in self._of_entry(head, points, plane):
+            for leg, part in self._of_entry(head, points, plane, self._log.failed_reads):
                 each = np.ones(len(part))
                 parts[leg].append(
                     replace(part, source=source * each, sector=sectors.index(head.sector) * each)
@@ -113,7 +113,7 @@ class Reader:
         return {leg: Observations.joined(own) for leg, own in parts.items()}
 
     def _read_or_skip(
-        self, head: Entry, points: int, plane: Plane
+        self, head: Entry, points: int, plane: Plane, _failed_reads: int
     ) -> list[tuple[str, Observations]]:
         """One unusable entry must not cost a radar its correction for hours."""
         try:

@@ -35,6 +35,7 @@ class FixLog:
         self._wake, self._closing = Event(), Event()
         self._writer = Thread(target=self._write_until_closed, name="fix-log")
         self.revision = 0  # changes with the entries
+        self.failed_reads = 0  # changes when one fails, so that no cache keeps what was missed
         self.added = self.written = 0  # the first `written` of those added are on the disk
         self.trouble: str | None = None  # why entries could not be written or read, when last tried
         self.is_recovering = False
@@ -111,6 +112,7 @@ class FixLog:
         try:
             return read(self._database) if self._database else None
         except (sqlite3.Error, OSError) as error:
+            self.failed_reads = self.revision = next(self._changes)
             self._report(error)
             self._wake.set()
             return None

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _BATCH = 200
 _POLL_S, _RETRY_S, _REPORT_S = 0.5, 0.2, 1.0
-_IDLE_REPORT_S = 60.0
+_IDLE_REPORT_S, _OLDEST_SENT_S = 60.0, 86400.0
 _LATEST_ANSWER_S = 300.0  # after its arrival, by when a direct dwell is taken to be in the log
 
 
@@ -114,8 +114,8 @@ class LogStream:
 
     def _send(self) -> None:
         """The log notes up to which arrival all has been sent, for the next start to go on from."""
-        started_s = time.time()
-        since = first_id(self._log.notes.get("sent_until_s", started_s))
+        now_s = time.time()
+        since = first_id(max(self._log.notes.get("sent_until_s", now_s), now_s - _OLDEST_SENT_S))
         for site in (None, SOUNDING):
             self._unsent.extendleft(
                 self._log.select(Selection(site, first_id=since, limit=MOST_UNWRITTEN))
@@ -132,4 +132,4 @@ class LogStream:
                 self._closing.wait(_RETRY_S)
             if not self._unsent:
                 self._log.notes["sent_until_s"] = time.time() - _LATEST_ANSWER_S
-            self._has_unsent.wait()
+            self._has_unsent.wait(_IDLE_REPORT_S)

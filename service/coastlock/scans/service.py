@@ -118,9 +118,12 @@ class ScanService:
         if self._stream:
             self._stream.share(entry)
 
-    async def catch_up(self) -> bool:
-        """Bring the fix log up to date with Redis. False if it cannot be, for the present."""
-        if (stream := self._stream) is None or not stream.is_current:
+    async def catch_up(self, *, insist: bool = False) -> bool:
+        """Bring the fix log up to date with Redis. False if it cannot be, for the present.
+
+        After a failure it does not try, and so does not wait, unless told to `insist`.
+        """
+        if (stream := self._stream) is None or not (stream.is_current or insist):
             return stream is None
         reading = asyncio.get_running_loop().run_in_executor(self._callers, stream.catch_up)
         try:

@@ -217,6 +217,7 @@ async def _ask(
 
 
 async def _small_body(request: Request) -> bytes:
+    questions.check_size(int(request.headers.get("content-length", 0)))
     body = await read_body(request)
     questions.check_size(len(body))
     exchange_of(request).claim.reserve(_BYTES_PER_BYTE * len(body))

@@ -135,7 +135,7 @@ async def get_scan(
     """A scan's status, and the results so far."""
     scans = service_of(request).scans
     scan = await scans.wait_for_end(id, min(wait, _LONGEST_WAIT_S), request.is_disconnected)
-    await scans.catch_up()  # so that the fix log has these results, even if Redis then fails
+    await scans.catch_up(insist=True)  # so that the log has these results if Redis then fails
     # It is held as it arrives from Redis, once parsed, and as the response.
     exchange_of(request).claim.reserve_for_answer(3 * scan.result_bytes)
 
