@@ -14,7 +14,7 @@ from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.solution import CHART_ERROR_KM, Solution, radius95_km
 
 # The map cannot show what a wave does within a broad beam: this share of its width over a fine one.
-_BEAM_ERROR, _FINE_BEAM_KM = 0.07, 15.0
+_BEAM_ERROR, _FINE_BEAM_KM = 0.09, 15.0
 _UNRESOLVED = 0.8  # waves too short for the nodes, over the ripples that were fitted
 
 Status = Literal["ok", "partial", "refused"]
