@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -64,4 +65,7 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
 def _inert(value: object) -> object:
     if isinstance(value, float) and math.isnan(value):
         return None
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+    if not isinstance(value, str):
+        return value
+    text = re.sub("\r\n?", "\n", value)  # a lone return goes unquoted, and would begin a new row
+    return f"'{text}" if text.startswith(tuple("=+-@\t\n")) else text
