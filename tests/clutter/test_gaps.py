@@ -54,6 +54,15 @@ def test_samples_that_were_dropped_for_being_noise_are_noise(scene, mapped, is_s
     assert found.warnings == []
 
 
+@pytest.mark.parametrize(("subtracted", "floor"), [(1, 0), (1, 1e-12), (0, 1)])
+def test_samples_that_were_clipped_at_a_floor_are_noise(scene, mapped, subtracted, floor):
+    rng, noise = np.random.default_rng(0), 300 * np.median(scene.values)  # leaves weak clutter
+    added = np.sqrt(noise / 2) * rng.normal(size=(*scene.values.shape, 2)).view(complex)[..., 0]
+    power = np.abs(np.sqrt(scene.values) + added) ** 2
+    clipped = np.maximum(power - subtracted * noise, floor * noise)
+    assert (mapped(power=clipped).labels == mapped(power=power).labels).mean() > 0.96
+
+
 def test_a_cell_whose_line_is_hidden_is_unknown_and_the_answer_says_how_many(scene, mapped):
     missing = np.zeros(scene.values.shape, bool)
     missing[:, :4] = scene.axis.doppler_hz > 0.2

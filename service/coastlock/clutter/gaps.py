@@ -16,6 +16,7 @@ _LINE_REACH = 0.15
 _NOTCH_REACH = 0.5
 _NOISE_SHARE = 0.2  # of the samples that are left, this many are noise even amid much clutter
 _NOISE_QUANTILE = np.float32(-np.log(1 - _NOISE_SHARE))
+_CENSORED_SHARE = 0.2  # of the samples; a threshold near the noise takes far more
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -46,6 +47,8 @@ def fill_gaps(power: Floats, axis: DopplerAxis) -> Filled:
     Bins at zero Doppler that every cell lacks are a notch, and become zero.
     """
     grid, bins = power.shape[:2], power.shape[-1]
+    if _is_clipped(power.reshape(-1, bins)):
+        power = np.where(power > np.fmin.reduce(power, -1, keepdims=True), power, np.nan)
     total = power.reshape(-1, bins) @ np.ones(bins, np.float32)
     if np.isfinite(total).all():
         return Filled(power, total.reshape(grid) > 0)
@@ -82,13 +85,24 @@ def borrow_neighbours(live: Mask, *arrays: Floats) -> None:
             values[~live] = values[*nearest[:, ~live]]
 
 
+def _is_clipped(cells: Floats) -> bool:
+    """Whether the weak samples of cells [cell, bin] were raised to a floor, or set to zero."""
+    some = cells[:: 1 + 8 * len(cells) // _SAMPLED_CELLS]
+    is_above = some > np.fmin.reduce(some, -1, keepdims=True)
+    live = is_above.any(axis=-1)
+    at_floor = ~is_above[live] & ~np.isnan(some[live])
+    if at_floor.sum() <= _CENSORED_SHARE * at_floor.size:
+        return False
+    return _is_censored(np.where(at_floor, np.nan, some[live]))
+
+
 def _is_censored(cells: Floats) -> bool:
     """Whether samples are missing for being weak, as in dB from which the noise was subtracted.
 
     Then there are many gaps in each cell [cell, bin], but hardly any beside its peak.
     """
     gaps = ~np.isfinite(cells)
-    if not gaps.size or gaps.mean() < 0.2:
+    if not gaps.size or gaps.mean() < _CENSORED_SHARE:
         return False
     beside = np.where(gaps, 0, cells).argmax(axis=-1)[:, None] + [-1, 1]
     beside_share = np.take_along_axis(gaps, beside % cells.shape[-1], -1).mean()
