@@ -113,6 +113,18 @@ def test_a_dwell_that_a_source_holds_is_never_scored_as_held_out(run, saved, tmp
         run("adapt", dwells / "0.npz", *options, "--out", tmp_path / "none")
 
 
+def test_a_radar_s_own_files_give_the_model_that_clean_ones_do(run, saved, tmp_path):
+    (radar := tmp_path / "north.toml").write_text(
+        'name = "north"\naxes = ["doppler", "range", "azimuth"]\nnames.features = "X"'
+    )
+    (theirs := tmp_path / "theirs").mkdir()
+    np.savez(theirs / "0.npz", X=np.moveaxis(peaks(2).values, -1, 0))
+    options = "--method", "cdn", "--labelled", saved("source", peaks(1)), *BRIEFLY
+    run("adapt", saved("ours", peaks(2)), *options, "--out", tmp_path / "clean")
+    run("adapt", theirs, "--radar", radar, *options, "--out", tmp_path / "own")
+    assert Manifest.read(tmp_path / "own").checksums == Manifest.read(tmp_path / "clean").checksums
+
+
 @pytest.mark.parametrize(
     ("in_file", "option", "used"),
     [("cdn", (), "cdn"), ("msadgn", (), "coastline"), ("dada", ("--method", "cdn"), "cdn")],

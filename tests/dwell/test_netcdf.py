@@ -1,7 +1,10 @@
 """NetCDF as the CF conventions define it, and the other ways in which real files come."""
 
 import io
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import cftime
 import h5py
 import hdf5plugin
 import numpy as np
@@ -9,6 +12,7 @@ import pytest
 import scipy.io
 import xarray as xr
 
+from coastlock.dwell.radar_profile import RadarProfile
 from coastlock.dwell.read import DwellFile, read_dwell
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.dwell.write import hdf5_bytes
@@ -309,3 +313,142 @@ def test_a_sound_file_that_cannot_be_read_is_not_called_damaged(small, write, ca
     with pytest.raises(InputError, match=cause) as refusal:
         read_dwell(write(small))
     assert "damaged" not in str(refusal.value)
+
+
+def under(profile, variables):
+    present = {name: value for name, value in variables.items() if value is not None}
+    radar = RadarProfile.from_text(f'name = "a"\n{profile}')
+    return DwellFile.read(forms.netcdf_by_library(present), radar=radar).only()
+
+
+@pytest.mark.parametrize(
+    ("units", "per_km"), [("NM", 1 / 1.852), ("usec", 2e9 / 299_792_458), ("[m]", 1e3)]
+)
+def test_units_as_engineers_spell_them(square, units, per_km):
+    gates = ("gate",), np.multiply(square["range_km"][1], per_km), {"units": units}
+    assert_is(under("names.range_km = 'r'", square | {"range_km": None, "r": gates}), square)
+
+
+def test_unknown_units_are_not_taken_for_ours(square):
+    variables = square | {"range_km": None, "r": (*square["range_km"], {"units": "kyd"})}
+    with pytest.raises(InputError, match="`range_km` has the units 'kyd'; expected one of km"):
+        under("names.range_km = 'r'", variables)
+    assert_is(under("names.range_km = 'r'\nunits.range_km = 'km'", variables), square)
+
+
+def test_degrees_west_and_south_count_backwards(square):
+    site = {
+        "site_lat": ((), 27, {"units": "degrees_south"}),
+        "site_lon": ((), 31, {"units": "degW"}),
+    }
+    geometry = read(square | site).only().geometry
+    assert (geometry.site_lat, geometry.site_lon) == (-27, -31)
+
+
+@pytest.mark.parametrize(
+    ("start", "attributes"),
+    [
+        (30, {"units": "degrees clockwise from true north"}),
+        (30, {"units": "degree", "long_name": "Beam steering direction from north"}),
+        (30, {"long_name": "Azimuth east of north"}),
+        (0, {"units": "degree", "long_name": "Beam angle of the north array"}),
+        (0, {"units": "deg", "long_name": "Angle from boresight, which is east of north"}),
+    ],
+)
+def test_an_azimuth_counts_from_where_it_says(square, start, attributes):
+    beams = ("beam",), np.add(square["azimuth_deg"][1], start), attributes
+    assert_is(read(square | {"azimuth_deg": beams, "boresight_deg": 30.0}).only(), square)
+
+
+def test_a_speed_of_unknown_sense_is_ignored_beside_prf_hz(square):
+    speed = ("bin",), np.arange(16.0), {"units": "m/s"}
+    dwell = read(square | {"doppler_hz": None, "prf_hz": 2.0, "doppler": speed}).only()
+    assert (dwell.axis.bin_hz, dwell.ignored_variables) == (2 / 16, ("doppler",))
+
+
+def test_a_coordinate_in_the_profile_s_units_wins_over_its_values(square):
+    metres = ("gate",), np.multiply(square["range_km"][1], 1e3)
+    profile = "units.range_km = 'm'\nvalues.range_km = [1, 2, 3, 4]"
+    assert_is(under(profile, square | {"range_km": None, "range": metres}), square)
+
+
+def ways_in(dataset):
+    """As a file, and as the library and the client take it."""
+    with TemporaryDirectory() as folder:
+        dataset.to_netcdf(path := Path(folder, "a.nc"))
+        opened, stored = xr.load_dataset(path), DwellFile.at(path).only()
+    return stored, dwell_from_variables(opened), read_dwell(hdf5_bytes(opened))
+
+
+def test_auxiliary_coordinates_are_known_by_their_units(square):
+    dataset = xr.Dataset(square).drop_vars(["range_km", "azimuth_deg", "doppler_hz"])
+    dataset = dataset.transpose("beam", "bin", "gate").assign_coords(
+        slant=(*square["range_km"], {"units": "km"}),
+        steer=(*square["azimuth_deg"], {"units": "degree"}),
+        shift=(*square["doppler_hz"], {"units": "Hz", "long_name": "Shift over the ground"}),
+        valid_time=np.datetime64("2025-03-14T09:30:00"),
+    )
+    for dwell in ways_in(dataset):
+        assert_is(dwell, square)
+        assert dwell.time.startswith("2025-03-14T09:30:00")
+    twice = dataset.assign_coords(path=(*square["range_km"], {"units": "km"}))
+    assert dwell_from_variables(twice).missing_geometry == ("range_km",)
+
+
+def test_latitude_and_longitude_place_the_cells_unless_the_radar_s_geometry_does(square):
+    lat = 30 + np.arange(16).reshape(4, 4) / 10
+    dataset = xr.Dataset(square).assign_coords(
+        latitude=(("beam", "gate"), lat.T, {"units": "degrees_north"}),
+        longitude=(("beam", "gate"), -lat.T, {"units": "degrees_east"}),
+    )
+    assert dwell_from_variables(dataset).geometry.site_lat == 27
+    for dwell in ways_in(dataset.drop_vars("boresight_deg")):
+        np.testing.assert_array_equal([dwell.geometry.lat, dwell.geometry.lon], [lat, -lat])
+
+
+def test_a_valid_range_of_packed_values_holds_once_xarray_has_unpacked_them(square):
+    dimensions, power = square["power"]
+    levels = 10 * np.log10(power)
+    levels[1, 2, 3] = 210
+    packing = {"dtype": "i2", "scale_factor": 0.01, "add_offset": -100, "_FillValue": -1}
+    packed = xr.Variable(dimensions, levels, {"valid_range": np.int16([0, 30_000])}, packing)
+    for dwell in ways_in(xr.Dataset(square).drop_vars("power").assign(power_db=packed)):
+        np.testing.assert_allclose(dwell.values, np.where(levels > 200, np.nan, power), rtol=2e-3)
+
+
+@pytest.mark.parametrize("name", ["time", "t"])
+@pytest.mark.parametrize("count", [1, 4])
+def test_dwells_of_one_beam_along_a_time_of_any_name(square, name, count):
+    power = square["power"][1].swapaxes(0, 1)[:count]
+    series = {
+        "power": ((name, "gate", "bin"), power),
+        name: ((name,), np.arange(count), {"units": "minutes since 2025-03-14 09:30"}),
+        "azimuth_deg": ((name,), [2.0] * count),
+    }
+    file = read(square | series)
+    last = file.dwell(count - 1)
+    assert (len(file), last.time) == (count, f"2025-03-14T09:3{count - 1}:00Z")
+    np.testing.assert_array_equal(last.values[:, 0], power[-1])
+
+
+def test_the_pulses_own_times_are_no_date(square):
+    iq = ("gate", "beam", "time", "part"), np.random.default_rng(0).normal(size=(4, 4, 32, 2))
+    pulses = {"power": None, "doppler_hz": None, "iq": iq, "prf_hz": 2.0}
+    dwell = read(square | pulses | {"time": (("time",), np.arange(32) / 2, {"units": "s"})}).only()
+    assert (dwell.values.shape, dwell.time) == ((4, 4, 32), None)
+
+
+def test_a_profile_s_epoch_never_replaces_the_file_s(square):
+    time = (), 5, {"units": "seconds since 2025-03-14 09:30 EST"}
+    with pytest.raises(InputError, match="numeric zone"):
+        under("units.time = 'posix'", square | {"time": time})
+
+
+def test_milliseconds_without_units_are_not_a_date_in_1711(small):
+    with pytest.raises(InputError, match="A count needs `units`"):
+        dwell_from_variables(small | {"time": 1711011200000})
+
+
+def test_a_date_that_xarray_has_decoded_in_a_model_s_calendar(square):
+    dataset = xr.Dataset(square).assign(time=cftime.DatetimeNoLeap(2025, 3, 14, 9, 30))
+    assert dwell_from_variables(dataset).time == "2025-03-14T09:30:00"

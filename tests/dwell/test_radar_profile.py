@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import coastlock.cli.inspect  # noqa: F401  (it adds its command)
 from coastlock.cli.app import app
 from coastlock.dwell.radar_profile import RadarProfile, RadarProfiles
-from coastlock.dwell.read import read_dwell
+from coastlock.dwell.read import DwellFile, read_dwell
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.dwell.write import dwell_npz, dwell_variables
 from coastlock.errors import InputError
@@ -49,6 +49,27 @@ def test_a_file_s_own_value_wins_in_whichever_way_it_is_given(spectra, geometry)
     dwell = dwell_from_variables(spectra | geometry | own, radar)
     assert (dwell.geometry.site_lat, dwell.geometry.transmitter) == (-23.5, (3, 4))
     assert (dwell.axis.carrier_hz, dwell.axis.bin_hz) == (9e6, 8 / 256)
+
+
+def test_a_file_in_our_own_form_is_not_turned_or_scaled(scene):
+    radar = RadarProfile.from_text(forms.as_theirs(scene)[1])
+    assert_same(read_dwell(dwell_npz(scene), radar=radar), scene)
+
+
+def test_a_file_s_own_ranges_win_over_the_profile_s_positions(spectra, geometry):
+    fixed = np.ones((24, 8)).tolist()
+    radar = profile(f"values = {{site_lat = 1, site_lon = 2, lat = {fixed}, lon = {fixed}}}")
+    dwell = dwell_from_variables(spectra | geometry | {"site_lat": None, "site_lon": None}, radar)
+    np.testing.assert_array_equal(dwell.geometry.range_km, geometry["range_km"])
+
+
+def test_the_axes_of_one_dwell_hold_for_a_file_of_several(small):
+    power = np.stack([gain * small["power"].T for gain in (1, 2, 3, 4)], -1)
+    body = forms.mat5(small | {"power": power, "time": 1741944600.0 + np.arange(4)})
+    radar = profile("axes = ['doppler', 'azimuth', 'range']\nunits.time = 'posix'")
+    third = DwellFile.read(body, radar=radar).dwell(2)
+    np.testing.assert_array_equal(third.values, 3 * small["power"])
+    assert third.time == "2025-03-14T09:30:02Z"
 
 
 def test_names_reach_into_groups_and_attributes(small):

@@ -20,10 +20,11 @@ def labelled(
     """
     data = variables[data_name]
     roles = _dimension_roles(variables, data)
-    axes = _in_order([roles.get(d, "") for d in data.dimensions], data.values.shape, order)
-    roles |= {name: axis for name, axis in zip(data.dimensions, axes, strict=False) if name}
-    if "time" not in axes and not any(data.dimensions) and not order:
+    axes = [roles.get(d, "") for d in data.dimensions]
+    if not any(data.dimensions) and "time" not in order:
         axes = _with_dwells(data.values.shape, variables.get("time"))
+    axes = _in_order(axes, data.values.shape, order)
+    roles |= {name: axis for name, axis in zip(data.dimensions, axes, strict=False) if name}
     count = data.values.shape[axes.index("time")] if "time" in axes else 0
     found = {data_name: replace(data, dimensions=tuple(axes))}
     for name, variable in variables.items():
@@ -43,6 +44,16 @@ def labelled(
     return found
 
 
+def along_time(variables: Mapping[str, Variable], stamp: str) -> dict[str, Variable]:
+    """With a dimension called `time` if its own coordinate, called `stamp`, holds the times."""
+    if variables["time"].dimensions != (stamp,):
+        return dict(variables)
+    return {
+        name: replace(v, dimensions=tuple("time" if d == stamp else d for d in v.dimensions))
+        for name, v in variables.items()
+    }
+
+
 def _dimension_roles(variables: Mapping[str, Variable], data: Variable) -> dict[str, str]:
     """What the data's named dimensions are."""
     lengths = {name: n for name, n in zip(data.dimensions, data.values.shape, strict=False) if name}
@@ -55,7 +66,7 @@ def _dimension_roles(variables: Mapping[str, Variable], data: Variable) -> dict[
         along = tuple(d for d in along if d in lengths and d not in roles)
         if len(along) > 1:
             along = tuple(d for d in along if d not in timed and lengths[d] > 1)
-        if len(along) == 1:
+        if len(along) == 1 and not (along[0] in timed and _is_repeated(variables[name])):
             roles[along[0]] = axis
     for name in lengths.keys() - roles.keys():
         if (axis := names.axis_of(name)) in _ORDER and axis not in roles.values():
@@ -67,6 +78,12 @@ def _dimension_roles(variables: Mapping[str, Variable], data: Variable) -> dict[
         if names.axis_of(name) == "time" and not is_last_free:
             roles[name] = "time"
     return roles
+
+
+def _is_repeated(coordinate: Variable) -> bool:
+    """As the angle of a single beam is, for each of its dwells."""
+    values = coordinate.values
+    return values.size > 1 and bool((values == values.flat[0]).all())
 
 
 def _in_order(known: list[str], shape: Sequence[int], order: Sequence[str]) -> list[str]:

@@ -58,7 +58,7 @@ class Contents:
         # The file's own way to say a thing wins too, even where ours is the one that is preferred.
         if "prf_hz" in own:
             added.pop("doppler_hz", None)
-        if own.keys() >= {*names.RADAR_GEOMETRY}:
+        if own.keys() & (radar := {*names.RADAR_GEOMETRY}) and own.keys() | added >= radar:
             added = {name: value for name, value in added.items() if name not in ("lat", "lon")}
         if "virtual_height_km" not in own.keys() | added:
             added.pop("virtual_height_sigma_km", None)
@@ -144,7 +144,7 @@ class Contents:
     def time(self) -> str | None:
         """ISO 8601. Of a time for each beam or pulse, the earliest; None if all are missing."""
         variable, stated = self["time"], self.stated_units.get("time", "")
-        unit = variable.units if times.TimeUnits.parse(variable.units) else stated or variable.units
+        unit = variable.units if times.names_an_epoch(variable.units) else stated or variable.units
         if unit and variable.values.dtype.kind in "iuf":
             counts = variable.decoded(variable.values).ravel()
         else:
@@ -156,14 +156,21 @@ class Contents:
                 return min(sorted(texts), key=times.instant_of, default=None)
             counts = np.array(list(texts), float)
         counts = counts[np.isfinite(counts) & (counts != _NOT_A_TIME)]
-        return times.counted_time(counts.min(), unit, variable.calendar) if counts.size else None
+        if not counts.size or times.is_elapsed(counts.min(), unit):
+            return None
+        return times.counted_time(counts.min(), unit, variable.calendar)
 
     def unit(self, name: str) -> Unit:
         """A variable's units as the file states them or, where it is silent, the profile."""
         variable, stated = self[name], self.stated_units.get(name, "")
-        own = units.parse(name, variable.units) or Unit()
-        profile = units.parse(name, stated) or Unit()
-        unit = own.over(profile).over(units.described(name, variable.description))
+        own, profile = units.parse(name, variable.units), units.parse(name, stated) or Unit()
+        # Our own names state a unit, but a radar's do not.
+        if not (own or profile.size) and name in self.radar.names and units.choices(name):
+            raise InputError(
+                f"`{name}` has the units '{names.shown(variable.units)}'; expected one of "
+                f"{', '.join(units.choices(name))}, there or in the [units] of the radar profile"
+            )
+        unit = (own or Unit()).over(profile).over(units.described(name, variable.description))
         if unit.is_speed and not (unit.sense or profile.is_speed):
             raise InputError(
                 f"`{name}` has the units '{names.shown(variable.units)}'; expected Hz, since a "
@@ -186,7 +193,7 @@ class Contents:
         if variable.imaginary is not None:
             raise InputError(f"`{name}` is complex; expected real numbers")
         values = variable.decoded(variable.values)
-        if not (variable.units or name in self.stated_units):
+        if not (variable.units or variable.description or name in self.stated_units):
             return values
         unit = self.unit(name)
         values *= (unit.size or 1) * (-1 if unit.sense == "receding" else 1)

@@ -1,26 +1,21 @@
 """From a file's entries to the contents of each dwell in it, under a radar's profile."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from coastlock.dwell import axes, names, units
+from coastlock.dwell import axes, coordinates, names
 from coastlock.dwell.contents import Contents
 from coastlock.dwell.limits import MAX_CELLS, MAX_DWELLS, Budget, check_limit, check_shape
 from coastlock.dwell.lookup import Lookup
 from coastlock.dwell.names import shown
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
-from coastlock.dwell.times import TimeUnits
 from coastlock.dwell.variable import Entry, Variable
 from coastlock.errors import InputError
 
 _MAX_SMALL_BYTES = 16 * MAX_CELLS  # of any variable that has no value for each cell
-# Coordinates that have the units of ours, but another meaning.
-_OTHER_COORDINATE = re.compile(
-    r"ground|height|altitude|elevation|^(x|y|z|lat|lon)(\b|itude|gitude)"
-)
 
 
 def gather(
@@ -32,6 +27,8 @@ def gather(
     """Load the variables that we know, but for those in `skip`."""
     lookup = Lookup.of(entries, radar.names)
     data_name = _data_name(lookup, radar)
+    if radar.names.keys() & {*names.DATA} and not lookup.renamed:  # so not in that radar's form
+        radar = replace(radar, axes=(), names={}, units={})
     variables, copies = {}, {}
     # Aligning the data in place may overwrite its neighbour, so the rest is copied out first.
     for name in sorted(lookup.found.keys() - {data_name, *skip}):
@@ -44,8 +41,11 @@ def gather(
         data_name = "power_db"
     inferred = {}
     if any(data.dimensions) and data_name != "features":
-        inferred = _coordinates(lookup, data, variables.keys(), budget)
+        load = partial(_small, budget=budget)
+        inferred = coordinates.inferred(lookup, data, variables, stated, radar.values.keys(), load)
     variables |= inferred | {data_name: data}
+    if "time" in variables:
+        variables = axes.along_time(variables, lookup.found["time"][0].name)
     if radar.axes or data.values.ndim > 3 or any(v.dimensions for v in variables.values()):
         variables = axes.labelled(variables, data_name, radar.axes)
     contents = Contents(variables, data_name, lookup.ignored, radar, stated, frozenset(inferred))
@@ -91,41 +91,6 @@ def _split_pairs(name: str, data: Variable) -> Variable:
     return replace(
         data, values=values[..., 0], imaginary=values[..., 1], dimensions=data.dimensions[:-1]
     )
-
-
-def _coordinates(
-    lookup: Lookup, data: Variable, present: Collection[str], budget: Budget
-) -> dict[str, Variable]:
-    """NetCDF's coordinates under other names than ours, which their units make plain."""
-    found: dict[str, Variable] = {}
-    shape = data.values.shape
-    dimensions = [names.canonical(d) for d, n in zip(data.dimensions, shape, strict=True) if n > 1]
-    for label in dict.fromkeys([*names.COORDINATES, *dimensions]):
-        axis = names.axis_of(label)
-        ours = (
-            [names.COORDINATES.get(axis, axis)] if axis else [*names.COORDINATES.values(), "time"]
-        )
-        ours = [name for name in ours if name not in present and name not in found]
-        if not ours or (entry := lookup.spare(label)) is None:
-            continue
-        try:
-            variable = _small(ours[0], entry, budget)
-        except InputError:  # it was only a guess that this is ours
-            continue
-        is_vector = len([d for d in variable.dimensions if names.axis_of(d) != "time"]) <= 1
-        if is_vector and not _OTHER_COORDINATE.search(f"{label} {variable.description}"):
-            for name in [name for name in ours if _has_units_of(name, variable, bool(axis))][:1]:
-                found[name] = variable
-                lookup.used.add(id(entry))
-    return found
-
-
-def _has_units_of(name: str, variable: Variable, is_named: bool) -> bool:
-    if name == "time":
-        return TimeUnits.parse(variable.units) is not None or variable.values.dtype.kind == "M"
-    unit = units.parse(name, variable.units)
-    is_delay = units.parse("virtual_height_km", variable.units) is None  # or slow time
-    return bool(unit and unit.size and (is_named or name != "range_km" or not is_delay))
 
 
 def _check_alike(contents: Contents, name: str, outer: Variable) -> None:

@@ -131,7 +131,7 @@ class Lookup:
         lookup = cls(scope, {}, set(), {id(each.entry) for each in scopes}, obstacle)
         for name, their_name in theirs.items():
             for inner, entry in filter(None, (each.follow(their_name) for each in scopes)):
-                lookup._add(name, entry)
+                lookup.add(name, entry)
                 lookup.renamed.add(name)
                 lookup.used |= {id(each.entry) for each in inner.outwards}
         taken = lookup.renamed | (set(names.DATA) if lookup.renamed & {*names.DATA} else set())
@@ -141,7 +141,7 @@ class Lookup:
                     (entry,) = filter(None, [each.get(name)])
                     is_false_data = name in names.DATA and (entry.is_attribute or each is not scope)
                     if id(entry) not in lookup.used and not is_false_data:
-                        lookup._add(name, entry)
+                        lookup.add(name, entry)
         return lookup
 
     def spare(self, name: str) -> Entry | None:
@@ -157,6 +157,7 @@ class Lookup:
             shown(e.name) for e in entries if id(e) not in self.used and not e.is_attribute
         )
 
-    def _add(self, name: str, entry: Entry) -> None:
+    def add(self, name: str, entry: Entry) -> None:
+        """Let an entry stand for one of our variables."""
         self.found.setdefault(name, []).append(entry)
         self.used.add(id(entry))

@@ -102,6 +102,17 @@ def counted_time(count: float, units: str, calendar: str) -> str:
     return instant.isoformat(timespec=precision).replace("+00:00", "Z")
 
 
+def names_an_epoch(units: str) -> bool:
+    """Whether these units count from a date, even from one that cannot be read."""
+    return "since" in units.lower() or TimeUnits.parse(units) is not None
+
+
+def is_elapsed(count: float, units: str) -> bool:
+    """Whether this is no date but a short time from some start, as the pulses' own times are."""
+    step = TimeUnits.parse(f"{units} since 1970")
+    return step is not None and abs(count) * step.step_s <= 86_400
+
+
 def is_count(text: str) -> bool:
     """Whether the text is a bare number."""
     return re.fullmatch(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?", text) is not None
@@ -110,6 +121,8 @@ def is_count(text: str) -> bool:
 def instant_of(text: str) -> datetime:
     """ISO 8601 text as an instant. With no zone it is UTC."""
     try:
+        if re.match(r"\d{9}", text):  # Python takes any character for the T, even a digit
+            raise ValueError(text)
         instant = datetime.fromisoformat(text.upper())
     except ValueError as error:
         raise InputError(

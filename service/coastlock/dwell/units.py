@@ -15,13 +15,19 @@ LIGHT_M_PER_S = 299_792_458.0
 _KM = {
     "km|kms|kilomet(er|re)s?": 1.0,
     "m|met(er|re)s?": 1e-3,
-    "nmi|nautical_miles?": 1.852,
+    "nmi|nm|nautical_miles?": 1.852,
     "mi|miles?": 1.609344,
 }
-_SECONDS = {"s|secs?|seconds?": 1.0, "ms|msecs?|milliseconds?": 1e-3, "us|µs|microseconds?": 1e-6}
+_SECONDS = {
+    "s|sec(ond)?s?": 1.0,
+    "ms|(m|milli)sec(ond)?s?": 1e-3,
+    "us|µs|(u|µ|micro)sec(ond)?s?": 1e-6,
+}
 _DELAYS = {spelling: size * LIGHT_M_PER_S / 2e3 for spelling, size in _SECONDS.items()}
-_DEGREES = {"deg|degs|°|(arc_|angular_)?degrees?": 1.0, "rad|radians?": 180 / math.pi}
-_PLACES = _DEGREES | {"degrees_north|degrees?_?(north|east|n|e)": 1.0}
+_DEGREES = {"deg|degs|°|(arc_|angular_|decimal_)?degrees?": 1.0, "rad|radians?": 180 / math.pi}
+NORTH, EAST = "degrees_north|deg(rees?)?_?(north|n)", "degrees_east|deg(rees?)?_?(east|e)"
+_LATITUDES = _DEGREES | {NORTH: 1.0, "degrees_south|deg(rees?)?_?(south|s)": -1.0}
+_LONGITUDES = _DEGREES | {EAST: 1.0, "degrees_west|deg(rees?)?_?(west|w)": -1.0}
 _HZ = {r"Hz|hertz|1/s|s\^?-1": 1.0, "kHz|kilohertz": 1e3}
 _SPEEDS = {r"m/s|m[_.]s\^?-1|met(er|re)s?(_per_|/)second": 1.0, r"cm/s|cm[_.]s\^?-1": 0.01}
 _SPELLINGS = {
@@ -31,16 +37,22 @@ _SPELLINGS = {
     "doppler_hz": _HZ | {"mHz": 1e-3, r"rad/s|rad[_.]s\^?-1": 0.5 / math.pi} | _SPEEDS,
     **dict.fromkeys(("virtual_height_km", "virtual_height_sigma_km"), _KM),
     **dict.fromkeys(("azimuth_deg", "boresight_deg", "beamwidth_deg"), _DEGREES),
-    **dict.fromkeys(("site_lat", "site_lon", "tx_lat", "tx_lon", "lat", "lon"), _PLACES),
+    **dict.fromkeys(("site_lat", "tx_lat", "lat"), _LATITUDES),
+    **dict.fromkeys(("site_lon", "tx_lon", "lon"), _LONGITUDES),
 }
 # A word after the unit, or in its place, that says where the values count from or to.
 _SENSES = {"azimuth_deg": ("steer", "bearing"), "doppler_hz": ("approaching", "receding")}
 _DESCRIBED = {
-    "steer": "boresight|steer",
-    "bearing": "north|ray_azimuth_angle|sensor_azimuth_angle",
+    "steer": r"boresight|broadside|steer(?!.*north\b)",
+    "bearing": r"(from|of|to|wrt|true|geographic)[ _]north\b|(ray|sensor)_azimuth_angle",
     "receding": "away_from_instrument|positive (away|receding)",
     "approaching": "toward_instrument|positive (toward|approaching)",
 }
+# Words after a unit that leave its size as it is.
+_REMARK = re.compile(
+    r" \(?(clockwise |cw |east )?(from|off?|relative to) (true )?(north|boresight|broadside)\)?$"
+    r"| \(?clockwise\)?$"
+)
 
 _LATITUDE = (-90, 90, "degrees", "Latitude and longitude may be swapped")
 _LONGITUDE = (-360, 360, "degrees", "")
@@ -78,8 +90,11 @@ class Unit:
 
 def parse(name: str, text: str) -> Unit | None:
     """The unit of our variable `name` that `text` states, or None if it is not one."""
-    text = re.sub(r"^(degrees?)[_ ]?(true|t)$", r"\1 bearing", text.strip().lower())
-    words = text.replace(",", " ").split()
+    text = re.sub(r"^(degrees?)[_ ]?(true|t)$", r"\1 bearing", text.strip("[] ").lower())
+    text = " ".join(text.replace(",", " ").split())
+    if remark := _REMARK.search(text):
+        text = f"{text[: remark.start()]} {described(name, remark[0]).sense}"
+    words = text.split()
     senses = [word for word in words if word in _SENSES.get(name, ())]
     spelled = "_".join(word for word in words if word not in senses)
     if len(senses) > 1:
@@ -94,8 +109,9 @@ def parse(name: str, text: str) -> Unit | None:
 
 def described(name: str, description: str) -> Unit:
     """The sense that a variable's standard name or long name gives it."""
-    said = (sense for sense, words in _DESCRIBED.items() if re.search(words, description))
-    return Unit(sense=next((sense for sense in said if sense in _SENSES.get(name, ())), ""))
+    said = [(re.search(_DESCRIBED[sense], description), sense) for sense in _SENSES.get(name, ())]
+    first = min(((match.start(), sense) for match, sense in said if match), default=(0, ""))
+    return Unit(sense=first[1])
 
 
 def choices(name: str) -> list[str]:

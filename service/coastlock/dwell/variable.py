@@ -21,6 +21,7 @@ class Variable:
     values: Array  # the real part, if complex
     imaginary: Array | None = None
     dimensions: tuple[str, ...] = ()
+    coordinates: tuple[str, ...] = ()  # the names of CF's auxiliary ones
     units: str = ""
     calendar: str = ""
     description: str = ""  # CF's standard name and long name, in lower case

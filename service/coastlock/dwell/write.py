@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coastlock.dwell import remarks
-from coastlock.dwell.containers.objects import unmasked
+from coastlock.dwell.containers.objects import self_described, unmasked
 from coastlock.dwell.names import shown
 from coastlock.dwell.types import Dwell
 from coastlock.errors import InputError
@@ -62,7 +62,7 @@ def hdf5_bytes(variables: Mapping[str, Any]) -> bytes:
 
     content = io.BytesIO()
     with h5py.File(content, "w", track_order=True) as file:
-        store(file, variables)
+        store(file, self_described(variables))
     return content.getvalue()
 
 

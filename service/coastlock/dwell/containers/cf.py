@@ -22,12 +22,13 @@ _DEFAULT_FILLS = {
 }
 _MARKS = ("_fillvalue", "missing_value", "fillvalue", "fill_value")
 _MAX_MARKS = 8  # each costs a pass over the data
+_MAX_COORDINATES = 32
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 ATTRIBUTES = (
     *_MARKS,
     *("valid_range", "valid_min", "valid_max", "scale_factor", "add_offset", "_unsigned"),
-    *("units", "calendar", "standard_name", "long_name"),
+    *("units", "calendar", "standard_name", "long_name", "coordinates"),
 )
 
 
@@ -38,6 +39,7 @@ def described(variable: Variable, dimensions: Sequence[str], found: Mapping[str,
     variable = replace(
         variable,
         dimensions=tuple(dimensions),
+        coordinates=tuple(str(attributes.get("coordinates", "")).split()[:_MAX_COORDINATES]),
         units=str(attributes.get("units", "")).strip(),
         calendar=names.canonical(str(attributes.get("calendar", ""))),
         description=names.canonical(" ".join(titles)),

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import date
 from functools import partial
 from typing import Any
 
@@ -18,6 +17,7 @@ from coastlock.errors import InputError
 
 def entries(variables: Mapping[str, Any]) -> list[Entry]:
     """None stands for absent. A dataset gives its coordinates and attributes too."""
+    variables = self_described(variables)
     found = [
         Entry(
             str(name),
@@ -28,6 +28,28 @@ def entries(variables: Mapping[str, Any]) -> list[Entry]:
         if value is not None
     ]
     return found + attribute_entries(getattr(variables, "attrs", {}))
+
+
+def self_described(variables: Any) -> Any:
+    """An xarray dataset whose attributes say what its file's would; anything else as it is.
+
+    xarray keeps the coordinates apart, and unpacks the values but not their valid range.
+    """
+    if not hasattr(variables, "data_vars"):
+        return variables
+    dataset = variables.copy()  # which shares the values
+    for variable in dataset.variables.values():
+        attributes, packing = variable.attrs, variable.encoding
+        attributes["coordinates"] = " ".join(map(str, dataset.coords))
+        scale, offset = packing.get("scale_factor", 1), packing.get("add_offset", 0)
+        stated = [key for key in ("valid_range", "valid_min", "valid_max") if key in attributes]
+        is_packed = [np.asarray(attributes[key]).dtype.kind in "iu" for key in stated]
+        if (scale, offset) != (1, 0) and any(is_packed):
+            bounds = {key: attributes.pop(key) for key in stated}
+            ends = bounds.get("valid_min", -np.inf), bounds.get("valid_max", np.inf)
+            counts = np.add(bounds.get("valid_range", ends), [-0.5, 0.5])  # against rounding
+            attributes["valid_range"] = np.sort(counts * scale + offset)
+    return dataset
 
 
 def attribute_entries(attributes: Mapping[str, Any]) -> list[Entry]:
@@ -70,9 +92,9 @@ def _texts(name: str, value: Any) -> Variable | None:
     if getattr(value, "dtype", None) == np.dtype(object):
         value = np.asarray(value).tolist()
     items = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str | int | date) for item in items):
+    if not all(isinstance(item, str | int) or hasattr(item, "isoformat") for item in items):
         return None
-    texts = [item.isoformat() if isinstance(item, date) else str(item) for item in items]
+    texts = [str(item) if isinstance(item, str | int) else item.isoformat() for item in items]
     check_limit(f"`{name}`", max(map(len, texts), default=0), MAX_TEXT_LETTERS, "characters")
     check_limit(f"`{name}`", len(texts), MAX_CELLS // 16, "texts")
     found = Variable(np.array(texts if isinstance(value, list) else texts[0], str))
