@@ -204,7 +204,7 @@ def test_a_file_that_sends_the_hdf5_library_into_a_loop_is_refused(small):
 def test_a_scan_counts_cells_without_changing_the_body(write, spectra):
     body = bytearray(write(spectra))
     (upload,) = read_uploads(memoryview(body), "", Settings(), Claim(MemoryLimit(1 << 30)))
-    assert upload.result_room_bytes == 4096 + 112 * 24 * 8
+    assert upload.result_room_bytes == 4096 + 242 * 24 * 8
     assert read_dwell(body).grid == (24, 8)
 
 
