@@ -56,7 +56,9 @@ def grid_of(radar):
 def mode_fix(fix, found, share):
     cells = np.zeros(grid_of(found.radar))
     fields = (
-        fix.fields | dict.fromkeys(("lat", "lon", "error95_km"), cells) | {"virtual_height_km": 0}
+        fix.fields
+        | dict.fromkeys(("lat", "lon", "error95_km"), cells)
+        | {"virtual_height_km": 0, "virtual_height_sigma_km": 1}
     )
     return ModeFix(
         found.mode, Fix(fields, None, solution=found), share + cells, share + cells > 0, cells > 0
