@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -59,6 +60,12 @@ def geojson(*rings, **properties):
     return json.dumps({"type": "FeatureCollection", "features": [feature]}).encode()
 
 
+def described(land, attributes):
+    """Only their units say what `x` and `y` are."""
+    y, x = ("y", LAT, {"units": "degrees_north"}), ("x", LON, {"units": "degree_E"})
+    return forms.netcdf_by_library({"y": y, "x": x, "lsm": (("x", "y"), land.T, attributes)})
+
+
 GRID = {"lat": LAT, "lon": LON, "land": ICE.astype(float)}
 MASKS = {
     **{
@@ -69,6 +76,19 @@ MASKS = {
     "stray entry and rounding": lambda: forms.npz(GRID | {"land": ICE - 1e-9, "meta": {"a": 1}}),
     "mesh": lambda: forms.mat5(
         dict(zip(("lat", "lon"), np.meshgrid(LAT, LON), strict=True)) | {"land": ICE.T}
+    ),
+    **{
+        f"CF {name}": partial(described, land, attributes)
+        for name, land, attributes in [
+            ("percent", 100.0 * ICE, {"units": "percent"}),
+            ("land first", 1 - ICE, {"flag_values": [0, 1], "flag_meanings": "land sea"}),
+            ("from 1", 1 + ICE, {"flag_values": [1, 2], "flag_meanings": "Water Land"}),
+        ]
+    },
+    "GeoTIFF in grads from Paris": lambda: geotiff(
+        ICE[None].astype("u1"),
+        Affine(1 / 9, 0, (18 - 2.33723) / 0.9, 0, 1 / 9, 61 / 0.9),
+        "EPSG:4807",
     ),
     "CF": lambda: forms.netcdf_by_library(
         {

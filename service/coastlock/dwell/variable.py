@@ -25,6 +25,7 @@ class Variable:
     units: str = ""
     calendar: str = ""
     description: str = ""  # CF's standard name and long name, in lower case
+    flags: tuple[tuple[float, str], ...] = ()  # stored values, with their meanings in lower case
     fill_values: tuple[float, ...] = ()
     valid_range: tuple[float, float] = _ANY_VALUE  # of the stored values
     gaps: Array | None = None  # true where a value is missing, whatever it is

@@ -37,7 +37,7 @@ def from_geotiff(content: bytes) -> _Grid:
                 raise MemoryError(str(error.__cause__)) from error
             raise ValueError(error.__cause__ or error) from error
         height, width = land.shape
-        if crs.is_geographic and transform.b == transform.d == 0:
+        if _is_in_degrees(crs) and transform.b == transform.d == 0:
             return *_centres(transform, land.shape), land
         x, y = rasterio.transform.xy(transform, [0, 0, height, height], [0, width] * 2, offset="ul")
         west, south, east, north = warp.transform_bounds(
@@ -49,6 +49,14 @@ def from_geotiff(content: bytes) -> _Grid:
             dst_transform=target, dst_crs=_WGS84, dst_nodata=np.nan,
         )  # fmt: skip
     return *_centres(target, placed.shape), placed
+
+
+def _is_in_degrees(crs: Any) -> bool:
+    """Whether its numbers are longitude and latitude, unlike grads or those of a rotated pole."""
+    place = [10], [40]
+    return bool(crs.is_geographic) and np.allclose(
+        warp.transform(crs, _WGS84, *place), place, atol=0.01
+    )
 
 
 def _band(raster: Any) -> Floats:

@@ -1,12 +1,15 @@
 """A user's land mask from a file: any container that a dwell can come in, GeoTIFF or GeoJSON."""
 
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from coastlock.dwell import names
+from coastlock.dwell import names, units
 from coastlock.dwell.containers import json_text, objects
 from coastlock.dwell.containers.detect import JSON, container_of, file_bytes, refusing_damage
 from coastlock.dwell.limits import Budget
@@ -49,20 +52,30 @@ def read_grid(path: Path) -> Grid:
 
 def _grid(entries: list[Entry]) -> Grid:
     scope, _ = scope_of(Scope(entries), _NAMES[names.LAND], "mask")
-    found = {}
-    for name, spellings in _NAMES.items():
-        near = (each.get(spelling) for each in scope.outwards for spelling in spellings)
-        if (entry := next(filter(None, near), None)) is None:
+
+    def loaded(name: str, spellings: Iterable[str]) -> Iterator[Variable]:
+        near = (each.get(names.canonical(s)) for each in scope.outwards for s in spellings)
+        return (entry.load(name) for entry in near if entry)
+
+    def first(name: str, variables: Iterator[Variable]) -> Variable:
+        if (variable := next(variables, None)) is None:
             held = [f"`{names.shown(e.name)}`" for e in scope.entries if not e.is_attribute]
             raise InputError(
                 f"it lacks `{name}`; expected `lat`, `lon` and `land`, which is 1 over land, "
                 f"but found {', '.join(held[:10]) or 'nothing'}"
             )
-        variable = entry.load(name)
-        found[name] = (
-            replace(variable, scale=variable.scale / 100) if variable.units == "%" else variable
-        )
-    return Grid(**found)
+        return variable
+
+    def axis(name: str, degrees: str) -> Variable:
+        """By its name, or else as a coordinate with its units."""
+        coordinates = loaded(name, [*land.dimensions, *land.coordinates])
+        stated = (each for each in coordinates if re.fullmatch(degrees, each.units.lower()))
+        return first(name, chain(loaded(name, _NAMES[name]), stated))
+
+    land = first(names.LAND, loaded(names.LAND, _NAMES[names.LAND]))
+    if land.units in ("%", "percent"):
+        land = replace(land, scale=land.scale / 100, offset=land.offset / 100)
+    return Grid(axis("lat", units.NORTH), axis("lon", units.EAST), land)
 
 
 def _gis(kind: str) -> ModuleType:

@@ -15,6 +15,8 @@ Degrees = NDArray[np.floating]
 LAKE = 2  # beside SEA and LAND
 NO_DATA = 255
 
+# A file's own flags may count the other way, or from 1.
+_MEANINGS = {"land": LAND, "lake": LAKE} | dict.fromkeys(("sea", "ocean", "water"), SEA)
 _ROUNDING_DEG = 1e-4  # of an axis in single precision
 _BLOCK_PIXELS = 2**18
 
@@ -50,7 +52,10 @@ class Overlay:
         surface = np.full((len(rows) + 2, len(columns) + 2), NO_DATA, np.uint8)
         height = 1 + _BLOCK_PIXELS // len(columns)
         for row in range(0, len(rows), height):
-            block = land.decoded(values[np.ix_(rows[row : row + height], columns)])
+            block = land.decoded(stored := values[np.ix_(rows[row : row + height], columns)])
+            for flag, meaning in land.flags:
+                if meaning in _MEANINGS:
+                    block[stored == flag] = _MEANINGS[meaning]
             surface[1:-1, 1:-1][row : row + height] = _surfaces(block)
         return cls(lat_edges, lon_edges, surface)
 

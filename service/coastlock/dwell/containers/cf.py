@@ -29,6 +29,7 @@ ATTRIBUTES = (
     *_MARKS,
     *("valid_range", "valid_min", "valid_max", "scale_factor", "add_offset", "_unsigned"),
     *("units", "calendar", "standard_name", "long_name", "coordinates"),
+    *("flag_values", "flag_meanings"),
 )
 
 
@@ -85,6 +86,8 @@ def _unpacked(variable: Variable, attributes: Mapping[str, Any]) -> Variable:
     if (unpacked_mark := packed("missing_value")) is not None:
         marks.append(unpacked_mark)
     fills = np.hstack(marks)
+    flagged = as_stored(_numbers(attributes.get("flag_values", ()))).tolist()
+    meanings = str(attributes.get("flag_meanings", "")).lower().split()
 
     valid = [-math.inf, math.inf]
     for key, ends in (("valid_min", [0]), ("valid_max", [1]), ("valid_range", [0, 1])):
@@ -99,6 +102,7 @@ def _unpacked(variable: Variable, attributes: Mapping[str, Any]) -> Variable:
         values=values.view(stored.str.replace("i", "u")) if is_unsigned else values,
         fill_values=tuple(dict.fromkeys(fills[~np.isnan(fills)].tolist()))[:_MAX_MARKS],
         valid_range=(valid[0], valid[1]) if valid[0] < valid[1] else variable.valid_range,
+        flags=tuple(zip(flagged, meanings, strict=False)),
         scale=scale,
         offset=offset,
     )
