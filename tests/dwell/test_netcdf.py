@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 import cftime
 import h5py
 import hdf5plugin
+import netCDF4
 import numpy as np
 import pytest
 import scipy.io
@@ -452,3 +453,23 @@ def test_milliseconds_without_units_are_not_a_date_in_1711(small):
 def test_a_date_that_xarray_has_decoded_in_a_model_s_calendar(square):
     dataset = xr.Dataset(square).assign(time=cftime.DatetimeNoLeap(2025, 3, 14, 9, 30))
     assert dwell_from_variables(dataset).time == "2025-03-14T09:30:00"
+
+
+def test_a_record_that_was_never_written_is_missing(small, tmp_path):
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as file:
+        for name, length in zip(("time", *forms.AXES), (None, 3, 2, 16), strict=True):
+            file.createDimension(name, length)
+        file.setncatts({"carrier_hz": 12e6, "prf_hz": 2.0})
+        file.createVariable("power", "f4", tuple(file.dimensions))[:2] = [small["power"]] * 2
+        file.createVariable("time", "i4", "time")[0] = 5
+        file["time"].units = "minutes since 2025-03-14 09:25"
+        file.createEnumType("u1", "mode_t", {"off": 0})
+    first, second = map(DwellFile.at(tmp_path / "a.nc").dwell, (0, 1))
+    assert (first.time, second.time, second.ignored_variables) == (HALF_PAST_NINE, None, ())
+
+
+@pytest.mark.parametrize("mark", [-999, -9999, -32768])
+def test_a_negative_mark_in_linear_power_is_missing(small, mark):
+    gaps = np.random.default_rng(0).random(small["power"].shape) < 0.05
+    values = dwell_from_variables(small | {"power": np.where(gaps, mark, small["power"])}).values
+    np.testing.assert_array_equal(values, np.where(gaps, np.nan, small["power"]))

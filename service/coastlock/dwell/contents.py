@@ -47,8 +47,8 @@ class Contents:
         constants, own = self.radar.values, {}
         for name, variable in self.variables.items():
             if "time" in variable.dimensions and "time" in self[self.data_name].dimensions:
-                if (found := variable.values.shape[variable.dimensions.index("time")]) <= index:
-                    raise InputError(f"`{name}` has {found} values along `time`; expected more")
+                if variable.values.shape[variable.dimensions.index("time")] <= index:
+                    continue  # NetCDF 4 stores nothing for the last records, if none was written
                 variable = axes.of_dwell(variable, index)
             if not ((name in _MAY_BE_BLANK or name in constants) and _is_blank(variable)):
                 own[name] = variable

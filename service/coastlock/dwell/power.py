@@ -25,6 +25,7 @@ _MAX_DB = 1000
 # `numpy.savez` drops an array's mask.
 _MARKS = (math.inf, cf.FLOAT_FILL, 1e20, float(np.float32(1e20)))
 DB_MARKS = (*_MARKS, 999, 999.9, float(np.float32(999.9)))
+_NEGATIVE_MARKS = (-999, -9999, -99_999, -32_767, -32_768)  # neither power nor a level in dB
 _INTEGER_MARK = 999_999
 
 
@@ -138,7 +139,7 @@ def _block_power(name: str, data: Variable, precision: DTypeLike) -> Array:
         values *= math.log(10) / 10
         return np.exp(values, out=values)
     if np.fmin.reduce(values, axis=None) < 0:
-        values[np.isinf(values)] = np.nan
+        values[np.isin(values, _NEGATIVE_MARKS) | np.isinf(values)] = np.nan
         if (lowest := np.fmin.reduce(values, axis=None)) < 0:
             raise InputError(
                 f"`power` has negative values, such as {lowest:g}; expected linear power. "

@@ -81,7 +81,9 @@ class _Reader:
             if "/" in name or name.startswith("#"):  # the latter are MATLAB's own
                 continue
             member = group[_encoded(name)] if _is_hard_link(group, name) else None
-            if member is None or not _is_bare_dimension(member):
+            if member is None or not (
+                isinstance(member, h5py.Datatype) or _is_bare_dimension(member)
+            ):
                 members[name] = isinstance(member, h5py.Group)
         attributes = [_name(name) for name in islice(group.attrs, MAX_VARIABLES)]
         return {"count": len(group), "members": members, "attributes": attributes}
