@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.simulation.clutter import labels_of, simulate_dwell
-from coastlock.simulation.conditions import Conditions, Ionosphere, Land, Noise, Sea
+from coastlock.simulation.clutter import labels_of, receive, simulate_dwell
+from coastlock.simulation.conditions import Conditions, Ionosphere, Land, Noise, OtherGround, Sea
 from coastlock.simulation.domains import draw_setting, paper_domain
 from coastlock.simulation.radar import WINDOWS, Radar
 
@@ -112,3 +112,23 @@ def test_every_kind_of_dwell_is_finite_and_repeats_with_its_seed(kind):
         assert np.isfinite(values).all()
         assert values.min() >= 0
         np.testing.assert_array_equal(values, draw(seed))
+
+
+def test_a_given_channel_moves_every_echo_and_is_named_in_the_truth():
+    radar, conditions = Radar(15e6, 8.0, 256), Conditions(60, ionosphere=Ionosphere(0.25, 0, 0))
+    channel = (np.exp(2j * np.pi * np.outer(radar.seconds, [1, -0.5])) @ [3, 1.5]).astype("F")
+    reception = receive(np.random.default_rng(0), np.ones((8, 8)), radar, conditions, channel)
+    power, axis = radar.spectra(reception.samples)
+    weak, strong = np.interp([-0.25, 1.25], axis.doppler_hz, power.mean(axis=(0, 1)))
+    assert weak / strong == pytest.approx(0.25, rel=0.05)
+    assert [path.shift_hz.mean() for path in reception.paths] == pytest.approx([-0.25, 1.25])
+
+
+def test_another_layer_sees_displaced_ground_at_its_own_shift():
+    ionosphere = Ionosphere(0, 0, 0, other_ground=(OtherGround(1.5, 0, 0, displacement_cells=10),))
+    land_share = np.repeat([0.0, 1.0], 20)[:, None] * np.ones(16)
+    conditions = Conditions(60, ionosphere=ionosphere, sea=Sea(continuum_db=-60))
+    dwell = simulate_dwell(np.random.default_rng(0), land_share, Radar(15e6, 8.0, 256), conditions)
+    for shift_hz, first_row in ((0, 20), (1.5, 10)):
+        line = dwell.values[..., np.abs(dwell.axis.doppler_hz - shift_hz) < 0.08].mean(axis=(1, 2))
+        assert np.argmax(line > 300) == first_row

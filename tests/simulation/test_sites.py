@@ -14,7 +14,7 @@ STRANGENESS = {
 
 
 @pytest.mark.parametrize("name", SITES)
-def test_a_site_sees_a_coast_under_conditions_that_training_never_draws(name):
+def test_a_site_sees_a_coast_under_conditions_that_the_ordinary_kinds_never_draw(name):
     rng, site, measure = np.random.default_rng(0), SITES[name], STRANGENESS[name]
     kinds = ("calm", "rough", "unusual", "surface-wave") * 25
     usual = [draw_setting(rng, kind).conditions for kind in kinds]

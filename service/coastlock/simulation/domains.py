@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, Labels, bragg_hz
-from coastlock.simulation.clutter import Path, clear_cut, labels_of, receive, simulate_dwell
+from coastlock.simulation.clutter import Path, Shares, clear_cut, labels_of, receive, simulate_dwell
 from coastlock.simulation.conditions import (
     Conditions,
     draw_conditions,
@@ -38,14 +38,19 @@ class Setting:
     def with_paths(self, rng: Generator) -> tuple[Dwell, tuple[Path, ...]]:
         """The same, and the truth of its paths. A label is that of the cell's strongest path."""
         reception = receive(rng, self.land_share, self.radar, self.conditions)
-        strongest = np.argmax([path.power for path in reception.paths], axis=0)
-        shares = np.array([path.land_share for path in reception.paths])
-        labels = clear_labels(np.take_along_axis(shares, strongest[None], axis=0)[0])
+        labels = clear_labels(strongest_land_share(reception.paths))
         labels[reception.silent] = UNKNOWN
         return Dwell(*self.radar.spectra(reception.samples), labels=labels), reception.paths
 
 
-def clear_labels(land_share: Doubles) -> Labels:
+def strongest_land_share(paths: tuple[Path, ...]) -> Doubles:
+    """[range, azimuth]: the land that each cell's strongest path sees."""
+    strongest = np.argmax([path.power for path in paths], axis=0)
+    shares = np.array([path.land_share for path in paths], float)
+    return np.take_along_axis(shares, strongest[None], axis=0).squeeze(0)
+
+
+def clear_labels(land_share: Shares) -> Labels:
     """The class of each clear-cut cell, and 255 for the others."""
     return np.where(clear_cut(land_share), labels_of(land_share), np.uint8(UNKNOWN))
 
@@ -62,10 +67,8 @@ def draw_setting(rng: Generator, kind: Kind) -> Setting:
     elif kind in ("calm", "rough"):
         radar, conditions, beams = draw_radar(rng), draw_conditions(rng, kind), 16
     else:
-        # Few pulses leave room for the many cells that show what disturbs them all.
         radar, conditions, beams = draw_radar(rng), _draw_disturbed_conditions(rng, kind), 20
-        pulses = 128 if radar.resolution_hz > 0.03 else 256
-        radar = replace(radar, pulses=pulses, prf_hz=pulses * radar.resolution_hz)
+        radar = with_few_pulses(radar)
     ranges = int(np.clip(_SAMPLES_PER_DWELL / (radar.pulses * radar.looks * beams), 12, 48))
     if beams == 1 and rng.random() < 0.4:
         ranges = 1
@@ -79,6 +82,12 @@ def draw_setting(rng: Generator, kind: Kind) -> Setting:
         shift_hz = conditions.ionosphere.shift_hz
         radar = replace(radar, crop_hz=(min(shift_hz, 0) - low_hz, max(shift_hz, 0) + high_hz))
     return Setting(land_share, radar, conditions)
+
+
+def with_few_pulses(radar: Radar) -> Radar:
+    """The same resolution at a low repetition rate, so that many cells are cheap to simulate."""
+    pulses = 128 if radar.resolution_hz > 0.03 else 256
+    return replace(radar, pulses=pulses, prf_hz=pulses * radar.resolution_hz)
 
 
 def draw_land_share(rng: Generator, grid: tuple[int, int]) -> Doubles:

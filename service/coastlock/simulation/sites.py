@@ -1,4 +1,4 @@
-"""Sites whose clutter lies outside all that the shipped model has learned from.
+"""Sites whose clutter has a peculiarity that calm and rough dwells lack.
 
 A site keeps its place, its radar and its peculiarity. The sector in view, the sea and the
 ionosphere change from dwell to dwell.
