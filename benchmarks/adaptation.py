@@ -19,7 +19,7 @@ from benchmarks.registration import read_scene
 from coastlock.dwell.types import UNKNOWN
 from coastlock.dwell.write import write_dwell
 from coastlock.earth.land_mask import LandMask
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.results.scores import evaluate
 from coastlock.simulation.clutter import clear_cut
@@ -73,7 +73,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", help=f"of {', '.join(SITES)}, rough, recorded")
     parser.add_argument("--data", type=Path)
     parser.add_argument("--method", default="coastline")
-    parser.add_argument("--model", type=Path, default=shipped_store() / "1")
+    parser.add_argument("--model", type=Path, default=latest_shipped())
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()
 

@@ -22,7 +22,7 @@ from coastlock.atlas.entry import Entry, first_id
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.earth.land_mask import LandMask
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.runtime.data_folder import DataFolder
 from tests.servers import Server
@@ -39,7 +39,7 @@ VIEWS = {
 
 def write_a_day(path: Path, dwell: Dwell) -> None:
     """Two radars, each with a fix every PACE_S until now. The second is the first, renamed."""
-    result = process(dwell, Model.load(shipped_store() / "1", "cpu"), LandMask.world())
+    result = process(dwell, Model.load(latest_shipped(), "cpu"), LandMask.world())
     entry, now_s = Entry.of(result, 0), time.time()
     entries = [
         entry._replace(id=first_id(at_s) + token_hex(5), time_s=at_s, digest=token_hex(8), **radar)

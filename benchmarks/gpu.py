@@ -16,7 +16,7 @@ from coastlock.errors import DeviceError
 from coastlock.inference.devices import Processor
 from coastlock.inference.network import Network
 from coastlock.models.manifest import GRAPH_FILE
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.models.probes import TOLERANCE, gap
 from coastlock.pipeline import process
 from coastlock.system.process import tune_process
@@ -25,7 +25,7 @@ from coastlock_training.shipped import DWELLS, simulated_domain
 from coastlock_training.train import train
 from coastlock_training.versions import read_version
 
-SHIPPED, STEPS, CALLS = shipped_store() / "1", 500, 20
+SHIPPED, STEPS, CALLS = latest_shipped(), 500, 20
 SIZES = [(25, 20, 128), (128, 32, 512), (400, 100, 512)]
 TORCH_DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 

@@ -19,7 +19,7 @@ from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.types import Positions
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import displacement_km
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.propagation.mirror import nominal_positions
 
@@ -117,7 +117,7 @@ def main():
     parser.add_argument("--data", type=Path, help="a folder that holds traced/watch-*")
     parser.add_argument("--watches", type=int, default=36)
     parser.add_argument("--cache", type=Path)
-    options, model = parser.parse_args(), Model.load(shipped_store() / "1", "cpu")
+    options, model = parser.parse_args(), Model.load(latest_shipped(), "cpu")
     for folder in sorted(options.data.glob("traced/watch-*")) if options.data else ():
         visits = list(recorded_watch(folder))
         report(folder.name, score(visits, registered(visits, model)))

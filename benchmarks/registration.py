@@ -14,7 +14,7 @@ from benchmarks.fix_scores import print_table, score
 from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.write import write_dwell
 from coastlock.earth.land_mask import LandMask
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.simulation.scenes import Scene, Truth
 from coastlock.simulation.traced.kinds import draw_watch
@@ -65,7 +65,7 @@ def parse_options(description: str, dwells: int) -> argparse.Namespace:
     parser.add_argument("--dwells", type=int, default=dwells, help="to trace, of each kind")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--cache", type=Path, default=Path("runs/traced"), help="keeps the dwells")
-    parser.add_argument("--model", type=Path, default=shipped_store() / "1")
+    parser.add_argument("--model", type=Path, default=latest_shipped())
     parser.add_argument("--seed", type=int, default=2027)
     return parser.parse_args()
 

@@ -16,7 +16,7 @@ from benchmarks.fix_scores import print_table, score
 from coastlock.dwell.types import Dwell, RadarGeometry
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, displacement_km, turn
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.propagation.mirror import nominal_positions
 from coastlock.registration.register import register
@@ -81,7 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dwells", type=int, default=30, help="for each case")
     parser.add_argument("--only", choices=SCENES, action="append")
-    parser.add_argument("--model", type=Path, default=shipped_store() / "1")
+    parser.add_argument("--model", type=Path, default=latest_shipped())
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()
 

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from coastlock.earth.land_mask import LandMask
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.registration.register import register, warm_up
 from coastlock.simulation.radar import Radar
@@ -20,7 +20,7 @@ GRIDS = {(80, 24): 15, (128, 32): 15, (200, 64): 5, (400, 100): 5}  # and the dw
 
 
 def main() -> None:
-    model, world = Model.load(shipped_store() / "1", "cpu"), LandMask.world()
+    model, world = Model.load(latest_shipped(), "cpu"), LandMask.world()
     rng = np.random.default_rng(0)
     warm_up()
     print("| Cells | Dwells | Median ms | Slowest ms | Peak MB |\n|---|" + "---:|" * 4)

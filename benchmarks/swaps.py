@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from benchmarks.overload import dwell_file
-from coastlock.models.model import shipped_store
+from coastlock.models.model import latest_shipped
 from tests.servers import Server, wait_until
 
 SWAPS = 200
@@ -23,7 +23,7 @@ WARM_UP_DWELLS = 150
 
 def main(folder: Path) -> None:
     for version in VERSIONS:
-        shutil.copytree(shipped_store() / "1", folder / "store" / version)
+        shutil.copytree(latest_shipped(), folder / "store" / version)
     content, stop = dwell_file(128, 32), Event()
     answers: list[tuple[int, float]] = []
 

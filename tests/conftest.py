@@ -3,7 +3,7 @@ import pytest
 
 from coastlock.errors import DeviceError
 from coastlock.inference.devices import Processor, has_nvidia_driver
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped, shipped_store
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions
 from coastlock.simulation.radar import Radar
@@ -11,7 +11,7 @@ from coastlock.simulation.radar import Radar
 
 @pytest.fixture(scope="session")
 def shipped_model():
-    return Model.load(shipped_store() / "1", "cpu")
+    return Model.load(latest_shipped(), "cpu")
 
 
 @pytest.fixture(scope="session", params=["cpu", "cuda"] if has_nvidia_driver() else ["cpu"])

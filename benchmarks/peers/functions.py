@@ -8,14 +8,14 @@ import numpy as np
 
 from coastlock.dwell.types import DopplerAxis, Dwell
 from coastlock.inference.devices import ort
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.system.process import tune_process
 
 
 def jobs():
     tune_process()  # the pipeline gets the same threads and allocator as in our own service
-    model = Model.load(shipped_store() / "1", "cpu")
+    model = Model.load(latest_shipped(), "cpu")
     graph = Path(os.environ["REFERENCE_GRAPH"]).read_bytes()
     session = ort.InferenceSession(graph, providers=["CPUExecutionProvider"])
 

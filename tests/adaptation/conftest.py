@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.models.model import shipped_store
+from coastlock.models.model import latest_shipped
 from coastlock.simulation.conditions import Conditions, Land
 from coastlock.simulation.radar import Radar
 from coastlock.simulation.scenes import simulate_scene
@@ -13,7 +13,7 @@ from tests.painted import looking_at
 
 @pytest.fixture(scope="session")
 def shipped():
-    return read_version(shipped_store() / "1")
+    return read_version(latest_shipped())
 
 
 @pytest.fixture(scope="session")

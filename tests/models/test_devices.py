@@ -9,12 +9,12 @@ from coastlock.earth.land_mask import LandMask
 from coastlock.errors import DeviceError
 from coastlock.inference import devices
 from coastlock.inference.network import Network
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.simulation.scenarios import sample_dwell
 from tests.tiny_models import write_tiny_model
 
-SHIPPED = shipped_store() / "1"
+SHIPPED = latest_shipped()
 without_gpu = pytest.mark.skipif(devices.has_nvidia_driver(), reason="this machine has a GPU")
 
 

@@ -7,10 +7,11 @@ def test_a_short_rebuild_gives_a_model_like_the_shipped_one(
     tmp_path, monkeypatch, shipped_model, coast_dwell
 ):
     recipe = tmp_path / "short.toml"
-    recipe.write_text(shipped._RECIPE.read_text().replace("30_000", "200"))
+    recipe.write_text(shipped._RECIPE.read_text().replace("18_000", "200"))
     monkeypatch.setattr(shipped, "_RECIPE", recipe)
-    monkeypatch.setattr(shipped, "DWELLS", dict.fromkeys(shipped.DWELLS, 15))
-    monkeypatch.setattr(shipped, "_HELD_OUT_DWELLS", 3)
+    monkeypatch.setattr(shipped, "DWELLS", dict.fromkeys(shipped.DWELLS, 8))
+    for name in ("TRACED_DWELLS", "UNLABELLED_DWELLS"):
+        monkeypatch.setattr(shipped, name, dict.fromkeys(getattr(shipped, name), 1))
     shipped.main(tmp_path / "rebuilt")
 
     rebuilt = Model.load(tmp_path / "rebuilt", "cpu")

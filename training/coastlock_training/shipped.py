@@ -1,69 +1,107 @@
 """Builds the shipped model from the simulator alone: `python -m coastlock_training.shipped OUT`."""
 
+import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
+from numpy.random import Generator
 
 from coastlock.clutter.front_ends import BraggFrontEnd, FrontEnd
-from coastlock.dwell.types import CLUTTER_CLASSES
+from coastlock.clutter.map import Prepared
+from coastlock.clutter.tracks import least_separation_hz
+from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Labels
 from coastlock.errors import InputError
-from coastlock.simulation.domains import Kind, draw_setting
+from coastlock.simulation.domains import clear_labels
 from coastlock_training.config import configure, read_settings
 from coastlock_training.domains import Domain, pooled
-from coastlock_training.files import prepare_domain
 from coastlock_training.progress import progress_bar
+from coastlock_training.simulated import Example, Source, examples
 from coastlock_training.train import Trained, train
 from coastlock_training.versions import refuse_to_overwrite, write_version
 
-DWELLS: dict[Kind, int] = {"calm": 1500, "rough": 5000, "unusual": 5000, "surface-wave": 7000}
-_HELD_OUT_DWELLS = 150  # of each kind
+DWELLS: dict[Source, int] = {
+    "calm": 480, "rough": 2000, "unusual": 1600, "surface-wave": 2400,
+    "split": 2400, "crowded": 960, "layered": 960,
+}  # fmt: skip
+# The ray tracer's are apart, since they are too slow for adapting to replay.
+TRACED_DWELLS: dict[Source, int] = {"traced": 210}
+UNLABELLED_DWELLS: dict[Source, int] = {"sporadic": 75}
+_HELD_OUT_SHARE = 0.05  # so many more dwells are drawn, of each labelled source
 _FRONT_END = BraggFrontEnd()
 _RECIPE = Path(__file__).parent / "recipes" / "shipped.toml"
 
 # Of each class in a dwell. A dwell's cells are much alike, so many dwells beat many cells; and
 # repeating the few cells of a tiny dwell keeps such dwells from being drowned.
-_FEWEST_CELLS, _MOST_CELLS = 6, 50
+_FEWEST_CELLS, _MOST_CELLS = 6, 80
 
 
 def simulated_domain(
-    kind: Kind, dwells: int, seed: int, front_end: FrontEnd = _FRONT_END
+    source: Source, dwells: int, seed: int, front_end: FrontEnd = _FRONT_END
 ) -> Domain:
     """A sample of each class's cells from each of many simulated dwells."""
-    inputs, labels = [], []
-    for rng, cells in _simulated_cells(kind, dwells, seed, front_end):
+    drawn = examples(source, dwells, seed)
+    return sampled(source, labelled_cells(drawn, front_end), np.random.default_rng(seed))
+
+
+def labelled_cells(drawn: Iterable[Example], front_end: FrontEnd) -> Iterator[Domain]:
+    """The usable cells of each dwell, and of each of its modes by itself where it has several."""
+    for example in drawn:
+        try:
+            prepared = front_end.prepare(example.dwell)
+        except InputError:  # the service would refuse it too
+            continue
+        for mode in prepared.separated or [prepared]:
+            labels = _mode_labels(example, mode) if prepared.separated else example.dwell.labels
+            yield Domain("", mode.inputs[mode.usable.ravel()], np.asarray(labels)[mode.usable])
+
+
+def sampled(name: str, dwells: Iterable[Domain], rng: Generator) -> Domain:
+    """Some cells of each class from each dwell."""
+    parts = []
+    for cells in dwells:
         for label in range(len(CLUTTER_CLASSES)):
             rows = rng.permutation(np.flatnonzero(cells.labels == label))
             if len(rows):
-                rows = np.resize(rows, np.clip(len(rows), _FEWEST_CELLS, _MOST_CELLS))
-                inputs.append(cells.inputs[rows].astype(np.float16))
-                labels.append(np.full(len(rows), label, np.uint8))
-    return Domain(kind, np.concatenate(inputs), np.concatenate(labels))
+                part = cells.take(np.resize(rows, np.clip(len(rows), _FEWEST_CELLS, _MOST_CELLS)))
+                parts.append(replace(part, inputs=part.inputs.astype(np.float16)))
+    return pooled(name, parts)
 
 
-def train_shipped(domains: list[Domain]) -> Trained:
+def every_cell(name: str, dwells: Iterable[Domain]) -> Domain:
+    """All usable cells, whether or not their class is known."""
+    return pooled(name, [replace(d, inputs=d.inputs.astype(np.float16)) for d in dwells])
+
+
+def train_shipped(
+    labelled: list[Domain], unlabelled: list[Domain], held_out: list[Domain]
+) -> Trained:
     """Learn with the classes balanced, and calibrate with them as rare as they really are."""
     config = configure(read_settings(_RECIPE))
-    balanced, held_out = list(map(_balanced, domains)), list(map(_held_out, DWELLS))
+    domains = [*map(_balanced, labelled), *(domain.without_labels() for domain in unlabelled)]
     with progress_bar("Training") as on_step:
-        trained = train(balanced, _FRONT_END, config, held_out=held_out, on_step=on_step)
-    return replace(trained, training={**trained.training, "simulated_dwells": sum(DWELLS.values())})
+        trained = train(domains, _FRONT_END, config, held_out=held_out, on_step=on_step)
+    dwells = sum((DWELLS | TRACED_DWELLS | UNLABELLED_DWELLS).values())
+    return replace(trained, training={**trained.training, "simulated_dwells": dwells})
 
 
-def _simulated_cells(
-    kind: Kind, dwells: int, seed: int, front_end: FrontEnd
-) -> Iterator[tuple[np.random.Generator, Domain]]:
-    title, console = f"Simulating {kind} dwells", Console(stderr=True)
-    for number in track(range(dwells), title, console=console, transient=True):
-        rng = np.random.default_rng([seed, list(DWELLS).index(kind), number])
-        try:
-            yield rng, prepare_domain(kind, draw_setting(rng, kind).simulate(rng), front_end)
-        except InputError:  # cropped too narrowly, which the service would refuse too
-            continue
+def _mode_labels(example: Example, mode: Prepared) -> Labels:
+    """The class that the paths at the mode's shift see, where they agree."""
+    assert mode.echoes is not None
+    assert example.dwell.axis is not None
+    reach_hz = 0.7 * least_separation_hz(example.dwell.axis)
+    power = np.array(
+        [
+            path.power * (np.abs(path.shift_hz - mode.echoes.shift_hz) < reach_hz)
+            for path in example.paths
+        ]
+    )
+    labels = np.array([clear_labels(path.land_share) for path in example.paths])
+    strongest = np.take_along_axis(labels, power.argmax(axis=0)[None], axis=0)[0]
+    agree = (power * (labels == strongest)).sum(axis=0) > 2 / 3 * power.sum(axis=0)
+    return np.where(agree, strongest, np.uint8(UNKNOWN))
 
 
 def _balanced(domain: Domain) -> Domain:
@@ -75,15 +113,17 @@ def _balanced(domain: Domain) -> Domain:
     return domain.take(rows)
 
 
-def _held_out(kind: Kind) -> Domain:
-    parts = [cells for _, cells in _simulated_cells(kind, _HELD_OUT_DWELLS, 1, _FRONT_END)]
-    return pooled(kind, parts)
-
-
 def main(out: Path) -> None:
     refuse_to_overwrite(out)
-    domains = [simulated_domain(kind, dwells, seed=0) for kind, dwells in DWELLS.items()]
-    write_version(train_shipped(domains), out)
+
+    def whole(source: Source, dwells: int, seed: int) -> Domain:
+        return every_cell(source, labelled_cells(examples(source, dwells, seed), _FRONT_END))
+
+    counts = DWELLS | TRACED_DWELLS
+    labelled = [simulated_domain(source, dwells, seed=0) for source, dwells in counts.items()]
+    unlabelled = [whole(source, dwells, 0) for source, dwells in UNLABELLED_DWELLS.items()]
+    held_out = [whole(s, math.ceil(_HELD_OUT_SHARE * dwells), 1) for s, dwells in counts.items()]
+    write_version(train_shipped(labelled, unlabelled, held_out), out)
     print(out)
 
 

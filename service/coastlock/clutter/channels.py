@@ -1,4 +1,4 @@
-"""The Bragg front end's work on each cell: its centred spectrum, its lines and its surroundings."""
+"""The Bragg front end's work on each cell: its centred spectrum, its lines and its levels."""
 
 import math
 
@@ -23,6 +23,9 @@ _TINY = 1e-36
 _SURE_ALONE = 18.0
 # The same for the mean of 3 × 3 cells, in a dwell that has that many.
 _SURE_TOGETHER = 3.8
+# The same for 9 × 9 cells, with each capped so that a few strong ones do not count for all.
+_SURE_WIDELY, _FAINT_CAP = 1.4, 3.0
+_FAINT = 10.0  # stronger clutter shows without their help
 # The odds that a cell amid clutter is silent, before its spectrum is seen.
 _SILENT_ODDS = 0.03
 
@@ -30,6 +33,7 @@ _SILENT_ODDS = 0.03
 _OFFSETS = np.arange(BINS)[:, None] - BINS // 2 - BINS_PER_BRAGG * np.arange(-1, 2)
 _LINE_BANDS = np.clip(3 - np.abs(_OFFSETS), 0, 1.5)
 _LINE_MEANS = (_LINE_BANDS / _LINE_BANDS.sum(axis=0)).astype(np.float32)
+_NARROW_MEANS = (np.clip(2 - np.abs(_OFFSETS), 0, None) / 4).astype(np.float32)
 _LINE_BINS = np.flatnonzero(_LINE_BANDS.any(axis=1))
 
 
@@ -46,10 +50,14 @@ def centred(power: Floats, axis: DopplerAxis, shift: Shift) -> Floats:
 
 
 def find_lines(
-    spectra: Floats, noise: Floats, shift: Shift, *, neighbours: bool
+    spectra: Floats, noise: Floats, shift: Shift, *, neighbours: bool, narrow: bool = False
 ) -> tuple[Echoes, Mask]:
-    """The line powers of centred spectra, and the cells [range, azimuth] where a line stands."""
-    receding, land, approaching = np.moveaxis(spectra @ _LINE_MEANS, -1, 0).copy()
+    """The line powers of centred spectra, and the cells [range, azimuth] where a line stands.
+
+    `narrow` bands keep out the lines of other modes.
+    """
+    means = _NARROW_MEANS if narrow else _LINE_MEANS
+    receding, land, approaching = np.moveaxis(spectra @ means, -1, 0).copy()
     sea = receding + approaching
     noise = np.add(noise, 1e-9 * (sea + land) + _TINY)  # keeps ratios finite where there is none
     # The bins come first, since numpy reduces slowly along a short last axis.
@@ -60,20 +68,44 @@ def find_lines(
     return Echoes(land, sea, noise, shift.hz), has_line
 
 
+def narrow_lines(spectra: Floats) -> Floats:
+    """[line, range, azimuth]: the middle of the receding, the land and the approaching line."""
+    lines: Floats = np.moveaxis(spectra @ _NARROW_MEANS, -1, 0).copy()
+    return lines
+
+
+def is_faint(spectra: Floats, noise: Floats) -> Mask:
+    """Where a line too weak to show in 3 × 3 cells shows in 9 × 9."""
+    lines = narrow_lines(spectra) / noise
+    capped = wide_mean(np.minimum(lines, _FAINT_CAP))
+    level = wide_mean(lines)
+    faint = (capped > _SURE_WIDELY) & (level < _FAINT) & (lines > np.log1p(_SILENT_ODDS * level))
+    return np.asarray(faint.any(axis=0))
+
+
 @np.errstate(divide="ignore")  # a blank bin's -inf is clipped
-def channels(spectra: Floats, echoes: Echoes, *, neighbours: bool) -> Floats:
-    """The network's inputs [cell, channel, bin]: levels against the clutter around each cell."""
-    levels = np.empty((*spectra.shape[:2], 3 if neighbours else 1, BINS), np.float32)
+def channels(spectra: Floats, echoes: Echoes, context: Floats | None, reach: int = 1) -> Floats:
+    """The network's inputs [cell, channel, bin]: levels against the clutter around each cell.
+
+    `context` holds the logarithms [BINS, range, azimuth] of the third channel; without it there is
+    only the first. With a `reach` of 0 each cell stands in for its own neighbours.
+    """
+    levels = np.empty((*spectra.shape[:2], 1 if context is None else 3, BINS), np.float32)
     np.log(spectra, out=levels[:, :, 0])
-    own = near = np.array([echoes.sea, echoes.land, echoes.noise])
-    if neighbours:
-        near = box_mean(own)
-        np.log(box_mean(spectra, axes=(0, 1)), out=levels[:, :, 1])
-        levels[:, :, 2] = np.moveaxis(_surroundings(own, near), 0, -1)
+    near = np.array([echoes.sea, echoes.land])
+    if context is not None:
+        near = box_mean(near, reach)
+        np.log(box_mean(spectra, reach, axes=(0, 1)), out=levels[:, :, 1])
+        levels[:, :, 2] = np.moveaxis(context, 0, -1)
     levels -= (np.log(near[0] + near[1] + echoes.noise) - _ZERO_DB * _PER_DB)[..., None, None]
     levels *= 1 / (_UNIT_DB * _PER_DB)
     levels.clip(_LEVEL_RANGE_DB[0] / _UNIT_DB, _LEVEL_RANGE_DB[1] / _UNIT_DB, out=levels)
     return levels.reshape(-1, *levels.shape[2:])
+
+
+def wide_mean(values: Floats, reach: int = 1) -> Floats:
+    """The mean of 9 × 9 cells."""
+    return box_mean(box_mean(values, reach), 3 * reach)
 
 
 def box_mean(values: Floats, stride: int = 1, axes: tuple[int, int] = (-2, -1)) -> Floats:
@@ -98,19 +130,3 @@ def _is_faded(peaks: Floats, own: Floats) -> Mask:
     sure = _SURE_TOGETHER * (1 if min(own.shape) > 1 else 2)  # one row averages less noise away
     amid_clutter: Mask = box_mean(peaks).max(axis=0) > sure
     return amid_clutter & (own > np.log(1.0 + _SILENT_ODDS * box_mean(own)))
-
-
-def _surroundings(own: Floats, near: Floats) -> Floats:
-    """BINS planes: the logarithms of both surfaces in 5 × 5 cells and further out, and of noise.
-
-    From these the network sees on which side the coast lies, and how strongly pure sea and pure
-    land echo here. `own` is [sea, land, noise] by cell, and `near` is its mean over 3 × 3 cells.
-    """
-    nine_by_nine = box_mean(near[:2], stride=3)
-    far = np.log(np.stack([nine_by_nine, box_mean(nine_by_nine, stride=9)], axis=1))
-    padded = np.log(own[:2])
-    for axis in (1, 2):  # np.pad is slow on small dwells
-        padded = padded.take(np.arange(-2, own.shape[axis] + 2), axis, mode="clip")
-    grid = own.shape[1:]
-    around = sliding_window_view(padded, grid, axis=(1, 2)).reshape(2, 25, *grid)
-    return np.concatenate([around[0], far[0], around[1], far[1], np.log([own[2], near[2]])])

@@ -11,12 +11,12 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from coastlock.clutter import screening
-from coastlock.clutter.channels import BINS, centred, channels, find_lines
+from coastlock.clutter.bragg import every_mode, one_mode
+from coastlock.clutter.channels import BINS
 from coastlock.clutter.features import FeaturesFrontEnd
-from coastlock.clutter.gaps import borrow_neighbours, fill_gaps
+from coastlock.clutter.gaps import fill_gaps
 from coastlock.clutter.map import Prepared
 from coastlock.clutter.resample import interpolate
-from coastlock.clutter.shift import track_shift
 from coastlock.dwell.types import Dwell
 
 _PAPER_BINS = 512
@@ -28,11 +28,12 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
 
     That takes carrier, repetition rate, dwell length, gain and ionosphere out of the input. The
     channels are the cell's spectrum, the mean of its 3 × 3 neighbours, and the line powers around
-    it. Without `neighbours` each cell stands alone, with the first channel only.
+    it. Revision 2 finds several modes, and also describes the channel. Without `neighbours` each
+    cell stands alone, with the first channel only, and both revisions give the same.
     """
 
     name: Literal["bragg"] = "bragg"
-    revision: Literal[1] = 1
+    revision: Literal[1, 2] = 2
     neighbours: bool = True
 
     @property
@@ -40,26 +41,9 @@ class BraggFrontEnd(BaseModel, frozen=True, extra="forbid"):
         return 3 if self.neighbours else 1, BINS
 
     def prepare(self, dwell: Dwell) -> Prepared:
-        axis = screening.resolved_axis(dwell)
-        filled = fill_gaps(dwell.values, axis)
-        power = filled.power
-        noise = screening.noise_floor(power)
-        wide = screening.with_margins(power, axis, noise)
-        shift = track_shift(*wide, smooth=self.neighbours)
-        screening.check_crop(axis, shift)
-
-        spectra = centred(*wide, shift)
-        live = filled.live & ~filled.hides_a_line(axis, shift)
-        if filled.unseen is not None:  # half a cell's lines would mislead its neighbours
-            borrow_neighbours(live, spectra, noise)
-        echoes, has_line = find_lines(spectra, noise, shift, neighbours=self.neighbours)
-        return Prepared(
-            channels(spectra, echoes, neighbours=self.neighbours),
-            usable=live & has_line,
-            echoes=echoes,
-            land_line_notched=screening.is_notched(power, live, axis, shift.hz),
-            unseen_share=1 - float(live.mean()),
-        )
+        if self.revision == 2 and self.neighbours:
+            return every_mode(dwell)
+        return one_mode(dwell, neighbours=self.neighbours)
 
 
 class PaperFrontEnd(BaseModel, frozen=True, extra="forbid"):

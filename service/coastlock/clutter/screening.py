@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from coastlock.clutter.shift import LARGEST_SHIFT_HZ, Shift
+from coastlock.clutter.scores import FARTHEST_SHIFT_HZ
+from coastlock.clutter.shift import Shift
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
 from coastlock.errors import InputError
 
@@ -27,7 +28,7 @@ def resolved_axis(dwell: Dwell) -> DopplerAxis:
             f"{axis.bin_hz:.3g} Hz; expected at most {axis.bragg_hz / 2:.3g} Hz at this carrier, "
             f"which takes {2 / axis.bragg_hz:.1f} s"
         )
-    low_hz, high_hz = np.clip(axis.doppler_hz[[0, -1]], -LARGEST_SHIFT_HZ, LARGEST_SHIFT_HZ)
+    low_hz, high_hz = np.clip(axis.doppler_hz[[0, -1]], -FARTHEST_SHIFT_HZ, FARTHEST_SHIFT_HZ)
     if high_hz - low_hz < 2 * axis.bragg_hz:
         raise _cropped(axis, -axis.bragg_hz, axis.bragg_hz)
     return axis
@@ -41,8 +42,8 @@ def check_crop(axis: DopplerAxis, shift: Shift) -> None:
             raise _cropped(axis, -axis.bragg_hz, axis.bragg_hz)
         if high_hz - low_hz < 4 * axis.bragg_hz:  # a lone line's partner may lie past either end
             raise _cropped(axis, -2 * axis.bragg_hz, 2 * axis.bragg_hz)
-    if abs(low_hz + high_hz) < 2.5 * axis.bin_hz:
-        return  # as good as a whole spectrum, where lines alias instead of vanishing
+    if axis.is_whole:
+        return  # lines alias instead of vanishing
     shift_hz = float(np.median(shift.hz))
     if min(shift_hz - low_hz, high_hz - shift_hz) < axis.bragg_hz - axis.bin_hz:
         raise _cropped(axis, shift_hz - axis.bragg_hz, shift_hz + axis.bragg_hz)
@@ -74,7 +75,22 @@ def noise_floor(power: Floats) -> Floats:
     floor = sample[..., int(share * sample.shape[-1])] / np.float32(-np.log(1 - share))
     # Where the mean noise was taken off, many bins are zero, and a tenth pass that mean.
     clipped = sample[..., sample.shape[-1] // 4] == 0
-    return np.where(clipped, sample[..., int(0.9 * sample.shape[-1])], floor)
+    floor = np.where(clipped, sample[..., int(0.9 * sample.shape[-1])], floor)
+    # More may have been taken off, and the rest raised to a least value that has a logarithm.
+    clipped = (sample[..., sample.shape[-1] // 4] == sample[..., 0]) & (sample[..., -1] > 0)
+    if clipped.mean() > 0.5:
+        floor = np.maximum(
+            floor, _noise_above_the_least(power[clipped][:: 1 + clipped.size // 256])
+        )
+    return floor
+
+
+def _noise_above_the_least(cells: Floats) -> np.float32:
+    """Noise is exponential, so what is left of it above a threshold has the mean of the whole."""
+    excess = cells - cells.min(axis=-1, keepdims=True)
+    filled = (excess > 0).mean(axis=0)
+    left = excess[:, filled <= 1.5 * np.median(filled)]  # most bins hold no clutter
+    return np.float32(np.median(left[left > 0]) / np.log(2) if left.any() else 0)
 
 
 def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -> bool:

@@ -34,6 +34,11 @@ class DopplerAxis:
         return float(self.doppler_hz[-1] - self.doppler_hz[0]) / (len(self.doppler_hz) - 1)
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it is centred on zero, as a whole spectrum is, where lines alias."""
+        return bool(abs(self.doppler_hz[0] + self.doppler_hz[-1]) < 2.5 * self.bin_hz)
+
+    @property
     def bragg_hz(self) -> float:
         return bragg_hz(self.carrier_hz)
 

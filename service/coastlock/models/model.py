@@ -23,6 +23,11 @@ def shipped_store() -> Path:
     return packaged if packaged.is_dir() else package.parents[1] / "model_store"
 
 
+def latest_shipped() -> Path:
+    """The folder of the newest shipped model."""
+    return max(shipped_store().glob("[0-9]*"), key=lambda folder: int(folder.name))
+
+
 @dataclass(frozen=True)
 class Model:
     version: str

@@ -1,0 +1,169 @@
+"""The steps of the Bragg front end, from a dwell to the network's input for each of its modes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from coastlock.clutter import doubt, screening, spacing
+from coastlock.clutter.blocks import Pooled
+from coastlock.clutter.channels import centred, channels, find_lines, is_faint
+from coastlock.clutter.context import surroundings, surroundings_and_channel
+from coastlock.clutter.gaps import Filled, borrow_neighbours, fill_gaps
+from coastlock.clutter.map import Echoes, Prepared, of_strongest
+from coastlock.clutter.modes import Mode, find_modes, separate
+from coastlock.clutter.scores import Band, clutter_centres_hz
+from coastlock.clutter.shift import LARGEST_SHIFT_HZ, Shift, track_shift
+from coastlock.clutter.tracks import Track, find_tracks, scored_band
+from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
+
+_SURE_SHIFT = 0.1  # the probability of a path below which its cells are not mapped
+_MOSTLY = 0.99  # with more of its cells lit, a dwell has no faint or silent region
+_FEWEST_FOR_FAINT = 9  # cells along each axis
+
+
+@dataclass(frozen=True)
+class Screened:
+    """A dwell that can be mapped."""
+
+    power: Floats  # [range, azimuth, bin], finite, with margins around a tight crop
+    axis: DopplerAxis
+    filled: Filled  # without the margins, on `given_axis`
+    given_axis: DopplerAxis
+    noise: Floats  # [range, azimuth]
+    related: bool  # whether adjacent cells are neighbours on the ground
+
+    @classmethod
+    def of(cls, dwell: Dwell) -> Self:
+        """Refuses what is too short or too narrow."""
+        axis = screening.resolved_axis(dwell)
+        filled = fill_gaps(dwell.values, axis)
+        noise = screening.noise_floor(filled.power)
+        wide = screening.with_margins(filled.power, axis, noise)
+        return cls(*wide, filled, axis, noise, doubt.are_related(filled.power, noise))
+
+    @cached_property
+    def pooled(self) -> Pooled:
+        return Pooled.of(self.power, self.axis)
+
+    @cached_property
+    def fitted(self) -> Pooled:
+        return self.pooled.fitted()
+
+    @cached_property
+    def only_tones(self) -> bool:
+        return self.related and doubt.holds_only_tones(self.fitted)
+
+    def check_spacing(self, band: Band) -> None:
+        if not self.only_tones:
+            spacing.check_spacing(band, self.fitted)
+
+    def cell_by_cell(self) -> Shift:
+        return track_shift(Pooled.of(self.power, self.axis, related=False), smooth=False)
+
+    def measured(
+        self, spectra: Floats, shift: Shift, *, neighbours: bool, narrow: bool = False
+    ) -> "Measured":
+        """The lines of centred spectra, and the cells that can be trusted."""
+        live, noise = (
+            self.filled.live & ~self.filled.hides_a_line(self.given_axis, shift),
+            self.noise,
+        )
+        if self.filled.unseen is not None:  # half a cell's lines would mislead its neighbours
+            borrow_neighbours(live, spectra, noise := noise.copy())
+        echoes, has_line = find_lines(spectra, noise, shift, neighbours=neighbours, narrow=narrow)
+        notched = screening.is_notched(self.filled.power, live, self.given_axis, shift.hz)
+        trusted = live & (not self.only_tones)
+        if self.related and (notched or has_line.mean() < _MOSTLY):
+            trusted &= ~doubt.beside_hidden_land(spectra, echoes.noise, shift, notched=notched)
+        return Measured(echoes, has_line, trusted, notched, 1 - float(live.mean()))
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One mode's lines."""
+
+    echoes: Echoes
+    has_line: Mask
+    trusted: Mask  # whatever the cell holds, nothing is known to hide or to mimic it
+    land_line_notched: bool
+    unseen_share: float
+
+    def prepared(self, inputs: Floats, has_clutter: Mask) -> Prepared:
+        usable, notched = self.trusted & has_clutter, self.land_line_notched
+        return Prepared(inputs, usable, self.echoes, notched, unseen_share=self.unseen_share)
+
+
+def one_mode(dwell: Dwell, *, neighbours: bool) -> Prepared:
+    """Revision 1, and cells that stand alone: one shift for each cell, found by rule."""
+    screened = Screened.of(dwell)
+    smooth = neighbours and screened.related
+    shift = _far_shift(screened) if screened.related else None
+    if shift is None and smooth:
+        shift = track_shift(screened.pooled)
+    shift = shift or screened.cell_by_cell()
+    screening.check_crop(screened.given_axis, shift)
+    spectra = centred(screened.power, screened.axis, shift)
+    lines = screened.measured(spectra, shift, neighbours=smooth)
+    context = surroundings(lines.echoes, int(smooth)) if neighbours else None
+    return lines.prepared(channels(spectra, lines.echoes, context, int(smooth)), lines.has_line)
+
+
+def every_mode(dwell: Dwell) -> Prepared:
+    """Revision 2: each mode that the learned tracker tells apart, and each cell's strongest."""
+    screened = Screened.of(dwell)
+    axis, noise = screened.axis, screened.noise
+    if screened.related:
+        band, scores = scored_band(screened.fitted)
+        screened.check_spacing(band)
+        tracks = find_tracks(screened.fitted, band, scores)
+    else:
+        ones = np.ones_like(noise)
+        tracks = [Track(screened.cell_by_cell(), 0.8 * ones, 0 * ones)]
+    screening.check_crop(screened.given_axis, tracks[0].shift)
+    modes, separation = separate(find_modes(tracks, screened.power, axis, noise), axis, noise)
+    separated = tuple(
+        _prepare_mode(screened, mode, share, narrow=len(modes) > 1)
+        for mode, share in zip(modes, separation.shares, strict=True)
+    )
+    strongest, first = separation.strongest, separated[0]
+    if len(separated) > 1:
+        first = replace(
+            first,
+            inputs=of_strongest([mode.inputs for mode in separated], strongest.ravel()),
+            usable=of_strongest([mode.usable for mode in separated], strongest),
+            echoes=Echoes.of_strongest([mode.echoes for mode in separated], strongest),
+            separated=separated,
+        )
+    lit = first.usable
+    separation = replace(
+        separation, shares=separation.shares * lit, overlap=separation.overlap & lit
+    )
+    return replace(first, separation=separation)
+
+
+def _prepare_mode(screened: Screened, mode: Mode, share: Floats, *, narrow: bool) -> Prepared:
+    spectra, track, reach = mode.spectra, mode.track, int(screened.related)
+    lines = screened.measured(spectra, track.shift, neighbours=screened.related, narrow=narrow)
+    echoes, has_line = lines.echoes, lines.has_line
+    if reach and min(share.shape) >= _FEWEST_FOR_FAINT and has_line.mean() < _MOSTLY:
+        has_line |= is_faint(spectra, echoes.noise)
+    has_line &= (share > 0) & (track.probability > _SURE_SHIFT)
+    resolution = min(screened.axis.bin_hz / screened.axis.bragg_hz, 0.5)
+    ratios = (share / 10) ** 2 + 1e-5, track.probability**3 / 10 + 1e-4, resolution**2 + 1e-4
+    context = surroundings_and_channel(spectra, echoes, reach, ratios)
+    return lines.prepared(channels(spectra, echoes, context, reach), has_line)
+
+
+def _far_shift(screened: Screened) -> Shift | None:
+    """The learned tracker's shift, where that lies beyond the reach of the one by rule."""
+    axis, pooled = screened.axis, screened.fitted
+    centre_hz = clutter_centres_hz(pooled)[0]
+    screened.check_spacing(Band.around(centre_hz, pooled))
+    reach_hz = min(LARGEST_SHIFT_HZ, axis.doppler_hz[-1]) if axis.is_whole else LARGEST_SHIFT_HZ
+    if abs(centre_hz) + 2 * axis.bragg_hz < reach_hz:
+        return None
+    track = find_tracks(pooled, *scored_band(pooled))[0]
+    beyond = (np.abs(track.shift.hz) > reach_hz - axis.bragg_hz / 4) & (track.probability > 0.5)
+    return track.shift if beyond.mean() > 0.03 else None

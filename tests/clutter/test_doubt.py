@@ -1,0 +1,119 @@
+"""Dwells that are not what they seem give the right map, `unknown` or a refusal with its cause."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from coastlock.dwell.types import UNKNOWN, DopplerAxis, Dwell
+from coastlock.errors import InputError
+from coastlock.models.model import Model, shipped_store
+from coastlock.pipeline import process
+from coastlock.simulation.clutter import simulate_dwell
+from coastlock.simulation.conditions import Conditions, Ionosphere, Noise, Sea
+from coastlock.simulation.domains import paper_domain
+from coastlock.simulation.radar import Radar
+
+RADAR = Radar(15e6, 8.0, 256)
+AXIS = DopplerAxis(np.arange(-128, 128) / 32, 15e6)
+LAND_SHARE = np.repeat([0.0, 0.5, 1.0], [24, 2, 22])[:, None] * np.ones(12)
+
+
+@pytest.fixture(scope="module", params=["1", "2"])
+def model(request):
+    return Model.load(shipped_store() / request.param, "cpu")
+
+
+def coast(shift_hz=0.1, radar=RADAR, land_share=LAND_SHARE, **more):
+    conditions = Conditions(50, ionosphere=Ionosphere(shift_hz, shift_spread_hz=0.01), **more)
+    return simulate_dwell(np.random.default_rng(1), land_share, radar, conditions)
+
+
+def noise(seed=0):
+    return np.random.default_rng(seed).exponential(size=(48, 12, 256)).astype(np.float32)
+
+
+def labels(dwell, model):
+    return process(dwell, model).map.labels
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_and_a_steady_tone_are_unknown(model, seed):
+    conditions = Conditions(noise=Noise(silent_share=1, tones=1, interference_db=30))
+    dwell = simulate_dwell(np.random.default_rng(seed), LAND_SHARE, RADAR, conditions)
+    assert (labels(dwell, model) == UNKNOWN).all()
+
+
+@pytest.mark.parametrize("at", [128, 135, 200])
+@pytest.mark.parametrize("change", [np.add, np.multiply], ids=["steady", "fading"])
+def test_a_tone_in_one_bin_is_unknown(model, at, change):
+    power = noise()
+    power[..., at] = change(power[..., at], 1000)
+    assert (labels(Dwell(power, AXIS), model) == UNKNOWN).all()
+
+
+@pytest.mark.parametrize(
+    ("floor", "least"), [(0, 0), (0.69, 0), (1, 0), (3, 0), (1, 1e-12), (1, 1e-3), (3, 1e-3)]
+)
+def test_noise_is_unknown_whatever_was_subtracted(model, floor, least):
+    power = np.maximum(noise() - np.float32(floor), np.float32(least))
+    assert np.mean(labels(Dwell(power, AXIS), model) != UNKNOWN) < 0.002
+
+
+@pytest.mark.parametrize("least", [0, 1e-12])
+def test_clutter_is_mapped_after_its_floor_was_subtracted(model, least):
+    dwell = coast()
+    subtracted = replace(dwell, values=np.maximum(dwell.values - 1, np.float32(least)))
+    assert np.mean(labels(subtracted, model) == dwell.labels) > 0.95
+
+
+@pytest.mark.parametrize("land_share", [LAND_SHARE, 0 * LAND_SHARE], ids=["coast", "open sea"])
+@pytest.mark.parametrize(
+    ("carrier", "axis", "seen_mhz"), [(0.5, 1, 15), (2, 1, 15), (1, 2, 60), (1, 2 * np.pi / 4, 37)]
+)
+def test_a_carrier_or_an_axis_that_disagrees_with_the_bragg_lines_is_refused(
+    model, land_share, carrier, axis, seen_mhz
+):
+    wrong = DopplerAxis(AXIS.doppler_hz * axis, AXIS.carrier_hz * carrier)
+    with pytest.raises(InputError, match="`carrier_hz` or the Doppler axis disagrees") as caught:
+        labels(replace(coast(land_share=land_share), axis=wrong), model)
+    named_mhz = float(str(caught.value).split("as at about ")[1].split()[0])
+    assert named_mhz == pytest.approx(seen_mhz, rel=0.2)
+
+
+def test_land_through_a_split_channel_is_not_taken_for_a_wrong_carrier(model):
+    conditions = Conditions(50, ionosphere=Ionosphere(modes=((1.15, -2.0),)))
+    dwell = simulate_dwell(np.random.default_rng(0), 1 + 0 * LAND_SHARE, RADAR, conditions)
+    assert np.mean(labels(dwell, model) == dwell.labels) > 0.9
+
+
+@pytest.mark.parametrize("shift_hz", [2.6, 2.8, -3.0, 5.0, -7.5])
+def test_large_shifts_are_followed(model, shift_hz):
+    dwell = coast(shift_hz, Radar(15e6, 20.0, 512))
+    found = process(dwell, model).map
+    assert np.abs(found.echoes.shift_hz - shift_hz).max() < 0.1
+    assert np.mean(found.labels == dwell.labels) > 0.95
+
+
+@pytest.mark.parametrize("prf_hz", [2.5, 4.0, 5.5, 8.0])
+def test_an_unshifted_spectrum_under_a_centred_axis_is_mapped(model, prf_hz):
+    dwell = coast(0.02, Radar(15e6, prf_hz, 128))
+    unshifted = replace(dwell, values=np.fft.ifftshift(dwell.values, axes=-1))
+    assert np.mean(labels(unshifted, model) == dwell.labels) > 0.95
+
+
+@pytest.mark.parametrize("continuum_db", [-29, -10])
+@pytest.mark.parametrize("refill", [noise(1)[..., :9], 0], ids=["refilled", "blank"])
+def test_a_notch_leaves_land_and_its_coast_unknown(model, continuum_db, refill):
+    dwell = coast(0.0, sea=Sea(continuum_db=continuum_db))
+    dwell.values[..., 124:133] = refill
+    found = labels(dwell, model)
+    assert np.mean((found != dwell.labels) & (found != UNKNOWN)) < 0.005
+    assert np.mean(found[:18] == dwell.labels[:18]) > 0.95
+
+
+def test_unrelated_rows_are_mapped_as_they_are_one_at_a_time(model):
+    rows = paper_domain(np.random.default_rng(0), 512, cells_per_class=64)
+    together = np.mean(labels(rows, model) == rows.labels)
+    alone = [labels(Dwell(row[None], rows.axis), model)[0] for row in rows.values]
+    assert together > max(0.75, np.mean(alone == rows.labels) - 0.05)
