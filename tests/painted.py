@@ -6,15 +6,17 @@ from coastlock.clutter.map import ClutterMap, Echoes
 from coastlock.dwell.types import CLUTTER_CLASSES, Dwell
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, displacement_km, turn
+from coastlock.propagation.mirror import Mirror
 from coastlock.registration.register import register
+from coastlock.simulation.layer import Layer
 from coastlock.simulation.scenes import site_geometry, trace
 
 WORLD = LandMask.world()
 AEGEAN = 38.0, 24.5
 
 
-def looking_at(lat, lon, from_deg=200, **layout):
-    site = [float(part) for part in Plane(lat, lon).to_lat_lon(1650 * turn(from_deg))]
+def looking_at(lat, lon, from_deg=200, away_km=1650, **layout):
+    site = [float(part) for part in Plane(lat, lon).to_lat_lon(away_km * turn(from_deg))]
     boresight_deg = float(np.angle(displacement_km(*site, lat, lon), deg=True))
     return site_geometry(*site, boresight_deg, **layout)
 
@@ -36,6 +38,20 @@ def paint(land_share, land_db=0.0, echoes=True, seed=0):
         np.ones(land.shape, bool),
         Echoes(land, sea, noise, 0 * noise) if echoes else None,
     )
+
+
+def by_mode(geometry, mode, height_km):
+    """The truth of one mode, off a level mirror."""
+    path = Mirror(geometry, mode=mode)
+    return trace(geometry, Layer(height_km - path.height_km), propagation=lambda *_: path)
+
+
+def by_both_layers(geometry, by_e):
+    """The map when each leg goes by E with this chance; and each mode's truth and share."""
+    mixed = by_e * (1 - by_e)
+    shares = {"E": by_e**2, "F": (1 - by_e) ** 2, "EF": mixed, "FE": mixed}
+    truths = {name: by_mode(geometry, name, 104 if name == "E" else 270) for name in shares}
+    return paint(sum(shares[name] * truths[name].land_share for name in shares)), truths, shares
 
 
 def fix_of(geometry, clutter_map, land_mask=WORLD):

@@ -10,6 +10,7 @@ from coastlock.dwell.types import Dwell
 from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model
 from coastlock.registration.fix import Fix
+from coastlock.registration.modes import unmixed
 from coastlock.registration.register import register
 
 
@@ -44,6 +45,7 @@ def process(dwell: Dwell, model: Model, land_mask: LandMask | None = None) -> Re
     if land_mask is not None:
         with stage("registration"):
             fix = register(dwell, clutter_map, land_mask)
+            clutter_map = unmixed(clutter_map, fix)
     mask_name = land_mask.name if land_mask else None
     return Result(
         dwell,

@@ -38,10 +38,10 @@ def test_ranges_whose_shift_betrays_another_layer_are_in_their_radius_or_refused
     assert min(shares) > 0.9
 
 
-def test_ranges_that_contradict_the_chart_are_in_their_radius_and_the_rest_stay_sharp():
+def test_without_line_powers_ranges_that_contradict_the_chart_are_in_their_radius():
     geometry = looking_at(*AEGEAN)
     truth = with_a_low_layer(geometry, 20)
-    fix = fix_of(geometry, paint(truth.land_share))
+    fix = fix_of(geometry, paint(truth.land_share, echoes=False))
     assert fix.status == "ok"
     assert errors_km(fix.corrected, truth)[:20].min() > 80
     assert held(fix, truth)[:20].mean() > 0.9

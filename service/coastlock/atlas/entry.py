@@ -156,8 +156,9 @@ def iso_time(seconds: float) -> str:
 
 def _modes(fix: Fix, radar: RadarGeometry) -> Iterator[dict[str, Any]]:
     """A table is kept as whole steps from one range to the next, which compress to a third."""
-    fixed = [(n, mode) for n, mode in enumerate(fix.fields.get("modes", [])) if "lat" in mode]
-    for (index, mode), (share, solution) in zip(fixed, fix.solutions, strict=False):
+    named = {mode["name"]: (n, mode) for n, mode in enumerate(fix.fields.get("modes", []))}
+    for share, solution in fix.solutions:  # a mixed path has none but its two layers'
+        index, mode = named[solution.mode]
         knots, stored = solution.radar, solution.stored()
         at = np.ix_(
             np.abs(radar.range_km - knots.range_km[:, None]).argmin(axis=1),

@@ -1,7 +1,8 @@
 """A dwell's cells on a plane, and how an error in the ionosphere moves them.
 
 Two numbers move a cell. For a radar's own geometry `along` is extra virtual height and `across`
-is a tilt's sideways push. For an operator's `lat` and `lon` both are plain km on the ground.
+is a tilt's sideways push at each hop. For an operator's `lat` and `lon` both are plain km on the
+ground.
 """
 
 from abc import ABC, abstractmethod
@@ -15,7 +16,7 @@ from coastlock.earth.plane import LONE_CELL_KM, Plane, Points, on_ground
 from coastlock.earth.unplaced import completed
 from coastlock.errors import InputError
 from coastlock.propagation.mirror import Mirror
-from coastlock.propagation.paths import Propagation, PropagationModel
+from coastlock.propagation.paths import MODES, Propagation, PropagationModel
 
 Indices = NDArray[np.intp]
 
@@ -61,6 +62,7 @@ class RadarCells(Cells):
 
     def __init__(self, path: Propagation) -> None:
         self.path, self.plane, radar = path, path.plane, path.radar
+        self.hops = MODES[path.mode].hops
         self.axes_km = radar.range_km, np.radians(radar.azimuth_deg) * radar.range_km.mean()
         self.sigmas_km = 30.0 if radar.virtual_height_km else 60.0, 12.5
         row, beam = np.indices(self.grid).reshape(2, -1)
@@ -83,7 +85,8 @@ class RadarCells(Cells):
 
     def place(self, which: Indices, along: ArrayLike, across: ArrayLike) -> Points:
         height_km = self.base_km[which] + np.asarray(along)
-        return self.path.land(self.range_km[which], self.steer_deg[which], height_km, across)
+        push_km = self.hops * np.asarray(across)
+        return self.path.land(self.range_km[which], self.steer_deg[which], height_km, push_km)
 
     def on_ground(self, moves: Points) -> Points:
         return on_ground(self.nominal, moves)

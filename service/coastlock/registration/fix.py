@@ -9,7 +9,6 @@ from coastlock.dwell.types import Doubles, Labels, Mask, Positions
 from coastlock.earth.plane import displacement_km, turn
 from coastlock.propagation.paths import TOP_OF_E_KM
 from coastlock.registration.cells import RadarCells
-from coastlock.registration.layer_changes import OTHER_LAYER_SIGMA_KM
 from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.solution import CHART_ERROR_KM, Solution, radius95_km
 
@@ -66,6 +65,11 @@ class Fix:
     coast: tuple[float, float] | None = None  # the nominal latitude and longitude of the offsets
     solution: Solution | None = None  # unless refused, or the dwell had no radar coordinates
     solutions: tuple[tuple[float, Solution], ...] = ()  # of each fixed mode, with its share
+    # [range, azimuth]: the land share that the strongest mode sees, where the others see other
+    # ground and so mislead the map; NaN elsewhere.
+    unmixed_land: Doubles | None = None
+    # Each mode's positions in all cells, and the cells that it places.
+    grounds: tuple[tuple[Positions, Mask], ...] = ()
 
     @classmethod
     def refused(cls, reason: str, nominal: Positions) -> "Fix":
@@ -89,41 +93,49 @@ class Fix:
         """The best that is known: corrected, or nominal when the fix was refused."""
         return self.corrected or self.nominal
 
+    @property
+    def smooth_parts(self) -> tuple[tuple[Positions, Mask], ...]:
+        """`positions` leap where the mode changes. These do not, so outlines are drawn by them."""
+        return self.grounds or ((self.positions, self.positions.placed),)
+
 
 class Correction:
     """A match, seen on the ground. Vectors are (away from the radar, clockwise)."""
 
-    def __init__(self, matcher: Matcher, match: Match, covariance: Doubles, in_doubt: Mask) -> None:
-        self._matcher, self.match, self._covariance = matcher, match, covariance
-        self._in_doubt = in_doubt
+    def __init__(
+        self, matcher: Matcher, match: Match, covariance: Doubles, doubt_km: Doubles
+    ) -> None:
+        """`doubt_km` [cell] is the standard deviation that other paths add to `along`."""
+        self.matcher, self.match, self._covariance = matcher, match, covariance
+        self._doubt_km = doubt_km
         cells, field, every = matcher.cells, matcher.field, matcher.cells.every
         self._along, self._across = field.at(every, match.coefficients)
-        self._places, rates = cells.rates(every, self._along, self._across)
+        self.places, rates = cells.rates(every, self._along, self._across)
         rates = cells.on_ground(rates)
         self._coast = coast_weights(match.share)
         # [2, coefficient]: how the offset at the coast depends on the coefficients.
         self._at_coast = np.stack(
             [field.total(part * self._coast) for part in (rates.real, rates.imag)]
         )
-        offset = self._coast @ cells.on_ground(self._places - cells.nominal)
+        offset = self._coast @ cells.on_ground(self.places - cells.nominal)
         self.offset_km = np.array([offset.real, offset.imag])
         self.covariances = field.covariances(covariance)
         self.covariances[0] += (_UNRESOLVED * field.ripple_km(match.coefficients)) ** 2
         self.covariances[1] += (_BEAM_ERROR * (np.abs(cells.width) - _FINE_BEAM_KM).clip(0)) ** 2
         self.mean_radius_km = float(radius95_km(rates, self.covariances).mean())  # by this layer
-        self.covariances[0] += OTHER_LAYER_SIGMA_KM**2 * in_doubt
+        self.covariances[0] += doubt_km**2
         self.error95_km = radius95_km(rates, self.covariances)
         floor = CHART_ERROR_KM**2 * np.eye(2)
         self.covariance_km2 = self._at_coast @ covariance @ self._at_coast.T + floor
 
     def unfixed_along(self, tangent: Doubles) -> "Correction":
         """This solution with the prior's offset, which is zero, and variance in one direction."""
-        field = self._matcher.field
+        field = self.matcher.field
         offsets = np.array([field.of(1, 0, 0), field.of(0, 0, 1)])
         shares = np.linalg.lstsq(self._at_coast @ offsets.T, tangent)[0]
         slide, prior_km = (
             shares @ offsets,
-            tangent @ self._at_coast @ offsets.T * self._matcher.cells.sigmas_km,
+            tangent @ self._at_coast @ offsets.T * self.matcher.cells.sigmas_km,
         )
         reading = tangent @ self._at_coast
         forget = np.eye(len(slide)) - np.outer(slide, reading)
@@ -135,16 +147,16 @@ class Correction:
         for _ in range(3):  # ground range is not quite linear in height
             coefficients = slid.match.coefficients - slide * (tangent @ slid.offset_km)
             slid = Correction(
-                self._matcher,
+                self.matcher,
                 replace(self.match, coefficients=coefficients),
                 covariance,
-                self._in_doubt,
+                self._doubt_km,
             )
         return slid
 
     def fix(self, verdict: Registration, nominal: Positions, normal: Doubles | None = None) -> Fix:
         """`normal` is the one direction that a partial fix constrains."""
-        cells, grid = self._matcher.cells, self._matcher.cells.grid
+        cells, grid = self.matcher.cells, self.matcher.cells.grid
         is_radar = isinstance(cells, RadarCells)
         coast = self._coast @ cells.nominal
         ahead = coast + (coast / abs(coast) if is_radar else 1)
@@ -161,17 +173,18 @@ class Correction:
             fields["constrained_bearing_deg"] = float(bearing_deg % 180)
         if isinstance(cells, RadarCells):
             fields["range_offset_km"], fields["cross_range_offset_km"] = self.offset_km.tolist()
-            means = np.stack([cells.base_km + self._along, self._across])
+            means = np.stack([cells.base_km + self._along, cells.hops * self._across])
             fields["virtual_height_km"] = float(self._coast @ means[0])
-            mean = self._matcher.field.total(np.stack([self._coast, 0 * self._coast]))
+            mean = self.matcher.field.total(np.stack([self._coast, 0 * self._coast]))
             fields["virtual_height_sigma_km"] = float(
                 np.hypot(np.sqrt(mean @ self._covariance @ mean), CHART_ERROR_KM)
             )
             is_e = cells.path.mode == "F" and fields["virtual_height_km"] < TOP_OF_E_KM
             mode = "E" if is_e else cells.path.mode
-            solution = Solution.tabulate(cells.path.radar, mode, means, covariances)
+            scales = np.array([[1], [cells.hops**2], [cells.hops]])
+            solution = Solution.tabulate(cells.path.radar, mode, means, covariances * scales)
         fields["east_offset_km"], fields["north_offset_km"] = (to_map @ self.offset_km).tolist()
         fields["covariance_km2"] = ((covariance + covariance.T) / 2).tolist()
-        fields["lat"], fields["lon"] = cells.plane.to_lat_lon(self._places.reshape(grid))
+        fields["lat"], fields["lon"] = cells.plane.to_lat_lon(self.places.reshape(grid))
         fields["error95_km"] = self.error95_km.reshape(grid)
         return Fix(fields, nominal, (float(lat), float(lon)), solution)

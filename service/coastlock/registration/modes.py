@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coastlock.dwell.types import UNKNOWN, Doubles, Mask
+from coastlock.clutter.map import ClutterMap
+from coastlock.dwell.types import BOUNDARY, LAND, SEA, UNKNOWN, Doubles, Mask, Positions
 from coastlock.earth.plane import displacement_km
 from coastlock.registration.fix import Fix, ModeFields
 
 MOST_MODES = 4  # in one answer
 
+_UNMIXED_CONFIDENCE = 0.85
 _DEGREE_DIGITS, _KM_DIGITS = 7, 4  # about a centimetre; more would only lengthen the answer
 
 
@@ -23,6 +25,7 @@ class ModeFix:
     share: Doubles  # of each cell's echo, if all ground scattered alike
     reach: Mask
     contends: Mask  # where it may be the strongest
+    unmixed_land: Doubles | None = None  # as in `Fix`, were this mode the strongest
 
     @classmethod
     def alone(cls, fix: Fix, usable: Mask) -> "ModeFix":
@@ -56,7 +59,26 @@ def joined(modes: Sequence[ModeFix], usable: Mask) -> Fix:
     fields["modes"] = list(map(_fields, modes, shares, cells))
     fields["mode"] = np.where(usable, strongest, UNKNOWN).astype(np.uint8)
     solutions = tuple((share, fix.solution) for share, fix in fixed if fix.solution)
-    return replace(fixed[0][1], fields=fields, solutions=solutions)
+    unmixed_land = np.full(usable.shape, np.nan)
+    for index, mode in enumerate(modes):
+        if mode.unmixed_land is not None:
+            np.copyto(unmixed_land, mode.unmixed_land, where=fields["mode"] == index)
+    grounds = tuple((Positions(*own[:2]), strongest == k) for k, own in enumerate(cells))
+    return replace(
+        fixed[0][1], fields=fields, solutions=solutions, unmixed_land=unmixed_land, grounds=grounds
+    )
+
+
+def unmixed(clutter_map: ClutterMap, fix: Fix) -> ClutterMap:
+    """The map of each cell's strongest mode. Where the echoes of two grounds share one spectrum,
+    only the fit can tell which line is whose."""
+    if fix.unmixed_land is None or not (known := np.isfinite(fix.unmixed_land)).any():
+        return clutter_map
+    land = fix.unmixed_land[known]
+    labels = np.select([land < 0.1, land > 0.9], [SEA, LAND], BOUNDARY)
+    probabilities = clutter_map.probabilities.copy()
+    probabilities[known] = _UNMIXED_CONFIDENCE * np.eye(3)[labels] + (1 - _UNMIXED_CONFIDENCE) / 3
+    return replace(clutter_map, probabilities=probabilities)
 
 
 def _rounded(fix: Fix) -> list[Doubles]:

@@ -65,8 +65,7 @@ class Matcher:
         size = self.field.size
         which = np.flatnonzero(spread(is_coast(self.look(start)[0]), self.cells.grid))
         which = which[:: len(which) // _MOST_CELLS + 1]
-        row, beam = np.divmod(which, self.cells.grid[1])
-        patch = row // _PATCH_CELLS * self.cells.grid[1] + beam // _PATCH_CELLS
+        patch = patches_of(which, self.cells.grid)
         unknowns = np.append(start, np.zeros(len(measurements)))
 
         for _ in range(_MOST_STEPS):
@@ -111,8 +110,8 @@ class Matcher:
             ]
         )
         force = np.append(pulls.sum(axis=0) @ design, (pulls * leverage).sum(axis=1))
-        dispersion = _dispersion(pulls.sum(axis=0), stiffness.sum(axis=0), gradient, patch)
-        return information / dispersion, force / dispersion
+        excess = dispersion(pulls.sum(axis=0), stiffness.sum(axis=0), gradient, patch)
+        return information / excess, force / excess
 
     def cost(self, match: Match, measurement: Measurement) -> float:
         """The negative log posterior over all cells, on one scale for comparing matches."""
@@ -149,7 +148,13 @@ def _likelihood_terms(
     )
 
 
-def _dispersion(pulls: Doubles, stiffness: Doubles, gradient: Points, patch: Indices) -> float:
+def patches_of(which: Indices, grid: tuple[int, int]) -> Indices:
+    """The number of the patch that each cell lies in."""
+    row, beam = np.divmod(which, grid[1])
+    return np.asarray(row // _PATCH_CELLS * grid[1] + beam // _PATCH_CELLS)
+
+
+def dispersion(pulls: Doubles, stiffness: Doubles, gradient: Points, patch: Indices) -> float:
     """The variance of the pull on whole patches, over what independent errors would give.
 
     Neighbouring cells share their errors, and so do the measurements of one cell.

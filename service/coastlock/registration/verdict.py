@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import Doubles
+from coastlock.dwell.types import Doubles, Positions
 from coastlock.registration.evidence import Classes
-from coastlock.registration.fix import Correction, Registration
+from coastlock.registration.fix import Correction, Fix, Registration
 from coastlock.registration.refine import Match, is_coast, spread
 
 OK = Registration(status="ok", reason="the coast fixes both directions")
@@ -111,7 +111,7 @@ def inflation(match: Match, classes: Classes, misfit: float) -> float:
     return float(_CALIBRATION * max(1, misfit / _USUAL_MISFIT) * roughness / trust**1.5)
 
 
-def loose_direction(
+def _loose_direction(
     correction: Correction, rivals: Sequence[Rival], misfit: float
 ) -> Doubles | None:
     """The direction that the coast leaves unfixed, if there is one."""
@@ -136,6 +136,16 @@ def loose_direction(
     if misfit > _MOST_STRAIGHT_MISFIT:  # one straight coast is much like another
         raise RefusalError(_NO_FIT)
     return tangent
+
+
+def fix_of(
+    correction: Correction, rivals: Sequence[Rival], misfit: float, nominal: Positions
+) -> Fix:
+    """`ok`, or `partial` if there is a direction that the coast leaves unfixed."""
+    if (tangent := _loose_direction(correction, rivals, misfit)) is None:
+        return correction.fix(OK, nominal)
+    normal = np.array([-tangent[1], tangent[0]])
+    return correction.unfixed_along(tangent).fix(PARTIAL, nominal, normal)
 
 
 def _no_fit(classes: Classes, reason: str) -> RefusalError:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from coastlock.dwell.types import Doubles, label_names
+from coastlock.dwell.types import Doubles, Positions, label_names
 from coastlock.earth.plane import Plane, corners, unwrapped
 from coastlock.earth.unplaced import completed
 from coastlock.pipeline import Result
@@ -35,7 +35,24 @@ def to_geojson(result: Result) -> bytes:
     """
     fix, columns = result.fix, _columns(result)
     assert fix is not None
-    positions = completed(fix.positions)
+    rings = np.zeros((result.map.labels.size, 5, 2))
+    for positions, own in fix.smooth_parts:
+        if own.any():
+            rings[own.ravel()] = _rings(positions)[own.ravel()]
+    cells = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    features = [
+        {"type": "Feature", "geometry": _outline(ring) if is_placed else None, "properties": cell}
+        for ring, cell, is_placed in zip(
+            rings.round(_DEGREE_DIGITS), cells, fix.positions.placed.ravel(), strict=True
+        )
+    ]
+    summary = without_cells(answer_of(result))
+    return orjson.dumps({"type": "FeatureCollection", **summary, "features": features})
+
+
+def _rings(positions: Positions) -> Doubles:
+    """[cell, corner, longitude or latitude], each closed."""
+    positions = completed(positions)
     plane = Plane.amid(positions.lat, positions.lon)
     grid = corners(plane.from_lat_lon(positions.lat, positions.lon))
     lat, lon = plane.to_lat_lon(grid)
@@ -46,15 +63,7 @@ def to_geojson(result: Result) -> bytes:
         ring.reverse()
     rings = np.stack(ring, axis=2).reshape(-1, len(ring), 2)
     rings[..., 0] = unwrapped(rings[..., 0], rings[:, :1, 0])
-    cells = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    features = [
-        {"type": "Feature", "geometry": _outline(ring) if is_placed else None, "properties": cell}
-        for ring, cell, is_placed in zip(
-            rings.round(_DEGREE_DIGITS), cells, fix.positions.placed.ravel(), strict=True
-        )
-    ]
-    summary = without_cells(answer_of(result))
-    return orjson.dumps({"type": "FeatureCollection", **summary, "features": features})
+    return rings
 
 
 def _columns(result: Result) -> dict[str, list[Any]]:

@@ -13,6 +13,7 @@ from coastlock.registration.chart import Chart
 from coastlock.simulation.clutter import clear_cut, labels_of
 
 _FOOTPRINT_MARGIN_KM = 40.0
+_ONE_MODE = 0.9  # of a cell's echo; a second mode may see ground that lies much farther off
 _PRIOR_SIGMAS = 2.0  # the operator's height may be 60 km off, and the layer tilted by 2°
 
 # Points spread evenly over the unit disc, as in a sunflower.
@@ -23,11 +24,14 @@ _DISC = np.sqrt(_SEEDS / len(_SEEDS)) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * _
 def coastline_labels(result: Result, land_mask: LandMask) -> Labels:
     """[range, azimuth]: each cell's class, where it holds throughout the cell's error circle.
 
-    A refused fix labels nothing.
+    A refused fix labels nothing. Nor is a cell labelled whose modes see different surfaces, since
+    its spectrum is that of no one class.
     """
     dwell, usable, fix = result.dwell, result.map.usable, result.fix
     if dwell.geometry is None or fix is None or (found := fix.corrected) is None:
         return np.full(dwell.grid, UNKNOWN, np.uint8)
+    if fix.unmixed_land is not None:
+        usable = usable & np.isnan(fix.unmixed_land)
     cells = cells_of(dwell)
     whole = completed(found)
     places = cells.plane.from_lat_lon(whole.lat, whole.lon).ravel()
@@ -40,7 +44,8 @@ def offshore_and_inland_labels(result: Result, land_mask: LandMask) -> Labels:
 
     They are only as right as the dwell's geometry, which nothing has checked.
     """
-    dwell, usable = result.dwell, result.map.usable
+    dwell = result.dwell
+    usable = result.map.usable & (result.map.shares.max(axis=0) > _ONE_MODE)
     if dwell.geometry is None:
         return np.full(dwell.grid, UNKNOWN, np.uint8)
     if isinstance(dwell.geometry, Positions):

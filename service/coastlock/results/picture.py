@@ -3,6 +3,7 @@
 Importing this imports matplotlib, so do it only when drawing.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -16,18 +17,21 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, Positions, label_names
+from coastlock.dwell.types import UNKNOWN, Doubles, Dwell, Mask, Positions, label_names
 from coastlock.earth.coastline import coastline
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, Points, corners, unwrapped
 from coastlock.earth.unplaced import completed
 from coastlock.propagation.mirror import nominal_positions
+from coastlock.propagation.paths import MODES
 from coastlock.registration.fix import Fix
 
 INK = "#1a1a1a"
 ACCENT = "#d55e00"
 
 _PALETTE = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#f0e442", ACCENT)
+_MODE_COLOURS = dict(zip(MODES, colormaps["Set2"](range(len(MODES))), strict=True))
+_MODE_LABEL = "{name}: {share:.0%} of the echo, {virtual_height_km:.0f} km, {status}"
 _UNKNOWN = "#c8c8c8"
 
 
@@ -58,10 +62,11 @@ class Ground:
         self._half_km = max((high - low).real, (high - low).imag) * (0.5 + _MARGIN)
         self._shores = [_east_north(self._project(line[:, 1], line[:, 0])) for line in shores]
 
-    def draw(self, axes: Axes, positions: Positions, colours: Doubles) -> None:
-        """`colours` is [range, azimuth, RGBA]. Cells with no place are left out."""
-        mesh, colours = self._mesh(positions), colours * positions.placed[..., None]
-        axes.pcolormesh(mesh.imag, mesh.real, colours, rasterized=True)
+    def draw(self, axes: Axes, parts: Iterable[tuple[Positions, Mask]], colours: Doubles) -> None:
+        """Some cells at each of the positions. `colours` is [range, azimuth, RGBA]."""
+        for positions, shown in parts:
+            mesh = self._mesh(positions)
+            axes.pcolormesh(mesh.imag, mesh.real, colours * shown[..., None], rasterized=True)
         axes.add_collection(LineCollection(self._shores, colors=INK, linewidths=0.7))
         self._draw_graticule(axes)
         ends = np.array([-self._half_km, self._half_km])
@@ -194,17 +199,27 @@ def picture(
 
 
 def _draw_ground(figure: SubFigure, fix: Fix, cells: Doubles, land_mask: LandMask) -> list[Line2D]:
-    """One panel, or two when there is a correction. Returns their entries for the legend."""
-    found = fix.corrected
-    views = {"Nominal positions": fix.nominal} | ({"Corrected": fix.positions} if found else {})
-    ground = Ground(list(views.values()), coastline(fix.nominal, land_mask, margin_km=900))
-    for place, (title, positions) in enumerate(views.items(), 1):
-        axes = figure.add_subplot(1, len(views), place, title=title)
-        ground.draw(axes, positions, cells)
+    """A panel, a second for a correction, and a third for several modes. Returns their key."""
+    modes = fix.fields.get("modes", [])
+    ground = Ground([fix.nominal, fix.positions], coastline(fix.nominal, land_mask, margin_km=900))
+    panels = 1 + bool(fix.corrected) + (len(modes) > 1)
+    axes = figure.add_subplot(1, panels, 1, title="Nominal positions")
+    ground.draw(axes, [(fix.nominal, fix.nominal.placed)], cells)
     key = [Line2D([], [], color=INK, linewidth=1, label="coastline")]
-    if found:
+    if fix.corrected:
+        axes = figure.add_subplot(1, panels, 2, title="Corrected")
+        ground.draw(axes, fix.smooth_parts, cells)
         ground.outline(axes, fix.positions, fix.fields["error95_km"])
         key.append(Line2D([], [], color=ACCENT, linewidth=1, label="95 % error radius"))
+    if len(modes) > 1:
+        axes = figure.add_subplot(1, panels, 3, title="Strongest mode")
+        colours = label_colours(0)
+        colours[: len(modes)] = to_rgba_array([_MODE_COLOURS[mode["name"]] for mode in modes])
+        ground.draw(axes, fix.smooth_parts, colours[fix.fields["mode"]])
+        entries = [
+            Patch(color=colours[k], label=_MODE_LABEL.format(**m)) for k, m in enumerate(modes)
+        ]
+        axes.legend(handles=entries, fontsize=8)
     return key
 
 
@@ -214,6 +229,8 @@ def _headline(fix: Fix) -> str:
     offset = "{east_offset_km:+.1f} km east, {north_offset_km:+.1f} km north".format(**fix.fields)
     if height_km := fix.fields.get("virtual_height_km"):
         offset += f", virtual height {height_km:.0f} km"
+    if modes := fix.fields.get("modes"):
+        offset += ", by " + ", ".join(mode["name"] for mode in modes)
     return f"Fix: {offset}" if fix.status == "ok" else f"Partial fix: {offset}; {fix.reason}"
 
 

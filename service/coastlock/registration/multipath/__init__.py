@@ -1,0 +1,1 @@
+"""Several modes in one dwell, whose echoes need not differ in Doppler."""

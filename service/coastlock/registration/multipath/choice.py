@@ -1,0 +1,100 @@
+"""Which modes a dwell holds. The simplest account is tried first, and most dwells need no other."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from coastlock.clutter.map import ClutterMap
+from coastlock.dwell.types import Dwell, Positions, RadarGeometry
+from coastlock.earth.land_mask import LandMask
+from coastlock.propagation.mirror import Mirror
+from coastlock.propagation.paths import TOP_OF_E_KM
+from coastlock.registration import verdict
+from coastlock.registration.cells import RadarCells
+from coastlock.registration.evidence import Classes
+from coastlock.registration.modes import ModeFix
+from coastlock.registration.multipath.balance import Balance
+from coastlock.registration.multipath.fit import Fit, Fitter
+from coastlock.registration.multipath.overlap import shows_other_layer
+from coastlock.registration.multipath.search import search
+from coastlock.registration.multipath.shares import mode_shares
+from coastlock.registration.multipath.verdict import explains, mode_fixes
+from coastlock.registration.one_mode import Matched, match_one_mode
+from coastlock.registration.refine import coast_weights
+
+_TWO_HOPS_KM = 2000.0  # the shortest mean group range at which they are tried
+_HIGH_KM = 420.0  # one hop off a layer this high lands about where two usual ones do
+_ONE_HOP_BY_E_KM = 2200.0  # the longest
+_FEWEST_RANGES = 12  # fewer cannot hold the coast of both layers
+_WEAK_E = 0.15  # a mean share of the echo
+_SAME_KM = 15.0
+_SURE_COST = 10.0  # by which two layers must beat one
+
+
+def find_modes(
+    dwell: Dwell,
+    cells: RadarCells,
+    clutter_map: ClutterMap,
+    land_mask: LandMask,
+    nominal: Positions,
+) -> list[ModeFix]:
+    """Those of a dwell with a radar's own geometry, or a `RefusalError`."""
+    verdict.check_map(clutter_map, Classes(clutter_map))
+    radar, usable = cells.path.radar, clutter_map.usable
+    one, height_km, misfit = None, np.inf, verdict.RefusalError()
+    try:
+        one = match_one_mode(dwell, cells, clutter_map, land_mask, None)
+        height_km = cells.base_km.mean() + one.along_km
+    except verdict.RefusalError as refusal:
+        misfit = refusal
+
+    if radar.range_km.mean() > _TWO_HOPS_KM and height_km > _HIGH_KM:
+        with suppress(verdict.RefusalError):
+            hops = RadarCells(Mirror(radar, mode="2F"))
+            two = match_one_mode(dwell, hops, clutter_map, land_mask, "2F")
+            if (one is None or two.cost < one.cost) and (fix := two.fix(nominal)).status == "ok":
+                return [ModeFix.alone(fix, usable)]
+
+    if clutter_map.echoes and _may_hold_both_layers(radar):
+        balance, by_f = Balance(clutter_map), one if height_km > TOP_OF_E_KM else None
+        if not by_f or by_f.overlaps or shows_other_layer(by_f.correction, balance):
+            start = by_f.correction.match.coefficients if by_f else None
+            found = search(dwell, cells, balance, land_mask, start)
+            if found and (modes := _two_layers(*found, by_f, nominal)):
+                return modes
+    if one is None:
+        raise misfit
+    return [ModeFix.alone(one.fix(nominal), usable)]
+
+
+def _may_hold_both_layers(radar: RadarGeometry) -> bool:
+    ranges = len(np.unique(radar.range_km))
+    is_near = radar.range_km.min() < _ONE_HOP_BY_E_KM
+    return bool(is_near and ranges == len(radar.range_km) >= _FEWEST_RANGES)
+
+
+def _two_layers(
+    fitter: Fitter, fits: list[Fit], by_f: Matched | None, nominal: Positions
+) -> list[ModeFix]:
+    """The modes of the best fit; none if it is no better an account than the match of F alone.
+
+    Where it shows that match to be wrong, and cannot be trusted itself, the dwell is refused.
+    """
+    fit, usable = fits[0], fitter.balance.usable
+    by_e = mode_shares(*fit.fields[:2])[0, usable]
+    if not explains(fitter, fit):
+        return []
+    agrees = False
+    if by_f:
+        match = by_f.correction.match
+        cost = fitter.cost(fitter.residuals(match.share, fit.fields)) + match.posterior.prior_cost
+        gap_km = coast_weights(match.share) @ np.abs(by_f.correction.places - fit.ground.places[1])
+        if cost - fit.cost < _SURE_COST:
+            return []
+        agrees = gap_km < _SAME_KM and by_e.mean() < _WEAK_E
+    try:
+        return mode_fixes(fitter, fits, nominal)
+    except verdict.RefusalError:
+        if agrees:
+            return []
+        raise

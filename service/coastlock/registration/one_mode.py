@@ -1,0 +1,94 @@
+"""The match of a map that is taken to hold one mode."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coastlock.clutter.map import ClutterMap
+from coastlock.dwell.types import Dwell, Positions
+from coastlock.earth.land_mask import LandMask
+from coastlock.propagation.paths import TOP_OF_E_KM
+from coastlock.registration import verdict
+from coastlock.registration.cells import Cells, RadarCells
+from coastlock.registration.channel import Channel
+from coastlock.registration.evidence import Classes, StrongestPath, clarity, line_powers
+from coastlock.registration.field import Field
+from coastlock.registration.fix import Correction, Fix
+from coastlock.registration.layer_changes import OTHER_LAYER_SIGMA_KM, in_doubt
+from coastlock.registration.multipath.balance import Balance
+from coastlock.registration.multipath.overlap import overlap_sigma_km
+from coastlock.registration.prior import Prior, prior_of
+from coastlock.registration.refine import Match, Matcher, coast_weights
+from coastlock.registration.search import search
+
+_WIDEST_PUSH_KM = 62.0
+_EDGE_KM = 10.0  # past the heights in reach
+_SURELY_E_KM = 1900.0  # of group range; beyond it, E may have sunk below the horizon
+_STALE_LEVELS = 0.13  # a mean change in the coast's land shares
+
+
+@dataclass(frozen=True)
+class Matched:
+    """A match that fits the map, though it may be too loose for a fix."""
+
+    correction: Correction
+    rivals: list[verdict.Rival]
+    misfit: float
+    along_km: float  # at the coast
+    cost: float  # the negative log posterior
+    overlaps: bool  # whether a second path is seen to blur the coast
+
+    def fix(self, nominal: Positions) -> Fix:
+        """Or a `RefusalError`."""
+        return verdict.fix_of(self.correction, self.rivals, self.misfit, nominal)
+
+
+def match_one_mode(
+    dwell: Dwell, cells: Cells, clutter_map: ClutterMap, land_mask: LandMask, mode: str | None
+) -> Matched:
+    """The best match, or a `RefusalError`. Without a `mode`, it is one hop off any layer."""
+    classes, field = StrongestPath(clutter_map, cells.axes_km[0]), Field(cells)
+    verdict.check_map(clutter_map, classes)
+    channel = Channel(clutter_map, classes, cells.axes_km) if clutter_map.echoes else None
+    prior = prior_of(dwell, channel, cells, field, mode)
+    chart, starts = search(cells, field, prior, classes, land_mask)
+    matcher = Matcher(cells, field, chart)
+
+    matches = [matcher.refine(start, prior.families, [classes]) for start in starts]
+    costs = [matcher.cost(match, classes) for match in matches]
+    best = matches[int(np.argmin(costs))]
+    along_km, across_km = (
+        coast_weights(best.share) @ km for km in field.at(cells.every, best.coefficients)
+    )
+    at_edge = (
+        abs(across_km) > _WIDEST_PUSH_KM
+        or not prior.reach_km[0] - _EDGE_KM < along_km < prior.reach_km[1] + _EDGE_KM
+    )
+    misfit = verdict.check_match(best, classes, cells.grid, at_edge=bool(at_edge))
+    rivals = [
+        verdict.Rival(matcher.separation(best, match), cost - min(costs))
+        for cost, match in zip(costs, matches, strict=True)
+        if match is not best
+    ]
+    match = _by_line_powers(matcher, best, prior, clutter_map)
+    covariance = verdict.inflation(best, classes, misfit) * match.posterior.covariance()
+    doubt = in_doubt(cells, classes, channel, match.share)
+    if isinstance(cells, RadarCells) and cells.base_km.mean() + along_km < TOP_OF_E_KM:
+        doubt |= cells.range_km > _SURELY_E_KM
+    overlap_km = overlap_sigma_km(matcher, match, Balance(clutter_map)) if channel else 0.0
+    doubt_km = np.maximum(OTHER_LAYER_SIGMA_KM * doubt, overlap_km)
+    correction = Correction(matcher, match, covariance, doubt_km)
+    return Matched(correction, rivals, misfit, float(along_km), min(costs), overlap_km > 0)
+
+
+def _by_line_powers(matcher: Matcher, match: Match, prior: Prior, clutter_map: ClutterMap) -> Match:
+    """The match sharpened. If it moves far, the lines' levels are measured again where it ends."""
+    for _ in range(2):
+        last, measurements = match, [Classes(clutter_map), *line_powers(clutter_map, match.share)]
+        clear = clarity(measurements[0], last.share, matcher.cells.grid)
+        for measurement in measurements:
+            measurement.weight = measurement.weight * clear
+        match = matcher.refine(last.coefficients, prior.families, measurements)
+        if coast_weights(match.share) @ np.abs(match.share - last.share) < _STALE_LEVELS:
+            break
+    return match

@@ -1,0 +1,140 @@
+"""Several modes in one dwell, with one Doppler shift."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from coastlock.dwell.types import Dwell, Positions
+from coastlock.pipeline import Result
+from coastlock.propagation.mirror import nominal_positions
+from coastlock.registration.modes import unmixed
+from coastlock.results.labels import coastline_labels
+from coastlock.simulation.clutter import labels_of
+from coastlock.simulation.layer import Layer
+from coastlock.simulation.scenes import Truth, draw_geometry, trace
+from coastlock.simulation.traced.kinds import draw_watch
+from tests.painted import (
+    AEGEAN,
+    WORLD,
+    by_both_layers,
+    by_mode,
+    errors_km,
+    fix_of,
+    looking_at,
+    paint,
+)
+from tests.registration.test_radius import held, with_a_low_layer
+
+
+def mode_errors_km(mode, truth):
+    return errors_km(Positions(mode["lat"], mode["lon"]), truth)
+
+
+@pytest.mark.parametrize(("by_e", "order"), [(0.3, "F E"), (0.55, "E F")])
+@pytest.mark.parametrize("rows", [slice(None), slice(None, None, -1)], ids=["out", "in"])
+def test_each_mode_is_named_weighed_and_placed(by_e, order, rows):
+    geometry = looking_at(*AEGEAN, first_range_km=1200, grid=(64, 24))
+    geometry = replace(geometry, range_km=geometry.range_km[rows])
+    clutter_map, truths, shares = by_both_layers(geometry, by_e)
+    fields = fix_of(geometry, clutter_map).fields
+    modes = {mode["name"]: mode for mode in fields["modes"]}
+    assert [name for name in modes if len(name) == 1] == order.split()
+    for name, truth in truths.items():
+        errors = mode_errors_km(modes[name], truth)
+        assert modes[name]["share"] == pytest.approx(shares[name], abs=0.08)
+        assert errors.mean() < 2.5
+        assert np.mean(errors <= modes[name]["error95_km"]) > 0.9
+    assert modes["E"]["virtual_height_km"] == pytest.approx(104, abs=4)
+    assert modes["F"]["virtual_height_km"] == pytest.approx(270, abs=4)
+    assert fields["virtual_height_km"] == modes[order[0]]["virtual_height_km"]
+    strongest = mode_errors_km(fields, truths[order[0]])
+    assert np.mean(strongest < 5) > 0.7
+    assert np.mean(strongest <= fields["error95_km"]) > 0.95
+
+
+def test_labels_are_the_strongest_modes_and_mixed_spectra_teach_nothing():
+    geometry = looking_at(*AEGEAN, first_range_km=1200, grid=(64, 24))
+    clutter_map, truths, _ = by_both_layers(geometry, 0.25)
+    fix, labels = fix_of(geometry, clutter_map), labels_of(truths["F"].land_share)
+    assert np.mean(clutter_map.labels == labels) < 0.82
+    assert np.mean(unmixed(clutter_map, fix).labels == labels) > 0.9
+    result = Result(Dwell(np.ones((64, 24, 1)), None, geometry), "1", clutter_map, fix, {})
+    taught = coastline_labels(result, WORLD)
+    differ = np.abs(truths["EF"].land_share - truths["F"].land_share) > 0.8
+    assert np.mean(taught[differ] != 255) < 0.05 < np.mean(taught[~differ] != 255)
+
+
+@pytest.mark.parametrize("second_share", [0.5, 0.2])
+def test_the_radius_covers_two_layers_15_km_apart(second_share):
+    geometry = looking_at(*AEGEAN)
+    high, low = (by_mode(geometry, "F", height_km) for height_km in (300, 285))
+    land = (1 - second_share) * high.land_share + second_share * low.land_share
+    fix = fix_of(geometry, paint(land))
+    assert fix.status == "ok"
+    assert min(held(fix, high).mean(), held(fix, low).mean()) > 0.9
+    assert np.median(fix_of(geometry, paint(high.land_share)).fields["error95_km"]) < 3
+
+
+def test_the_nearest_quarter_by_a_low_layer_is_placed_by_it():
+    geometry = looking_at(*AEGEAN)
+    truth = with_a_low_layer(geometry, 20)
+    fix = fix_of(geometry, paint(truth.land_share))
+    names = np.array([mode["name"] for mode in fix.fields["modes"]])[fix.fields["mode"]]
+    assert np.mean(names[:20] == "E") > 0.85
+    assert np.mean(names[20:] == "F") > 0.95
+    assert np.median(errors_km(fix.corrected, truth)[:20]) < 3
+    assert held(fix, truth).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("mode", "height_km", "first_km"), [("E", 110, 1200), ("2F", 280, 2600), ("2F", 280, 3800)]
+)
+def test_a_hint_for_one_hop_by_f_finds_any_other_mode(mode, height_km, first_km):
+    geometry = looking_at(*AEGEAN, away_km=first_km + 100, first_range_km=first_km, grid=(60, 24))
+    geometry = replace(geometry, virtual_height_km=280.0)
+    truth = by_mode(geometry, mode, height_km)
+    fix = fix_of(geometry, paint(truth.land_share))
+    assert (fix.status, fix.fields["modes"][0]["name"]) == ("ok", mode)
+    assert errors_km(fix.corrected, truth).mean() < 2.5
+
+
+def test_a_traced_blanket_of_sporadic_e_is_named_and_fixed():
+    rng, errors = np.random.default_rng(7), []
+    for _ in range(2):
+        watch = draw_watch(rng, "blanket", grid=(56, 20))
+        truth = watch.truth
+        land = np.nansum(truth.mode_share * truth.mode_land_share, axis=0)
+        modes = fix_of(watch.geometry, paint(land)).fields.get("modes", [])
+        by_e = Truth(truth.mode_lat[0], truth.mode_lon[0], None)
+        errors += [np.nanmean(mode_errors_km(m, by_e)) for m in modes if m["name"] == "E"]
+    assert len(errors) == 2
+    assert np.mean(errors) < 2.5
+
+
+def test_two_layers_do_not_make_a_wrong_site_fit():
+    rng = np.random.default_rng(3)
+    for _ in range(8):
+        clutter_map, _, _ = by_both_layers(draw_geometry(rng, grid=(64, 24)), rng.uniform(0.2, 0.8))
+        assert fix_of(draw_geometry(rng, grid=(64, 24)), clutter_map).status == "refused"
+
+
+def test_modes_need_a_fix_and_a_radars_own_geometry():
+    geometry = looking_at(*AEGEAN)
+    clutter_map = paint(trace(geometry, Layer()).land_share)
+    clutter_map.usable[:6] = False
+    fields = fix_of(geometry, clutter_map).fields
+    [mode] = fields["modes"]
+    assert (mode["name"], mode["share"]) == ("F", 1)
+    assert (fields["mode"] == np.where(clutter_map.usable, 0, 255)).all()
+    assert (np.isfinite(mode["lat"]) == clutter_map.usable).all()
+    assert np.isfinite(fields["lat"]).all()
+    for other in (nominal_positions(geometry), looking_at(0, -120)):
+        assert not {"modes", "mode"} & fix_of(other, clutter_map).fields.keys()
+
+
+def test_a_map_that_is_mostly_unknown_blames_the_clutter_and_not_the_site():
+    geometry = looking_at(*AEGEAN)
+    clutter_map = paint(trace(looking_at(60, 20), Layer()).land_share)
+    clutter_map.usable[np.random.default_rng(0).random((80, 24)) < 0.76] = False
+    assert fix_of(geometry, clutter_map).reason.startswith("weak clutter")
