@@ -10,7 +10,7 @@ from coastlock.registration.refine import Match, Matcher, is_coast, spread
 
 _MOST_CELLS = 200
 _OFFSETS_KM = np.arange(-60.0, 61, 5)  # of `along`
-_GAPS = 3, 5, 8, 11  # between two paths, in steps of those offsets
+_GAPS = 3, 4, 6, 8, 11  # between two paths, in steps of those offsets
 _WEAKER_SHARES = 0.5, 0.2, 0.06  # the last is too weak to move the match, or to need covering
 _GAINS = np.array([-1.0, 0, 1])
 _SURE_COST = 0.03, 2.5  # by which two paths must beat one: as a share of its cost, and at least
@@ -60,7 +60,7 @@ def overlap_sigma_km(matcher: Matcher, match: Match, balance: Balance) -> float:
     middle = len(_OFFSETS_KM) // 2
     pairs = [(middle + move, middle + move, 0.0) for move in (-1, 0, 1)]
     for gap in (*_GAPS, *(-gap for gap in _GAPS)):
-        for weaker in _WEAKER_SHARES[gap < 0 :]:
+        for weaker in _WEAKER_SHARES[gap < 0 : 2 + (abs(gap) > 4)]:
             first = middle - round(weaker * gap)
             pairs += [(first + move, first + move + gap, weaker) for move in (-1, 0, 1)]
     one, other, weaker_shares = map(np.array, zip(*pairs, strict=True))
@@ -71,4 +71,4 @@ def overlap_sigma_km(matcher: Matcher, match: Match, balance: Balance) -> float:
     is_faint = weaker_shares[best] == _WEAKER_SHARES[-1]
     if is_faint or alone - costs[best] < max(_SURE_COST[0] * alone, _SURE_COST[1]):
         return 0.0
-    return float(np.abs(_OFFSETS_KM[[one[best], other[best]]]).max() / 1.7)
+    return float(np.abs(_OFFSETS_KM[[one[best], other[best]]]).max() / 1.5)
