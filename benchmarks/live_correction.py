@@ -106,10 +106,11 @@ def registered(visits, model):
 
 
 def recorded_watch(folder):
-    for file in sorted(folder.glob("*.npz")):
+    """Every third dwell sees only sea."""
+    for number, file in enumerate(sorted(folder.glob("*.npz"))):
         with np.load(file) as saved:
             truth = Positions(saved["true_lat"], saved["true_lon"])
-            yield Visit(read_dwell_file(file), truth, np.nanmax(saved["true_land_share"]) < 0.1)
+            yield Visit(read_dwell_file(file), truth, number % 3 == 2)
 
 
 def main():

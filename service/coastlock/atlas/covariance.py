@@ -43,32 +43,38 @@ LEGS = {"E": Leg(E_HEIGHT_KM, 0.15), "F": Leg(310.0, 1.0), "F-high": Leg(400.0, 
 # Fitted to ray-traced watches, by the likelihood of the true positions of dwells yet to be sent.
 BACKGROUND = (
     Structure(20, 0.01, 5, 2500, 1e9, 1, 1),  # the site's mean over days
-    Structure(37, 0.012, 1.3, 1200, 6200, 0.9, 3.1),  # the layer's height and tilt
-    Structure(5.1, 0.17, 0.87, 2400, 9400, 0.38, 1.4),  # the shape of its ionogram
-    Structure(0.53, 0.006, 0.25, 990, 8900, 0.0096, 0.48),  # steps between layers
-    Structure(0.097, 0.0009, 14, 3100, 13000, 0.71, 2.4),  # tilts that the height does not show
+    Structure(45, 0.01, 1.8, 1400, 7000, 1.2, 4.9),  # the layer's height and tilt
+    Structure(3.8, 0.2, 0.8, 2400, 15000, 0.31, 1.1),  # the shape of its ionogram
+    Structure(0.8, 0.033, 0.25, 1300, 7800, 0.025, 0.16),  # steps between layers
+    Structure(0.096, 0.00089, 15, 4600, 13000, 0.7, 3.2),  # tilts that the height does not show
 )
-LARGE_WAVES = Structure(1.5, 0.0025, 1.3, 460, 510, 1, 0.99)
-MEDIUM_WAVES = Structure(0.14, 0.0028, 3.2, 79, 430, 0.096, 0.5)
-HOP_SLOPE_KM = -1.8  # of the mean height, against the hop's logarithm
-STEEPNESS = 56.0, 0.081, 0.059, 460.0  # where none is seen; its reach; its weight; its growth
+LARGE_WAVES = Structure(2, 0.00089, 0.97, 850, 670, 1.2, 1.4)
+MEDIUM_WAVES = Structure(0.14, 0.0038, 3.3, 78, 490, 0.2, 0.53)
+# Steepness where none is seen; its reach and weight; its growth above and below what was seen.
+STEEPNESS = 34.0, 0.052, 0.071, 270.0, 260.0
 # Each wave's usual strength, its least, and what a km of each sign of unrest in a fix adds.
-ACTIVITY = (1.2, 0.39, 0.3, 0.7, 0.12), (0.67, 0.34, 1.0, 0.16, 0.21)
+ACTIVITY = (0.83, 0.23, 0.48, 1.1, 0.069, 0.47), (0.39, 0.17, 1.0, 0.1, 0.2, 0.32)
 # Of a fix's variance, for the height and the push: what returns with each visit to a sector, what
 # is common to one fix, and what is each point's own. Then the first two's scales.
-ERROR_SHARES = (0.33, 0.85, 0.15), (0.59, 0.45, 0.18)
-ERROR_SCALES_KM = 54.0, 120.0
-UNRESOLVED_KM = 0.14, 0.00086, 0.16  # of the height, as a shift of frequency, and of the push
+ERROR_SHARES = (0.77, 0.23, 0.1), (0.62, 0.52, 0.12)
+ERROR_SCALES_KM = 52.0, 85.0
+UNRESOLVED_KM = 0.11, 0.00075, 0.12  # of the height, as a shift of frequency, and of the push
 
 _PERSISTENCE_S, _ACTIVITY_LIFE_S = 3600.0, 1800.0
+_REVISIT_S, _MOST_DRIFT_KM = 300.0, 8.0
 _BIAS_SIGMAS = 0.2, 5.0  # degrees of boresight and km of delay
 _OTHER_MODE = Structure(12, 0.03, 5, 1200, 4000, 0.4, 0.6)  # what a mixed or 2F path has alone
 _MIXED_MODES = [MODE_NAMES.index(name) for name in ("EF", "FE", "2F")]
 
 
-def mean_height_km(points: Reflections, leg: Leg) -> Doubles:
-    """Before anything is observed."""
-    return leg.height_km + leg.size * HOP_SLOPE_KM * np.log(points.hop_km / 1800)
+def signs_of_waves_km(seen: Observations) -> Doubles:
+    """[point, 4]: those within its fix, and how far its sector's push moves between visits."""
+    apart = np.abs(seen.time_s[:, None] - seen.time_s) / _REVISIT_S
+    compared = (seen.sector[:, None] == seen.sector) & (seen.mode[:, None] == seen.mode)
+    compared &= (apart > 0) & (apart < 4)
+    moves = (compared * (seen.mean_push_km[:, None] - seen.mean_push_km) ** 2).sum(1)
+    drift_km = np.sqrt(moves / (1 + (compared * (1 + apart**2)).sum(1)))
+    return np.column_stack([seen.unrest_km, drift_km.clip(max=_MOST_DRIFT_KM)])
 
 
 @dataclass(frozen=True)
@@ -76,22 +82,23 @@ class Conditions:
     """Points, with what nearby observations say of how much the ionosphere can vary at each."""
 
     points: Reflections
-    steepness_km: Doubles  # of the height against `frequency`; it grows towards the skip edge
+    steepness_km: Doubles  # of the height against `frequency`; more where a layer may end
     activity: Doubles  # [2, point]: by which the large and the medium waves are multiplied
 
     @classmethod
     def at(cls, points: Reflections, seen: Observations) -> Self:
-        usual_km, reach, weight, growth_km = STEEPNESS
+        usual_km, reach, weight, above_km, below_km = STEEPNESS
         each = 100 / max(1, len(seen))
         alike = each * np.exp(-(((points.frequency[:, None] - seen.frequency) / reach) ** 2) / 2)
         steepness_km = (alike @ seen.steepness_km + weight * usual_km) / (alike.sum(1) + weight)
         if len(seen):
-            steepness_km += growth_km * (points.frequency - seen.frequency.max()).clip(0, 0.2)
+            steepness_km += above_km * (points.frequency - seen.frequency.max()).clip(0, 0.2)
+            steepness_km += below_km * (seen.frequency.min() - points.frequency).clip(0, 0.2)
 
         recent = each * np.exp(-np.abs(points.time_s[:, None] - seen.time_s) / _ACTIVITY_LIFE_S)
         recent *= seen.reach > 0
         usual, least, *per_km = np.square(ACTIVITY).T
-        shown = least + seen.unrest_km**2 @ np.array(per_km)
+        shown = least + signs_of_waves_km(seen) ** 2 @ np.array(per_km)
         activity = np.sqrt((recent @ shown + usual) / (recent.sum(1)[:, None] + 1))
         return cls(points, steepness_km, activity.T)
 

@@ -9,6 +9,7 @@ from coastlock.atlas.covariance import Conditions, Leg, Pairs
 from coastlock.atlas.observations import Observations, Reflections
 from coastlock.dwell.types import Doubles
 
+_HEAVY_TAILS = 1.3  # widens every error, since large ones are commoner than a Gaussian has them
 _WRONG_CHI2 = 18.0  # of a fix's offset from what the others say; 1 in 8,000 for a right one
 _MOST_WRONG, _WAVE_MARGIN, _BIAS_MARGIN = 4, 2, 10
 _WAVE_SPEEDS_KM_S, _WAVE_BEARINGS = (0.48, 0.16), 8  # of the large waves and the medium
@@ -40,7 +41,7 @@ class Ionosphere:
     def at(self, points: Reflections) -> Doubles:
         """[5, point]: the height, the push, the variance of each, and their covariance."""
         conditions = Conditions.at(points, self._seen)
-        means = np.stack([prior.mean_height_km(points, self._leg), np.zeros(len(points))])
+        means = np.outer([self._leg.height_km, 0], np.ones(len(points)))
         variances = prior.variances(conditions, self._leg)
         if len(self._seen):
             pairs = Pairs(conditions, self._observed, self._leg)
@@ -48,7 +49,7 @@ class Ionosphere:
             height, push = gains = (shared @ self._whitener.T).reshape(2, len(points), -1)
             means += gains @ self._white
             variances -= [np.vecdot(height, height), np.vecdot(push, push), np.vecdot(height, push)]
-        return np.concatenate([means, variances])
+        return np.concatenate([means, _HEAVY_TAILS**2 * variances])
 
     def whitened_for_biases(self) -> tuple[Doubles, Doubles, Doubles]:
         """The values' rates for the steady errors [value, 2] and for a higher layer; the values."""
@@ -62,7 +63,7 @@ class Ionosphere:
         self._pairs = Pairs(self._observed, self._observed, self._leg)
         self._still = self._pairs.background() + prior.error_covariance(seen)
         self._still += 0 if self._over_days else self._pairs.biases()
-        self._departures = departures_km(seen, self._leg)
+        self._departures = (seen.values_km - [self._leg.height_km, 0]).T.ravel()
 
     def _distrust_worst(self) -> bool:
         """Leave out a source that even strong waves cannot square with the rest. Says if it did.
@@ -115,12 +116,6 @@ class Ionosphere:
         root = cholesky(covariance, lower=True, check_finite=False)
         white = solve_triangular(root, self._departures, lower=True, check_finite=False)
         return float(-white @ white / 2 - np.log(root.diagonal()).sum())
-
-
-def departures_km(seen: Observations, leg: Leg) -> Doubles:
-    """[2 × point]: the heights and then the pushes, less the prior's."""
-    height_km, push_km = seen.values_km.T
-    return np.concatenate([height_km - prior.mean_height_km(seen, leg), push_km])
 
 
 def whitener(covariance: Doubles) -> Doubles:

@@ -15,8 +15,8 @@ from coastlock.registration.solution import CHART_ERROR_KM, Solution
 MODE_NAMES = tuple(MODES)
 USUAL_STEEPNESS_KM = 200.0
 
-_CURVATURE = 0.26  # stands for P / 4R in the cosine of incidence, 2h / P + P / 4R
-_USUAL_HEIGHT_KM, _HINT_SIGMA_KM, _UNSEEN_KM = 300.0, 45.0, 1e3
+_CURVATURE = 0.11  # fitted; it stands for P / 4R in the cosine of incidence, 2h / P + P / 4R
+_USUAL_HEIGHT_KM, _HINT_SIGMA_KM, _UNSEEN_KM = 300.0, 70.0, 1e3
 _MOST_DOUBT_KM = 8.0
 _LONGER_LEG_KM2 = 1e5  # over the group range: how much longer a mixed path's F leg is
 # The push is the doing of the receiver's leg. Each of two hops adds to it, over a longer way.
@@ -74,6 +74,7 @@ class Observations(Reflections):
     root_km: Doubles  # [point, 2, 2]: the lower triangular root of the errors' covariance
     steepness_km: Doubles  # of the height, against `frequency`
     unrest_km: Doubles  # [point, 3]: the signs of waves in its whole fix
+    mean_push_km: Doubles  # over its whole fix
     reach: Doubles  # 2 where its mode was the strongest, 1 where it was weaker; 0 for a sounding
     source: Doubles  # the same for the points of one fix or sounding
     sector: Doubles  # the same where errors may persist: for one sector, or one ionosonde
@@ -120,6 +121,8 @@ class Observations(Reflections):
             root_km=np.linalg.cholesky(covariance),
             steepness_km=np.abs(rise_km / inside / (nearer.frequency - farther.frequency)),
             unrest_km=np.outer(each, _unrest_km(solution)),
+            mean_push_km=solution.reflection(radar.range_km[:, None], radar.azimuth_deg)[1].mean()
+            * each,
             reach=reach[kept] * each,
             source=each,
             sector=each,
@@ -139,6 +142,7 @@ class Observations(Reflections):
             root_km=root_km,
             steepness_km=steepness_km,
             unrest_km=np.zeros((len(points), 3)),
+            mean_push_km=zeros,
             reach=zeros,
             source=zeros,
             sector=zeros,
