@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from coastlock.clutter.bragg import Screened
 from coastlock.dwell.types import UNKNOWN, DopplerAxis, Dwell
 from coastlock.errors import InputError
 from coastlock.models.model import Model, shipped_store
@@ -117,3 +118,10 @@ def test_unrelated_rows_are_mapped_as_they_are_one_at_a_time(model):
     together = np.mean(labels(rows, model) == rows.labels)
     alone = [labels(Dwell(row[None], rows.axis), model)[0] for row in rows.values]
     assert together > max(0.75, np.mean(alone == rows.labels) - 0.05)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_wide_band_interference_does_not_make_neighbours_seem_unrelated(seed):
+    conditions = Conditions(42, noise=Noise(bands=2, interference_db=35))
+    dwell = simulate_dwell(np.random.default_rng(seed), LAND_SHARE, RADAR, conditions)
+    assert Screened.of(dwell).related

@@ -7,7 +7,7 @@ from coastlock.clutter.channels import box_mean, narrow_lines
 from coastlock.clutter.shift import Shift
 from coastlock.dwell.types import Floats, Mask
 
-_SAMPLED_PAIRS = 48
+_SAMPLED_PAIRS = 32
 _FEWEST_PAIRS = 6
 _ALIKE = 0.6  # the cosine between two neighbours' amplitude spectra
 _STRONG_SEA = 1000.0  # over the noise: any land beside it would be heard
@@ -28,8 +28,10 @@ def are_related(power: Floats, noise: Floats) -> bool:
     cells = np.array([rows, rows + 1]), beams
     amplitudes = np.sqrt((power[cells] - 8 * noise[cells][..., None]).clip(0), dtype=float)
     energies = (amplitudes**2).sum(axis=-1)
-    strong = (energies > 100 * noise[cells]).all(axis=0)
-    if strong.sum() < _FEWEST_PAIRS:
+    # Wide-band interference is strong too, but as speckle, which differs from cell to cell.
+    is_line = amplitudes.max(axis=-1) ** 2 > np.maximum(100 * noise[cells], 0.1 * energies)
+    strong = is_line.all(axis=0)
+    if strong.sum() < max(_FEWEST_PAIRS, len(strong) / 2):
         return True
     cosines = amplitudes.prod(axis=0).sum(axis=-1)[strong] / np.sqrt(energies.prod(axis=0))[strong]
     return bool(np.mean(cosines > _ALIKE) > 0.4)

@@ -37,6 +37,11 @@ class Mode:
         """[(receding, land, approaching), range, azimuth]"""
         return narrow_lines(self.spectra)
 
+    @cached_property
+    def means(self) -> Floats:
+        """The same over 3 × 3 cells."""
+        return box_mean(self.lines)
+
 
 def find_modes(tracks: list[Track], power: Floats, axis: DopplerAxis, noise: Floats) -> list[Mode]:
     """One mode for each ground.
@@ -64,7 +69,7 @@ def separate(modes: list[Mode], axis: DopplerAxis, noise: Floats) -> tuple[list[
     if len(modes) == 1:
         whole, first = np.ones((1, *noise.shape), np.float32), np.zeros(noise.shape, np.uint8)
         return modes, Separation(whole, first, modes[0].track.overlap > _OVERLAPS)
-    strengths = _strengths(np.array([mode.lines for mode in modes]), noise)
+    strengths = _strengths(np.array([mode.means for mode in modes]), noise)
     probabilities = np.array([mode.track.probability for mode in modes])
     strengths *= probabilities >= np.minimum(_REACHES, probabilities.max(axis=0))
     strengths *= strengths > _LEAST_SHARE * strengths.sum(axis=0)
@@ -80,12 +85,12 @@ def separate(modes: list[Mode], axis: DopplerAxis, noise: Floats) -> tuple[list[
     return modes, Separation(shares, strongest.astype(np.uint8), overlap)
 
 
-def _strengths(lines: Floats, noise: Floats) -> Floats:
+def _strengths(means: Floats, noise: Floats) -> Floats:
     """[mode, range, azimuth]: the echo that each mode would bring if all its ground were sea.
 
     Land's level against the sea's is the one that leaves no step at the first mode's coast.
     """
-    lines = np.maximum(box_mean(lines) - box_mean(noise), noise / 100 + np.float32(1e-36))
+    lines = np.maximum(means - box_mean(noise), noise / 100 + np.float32(1e-36))
     sea, land = lines[:, 0] + lines[:, 2], lines[:, 1]
     gains = 10 ** (-_LAND_LEVELS_DB / 10)
     levels = np.log(sea[0, ::3, ::3] + gains[:, None, None] * land[0, ::3, ::3])
@@ -105,7 +110,7 @@ def _relation(
     """A second path that hardly shows counts as the same ground, so that no mode is invented."""
     lines = np.array([first.lines, second.lines])
     reach = np.array([mode.track.probability > 0.5 for mode in (first, second)])
-    means = box_mean(lines)  # choosing cells by their own fading would correlate it
+    means = np.array([first.means, second.means])  # cells chosen by their own fading would agree
     peaks = means.max(axis=1, keepdims=True)
     strong = reach[:, None] & (means > np.maximum(0.3 * peaks, _CLEAR * noise))
     if _fade_together(lines, strong.all(axis=0)):

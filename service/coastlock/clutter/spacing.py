@@ -79,7 +79,7 @@ def _other_spacing(band: Band, spectra: Pooled) -> float | None:
     reach = max(1.5, spacing / 10)
     land, on_a_bragg_line = offsets <= reach, np.abs(offsets - spacing / 2) <= reach
     lone = land & (weaker.max(axis=1) < 0.4 * height.max(axis=1))
-    is_coast = lone.sum() >= 2 or (land.sum() >= 3 and spacing > 10)
+    is_coast = lone.sum() >= 2 or (land.sum() >= 3 and spacing > 10 and not is_double)
     is_open_sea = sea.sum() > max(10, 0.8 * len(sea)) and spacing > 10
     if np.mean(land | on_a_bragg_line) < 0.5 or not (is_coast or is_open_sea):
         return None
