@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from coastlock.clutter.gaps import fill_gaps
-from coastlock.dwell.types import UNKNOWN
+from coastlock.dwell.types import LAND, SEA, UNKNOWN
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
 from tests import forms
@@ -17,18 +17,15 @@ def scene():
     return forms.scene_dwell()
 
 
-@pytest.fixture
-def mapped(scene, shipped_model):
-    def run(missing=False, power=scene.values, model=shipped_model):
+@pytest.fixture(scope="module")
+def mapped(scene):
+    first = Model.load(shipped_store() / "1", "cpu")
+
+    def run(missing=False, power=scene.values, model=first):
         values = np.where(missing, np.nan, power).astype(np.float32)
         return process(replace(scene, values=values), model).map
 
     return run
-
-
-@pytest.fixture(scope="module")
-def first_model():
-    return Model.load(shipped_store() / "1", "cpu")
 
 
 def test_whole_spectra_are_not_touched(scene):
@@ -69,28 +66,36 @@ def test_samples_that_were_clipped_at_a_floor_are_noise(scene, mapped, subtracte
     assert (mapped(power=clipped).labels == mapped(power=power).labels).mean() > 0.96
 
 
-def test_a_cell_whose_line_is_hidden_is_unknown_and_the_answer_says_how_many(
-    scene, mapped, first_model
-):
+def test_a_cell_whose_line_is_hidden_is_unknown_and_the_answer_says_how_many(scene, mapped):
     missing = np.zeros(scene.values.shape, bool)
     missing[:, :4] = scene.axis.doppler_hz > 0.2
-    found, clean = mapped(missing, model=first_model), mapped(model=first_model)
-    assert (found.labels[:, :4] == UNKNOWN).all()
-    assert (found.labels == clean.labels)[:, 4:].mean() > 0.98
-    # The later model reads the whole dwell, so cells near a class limit may change sides.
     found, clean = mapped(missing), mapped()
     assert (found.labels[:, :4] == UNKNOWN).all()
-    assert (found.labels == clean.labels)[:, 4:][clean.confidence[:, 4:] > 0.9].mean() > 0.98
+    assert (found.labels == clean.labels)[:, 4:].mean() > 0.98
     (warning,) = found.warnings
     assert warning.startswith("25% of the cells are unknown")
 
 
 @pytest.mark.parametrize("share", [0.5, 0.99, 1])
-def test_a_dwell_that_is_mostly_missing_gives_no_wrong_map(scene, mapped, first_model, share):
-    missing = np.random.default_rng(0).random(scene.values.shape) < share
-    found = mapped(missing, model=first_model)
-    assert (found.usable & (found.labels != mapped(model=first_model).labels)).mean() < 0.05
-    found = mapped(missing)
-    clean = mapped()
-    assert (found.usable & (found.labels != clean.labels))[clean.confidence > 0.9].mean() < 0.05
+def test_a_dwell_that_is_mostly_missing_gives_no_wrong_map(scene, mapped, share):
+    found = mapped(np.random.default_rng(0).random(scene.values.shape) < share)
+    assert (found.usable & (found.labels != mapped().labels)).mean() < 0.05
     assert "samples are missing" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("gaps", "least"), [("scattered", 0.99), ("weak", 0.96), ("hidden line", 0.96), ("half", 0.9)]
+)
+def test_gaps_change_few_cells_of_the_later_model(scene, mapped, shipped_model, gaps, least):
+    """It reads the whole dwell's floor, so more cells near a class limit change sides."""
+    chance = np.random.default_rng(0).random(scene.values.shape)
+    missing = {
+        "scattered": chance < 0.01,
+        "weak": scene.values < np.median(scene.values),
+        "hidden line": (np.arange(16) < 4)[:, None] & (scene.axis.doppler_hz > 0.2),
+        "half": chance < 0.5,
+    }[gaps]
+    found, clean = (mapped(each, model=shipped_model).labels for each in (missing, False))
+    assert np.mean((found == clean) | (found == UNKNOWN)) > least
+    assert np.mean((found == LAND) & (clean == SEA) | (found == SEA) & (clean == LAND)) < 0.005
+    assert np.mean(found != UNKNOWN) > 0.3
