@@ -15,7 +15,7 @@ from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.entry import Entry
 from coastlock.atlas.log import FixLog
 from coastlock.earth.land_mask import LandMask
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import Result
 from coastlock.registration.register import register
 
@@ -41,7 +41,7 @@ def main():
     parser.add_argument("--days", type=int, default=20)
     parser.add_argument("--first", type=int, default=0, help="the first day's seed")
     parser.add_argument("--cache", type=Path)
-    options, model = parser.parse_args(), Model.load(shipped_store() / "1", "cpu")
+    options, model = parser.parse_args(), Model.load(latest_shipped(), "cpu")
     rows = {name: [] for name in FAULTS}
     for seed in range(options.first, options.first + options.days):
         dwells = [visit.dwell for visit in cached(options.cache, simulate_day, seed)]

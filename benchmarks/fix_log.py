@@ -22,7 +22,7 @@ from coastlock.atlas.entry import Entry, iso_time
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.earth.land_mask import LandMask
 from coastlock.inference.devices import ort
-from coastlock.models.model import Model, shipped_store
+from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from tests.servers import Server
 
@@ -67,7 +67,7 @@ def bare_inference_ms():
 
 def main(folder, count):
     dwell, end_s = scene_dwell(bins=256), time.time() // 1
-    result = process(dwell, Model.load(shipped_store() / "1", "cpu"), LandMask.world())
+    result = process(dwell, Model.load(latest_shipped(), "cpu"), LandMask.world())
     server, entry = Server(folder, fix_log_mib=16384), Entry.of(result, end_s)
     server.data_dir.mkdir()
     fill(server.data_dir / "fixes.sqlite", entry, count, end_s)

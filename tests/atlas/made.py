@@ -53,13 +53,14 @@ def grid_of(radar):
     return len(radar.range_km), len(radar.azimuth_deg)
 
 
-def mode_fix(fix, found, share):
+def mode_fix(fix, found, share, status=None):
     cells = np.zeros(grid_of(found.radar))
     fields = (
         fix.fields
         | dict.fromkeys(("lat", "lon", "error95_km"), cells)
         | {"virtual_height_km": 0, "virtual_height_sigma_km": 1}
     )
+    fields["status"] = status or fix.status
     return ModeFix(
         found.mode, Fix(fields, None, solution=found), share + cells, share + cells > 0, cells > 0
     )

@@ -126,6 +126,14 @@ def test_the_strongest_mode_changes_with_range_as_it_did_in_the_dwell():
     assert locate(atlas_of([entry(0, modes=modes)]), 60, **points)["mode"] == ["E", "E", "F", "F"]
 
 
+def test_a_strongest_mode_that_has_no_fix_gets_the_prior_s_radius():
+    by_e = np.where(sector().range_km[:, None] < 1900, 0.9, 0.2)
+    modes = [(solution(sector()), 1 - by_e, "refused"), (solution(sector(), 108, mode="E"), by_e)]
+    found = locate(atlas_of([entry(0, modes=modes)]), 60, range_km=[1500, 2100], azimuth_deg=[0, 0])
+    assert found["mode"] == ["E", "F"]
+    assert found["error95_km"][0] < 5 < 50 < found["error95_km"][1]
+
+
 def test_one_hop_fixes_place_the_second_hop(watch):
     far = sector(range_km=np.linspace(2900, 3800, 10))
     found = locate(atlas_of(watch), 330, far, mode="2F")

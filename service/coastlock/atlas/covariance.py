@@ -11,7 +11,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from coastlock.atlas.observations import MODE_NAMES, Observations, Reflections
+from coastlock.atlas.entry import MODE_NAMES
+from coastlock.atlas.observations import Observations, Reflections
 from coastlock.dwell.types import Doubles
 from coastlock.propagation.paths import E_HEIGHT_KM
 

@@ -22,7 +22,8 @@ from coastlock.results.schema import without_cells
 FORMAT = 1
 SOUNDING = "sounding"  # the `site` and `status` of an ionosonde's reading
 NO_SITE = "none"  # the `site` of a dwell that gave its own `lat` and `lon`
-ABSENT, WEAKER, STRONGEST = 0, 1, 2  # a mode's reach
+# A mode's `reach` at a knot is 0 where it did not arrive, else the strongest's place here, from 1.
+MODE_NAMES = "E", "F", "F-high", "EF", "FE", "2F"
 HEAD = 7  # how many of an entry's fields are not compressed
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -156,17 +157,17 @@ def iso_time(seconds: float) -> str:
 
 def _modes(fix: Fix, radar: RadarGeometry) -> Iterator[dict[str, Any]]:
     """A table is kept as whole steps from one range to the next, which compress to a third."""
-    named = {mode["name"]: (n, mode) for n, mode in enumerate(fix.fields.get("modes", []))}
+    named = {mode["name"]: mode for mode in fix.fields.get("modes", [])}
     for share, solution in fix.solutions:  # a mixed path has none but its two layers'
-        index, mode = named[solution.mode]
+        mode = named[solution.mode]
         knots, stored = solution.radar, solution.stored()
         at = np.ix_(
             np.abs(radar.range_km - knots.range_km[:, None]).argmin(axis=1),
             np.abs(radar.azimuth_deg - knots.azimuth_deg[:, None]).argmin(axis=1),
         )
         strongest = fix.fields["mode"][at]  # the dwell's strongest stands for a blank cell
-        reach = np.where(np.where(strongest == UNKNOWN, 0, strongest) == index, STRONGEST, WEAKER)
-        reach[np.isnan(mode["lat"][at])] = ABSENT
+        numbers = np.array([1 + MODE_NAMES.index(each["name"]) for each in fix.fields["modes"]])
+        reach = numbers[np.where(strongest == UNKNOWN, 0, strongest)] * np.isfinite(mode["lat"][at])
         if np.isfinite(steps := np.rint(np.array(stored.pop("table")).T * _STEPS_PER_UNIT)).all():
             stored["table_steps"] = np.diff(steps.astype(int), prepend=0)
             yield {"share": share, "reach": reach, "solution": stored}

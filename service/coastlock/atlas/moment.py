@@ -7,15 +7,14 @@ from typing import Annotated, TypedDict
 import numpy as np
 
 from coastlock.atlas.covariance import LEGS
-from coastlock.atlas.entry import STRONGEST
+from coastlock.atlas.entry import MODE_NAMES
 from coastlock.atlas.estimate import Estimate
 from coastlock.atlas.ionosphere import Ionosphere
-from coastlock.atlas.observations import MODE_NAMES, Observations, Reflections
+from coastlock.atlas.observations import Observations, Reflections, vertical_frequency_mhz
 from coastlock.dwell.types import Doubles, RadarGeometry
 from coastlock.propagation.paths import MODES
 
-# Steps from where a mode was seen; and how many it counts for that it was not the strongest there.
-_STEP_KM, _STEP_S, _STEP_FREQUENCY, _WEAKER_STEPS = 100.0, 300.0, 0.1, 5.0
+_STEP_KM, _STEP_S, _STEP_LOG_CARRIER = 100.0, 300.0, 0.1  # that count as equally far
 _CELL = 50.0, 2.0  # km and degrees, within which one mode is the strongest
 
 
@@ -45,13 +44,14 @@ class Layers:
         return self._fitted[leg]
 
     @cached_property
-    def by_mode(self) -> dict[str, Observations]:
-        """What fixes saw of each mode that they saw at all."""
-        parts = {name: self.seen[MODES[name].leg] for name in MODE_NAMES}
-        parts = {
-            name: o[(o.mode == MODE_NAMES.index(name)) & (o.reach > 0)] for name, o in parts.items()
+    def strongest(self) -> dict[str, Observations]:
+        """For each mode that fixes saw, where it was the strongest, even with no fix of its own."""
+        seen = Observations.joined(list(self.seen.values()))
+        return {
+            name: seen[seen.reach == 1 + index]
+            for index, name in enumerate(MODE_NAMES)
+            if ((seen.reach == 1 + index) | ((seen.mode == index) & (seen.reach > 0))).any()
         }
-        return {name: part for name, part in parts.items() if len(part)}
 
 
 class Moment:
@@ -66,7 +66,7 @@ class Moment:
     @property
     def modes(self) -> list[str]:
         """Those that have been seen, and F."""
-        return [name for name in MODE_NAMES if name == "F" or name in self._layers.by_mode]
+        return [name for name in MODE_NAMES if name == "F" or name in self._layers.strongest]
 
     @np.errstate(all="ignore")
     def locate(
@@ -102,9 +102,9 @@ class Moment:
         return self._estimates[mode]
 
     def _strength(self, mode: str, range_km: Doubles, steer_deg: Doubles) -> Doubles:
-        """Greater the nearer, in place, frequency and time, it was seen to be the strongest."""
-        if (seen := self._layers.by_mode.get(mode)) is None:
-            return np.full(len(range_km), -1e9)
+        """Greater the nearer, in place, carrier and time, it was seen to be the strongest."""
+        if not (seen := self._layers.strongest.get(mode)):
+            return np.full(len(range_km), -1e9 - (mode != "F"))
         down, across = (
             np.nan_to_num(x).clip(-90, 9000) // step + 0.5
             for x, step in zip((range_km, steer_deg), _CELL, strict=True)
@@ -115,6 +115,9 @@ class Moment:
             mode, time_s, carrier_hz, cells.real * _CELL[0], cells.imag * _CELL[1]
         )
         steps = np.abs(here.place_km[:, None] - seen.place_km) / _STEP_KM
-        steps += np.abs(here.frequency[:, None] - seen.frequency) / _STEP_FREQUENCY
+        steps += (
+            np.abs(np.log(vertical_frequency_mhz(carrier_hz, seen.hop_km)) - seen.frequency)
+            / _STEP_LOG_CARRIER
+        )
         steps += np.abs(time_s - seen.time_s) / _STEP_S
-        return np.asarray(-(steps + _WEAKER_STEPS * (seen.reach != STRONGEST)).min(axis=1)[cell])
+        return np.asarray(-steps.min(axis=1)[cell])

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from coastlock.atlas.entry import MODE_NAMES
 from coastlock.dwell.types import Doubles, Labels, RadarGeometry
 from coastlock.earth.plane import Points
 from coastlock.propagation.paths import MODES
 from coastlock.registration.solution import CHART_ERROR_KM, Solution
 
-MODE_NAMES = tuple(MODES)
 USUAL_STEEPNESS_KM = 200.0
 
 _CURVATURE = 0.11  # fitted; it stands for P / 4R in the cosine of incidence, 2h / P + P / 4R
@@ -75,7 +75,7 @@ class Observations(Reflections):
     steepness_km: Doubles  # of the height, against `frequency`
     unrest_km: Doubles  # [point, 3]: the signs of waves in its whole fix
     mean_push_km: Doubles  # over its whole fix
-    reach: Doubles  # 2 where its mode was the strongest, 1 where it was weaker; 0 for a sounding
+    reach: Doubles  # 1 + the index of the mode that was strongest there; 0 for a sounding
     source: Doubles  # the same for the points of one fix or sounding
     sector: Doubles  # the same where errors may persist: for one sector, or one ionosonde
     bias_rates: Doubles  # [point, 2, 2]: of each value, for 1° of boresight and 1 km of delay
