@@ -5,6 +5,7 @@ python -m benchmarks.console
 
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from secrets import token_hex
@@ -51,23 +52,36 @@ def write_a_day(path: Path, dwell: Dwell) -> None:
     database.close()
 
 
-def opened(browser: Browser, server: Server, view: str) -> tuple[Page, float]:
-    """With an empty cache; and the seconds from the request until the view is drawn."""
+def used_s() -> float:
+    """The processor time of the service and the browser."""
+    total_s = 0.0
+    driver = min(psutil.Process().children(), key=psutil.Process.create_time)  # Playwright's
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total_s += sum(child.cpu_times()[:2]) if child != driver else 0
+    return total_s
+
+
+def opened(browser: Browser, server: Server, view: str) -> tuple[Page, float, float]:
+    """With an empty cache; and the seconds until the view is drawn, by clock and by processor."""
     page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.goto(f"{server.url}/v2/health/live")  # as a tab that is already open
+    before_s = used_s()
     page.goto(f"{server.url}/#{view}", wait_until="commit")
     script = "(mark) => document.querySelector(mark) && performance.now()"
-    return page, page.wait_for_function(script, arg=VIEWS[view]).json_value() / 1e3
+    drawn_ms = page.wait_for_function(script, arg=VIEWS[view], polling=50).json_value()
+    return page, drawn_ms / 1e3, used_s() - before_s
 
 
 def play(server: Server, content: bytes, seconds: int) -> tuple[float, list[float]]:
     """A dwell each second: the service's share of a core, and each round trip in ms."""
     service, times_ms = psutil.Process(server.process.pid), []
-    start_s, used_s = time.monotonic(), sum(service.cpu_times()[:2])
+    start_s, before_s = time.monotonic(), sum(service.cpu_times()[:2])
     for second in range(1, seconds + 1):
         answer = server.http.post("/v1/register", content=content).raise_for_status()
         times_ms.append(answer.elapsed.total_seconds() * 1e3)
         time.sleep(max(0, start_s + second - time.monotonic()))
-    return (sum(service.cpu_times()[:2]) - used_s) / (time.monotonic() - start_s), times_ms
+    return (sum(service.cpu_times()[:2]) - before_s) / (time.monotonic() - start_s), times_ms
 
 
 def main(seconds: Annotated[int, typer.Option(help="Of dwells, for each view.")] = 30) -> None:
@@ -83,20 +97,23 @@ def main(seconds: Annotated[int, typer.Option(help="Of dwells, for each view.")]
         with server:
             play(server, content, 3)
             idle, times_ms = play(server, content, seconds)
-            print(f"{'view':<10}{'first open':>12}{'then':>8}{'cost':>8}{'median dwell':>14}")
-            print(f"{'closed':<38}{np.median(times_ms):>11.1f} ms")
+            print(
+                f"{'view':<10}{'first open':>12}{'then':>8}{'processor':>11}{'cost':>8}{'median dwell':>14}"
+            )
+            print(f"{'closed':<49}{np.median(times_ms):>11.1f} ms")
             for view in VIEWS:
                 openings_s = []
                 for _ in range(OPENINGS):
-                    page, opening_s = opened(browser, server, view)
+                    page, *opening_s = opened(browser, server, view)
                     openings_s.append(opening_s)
                     page.close()
-                page, _ = opened(browser, server, view)
+                clock_s, processor_s = np.median(openings_s[1:], axis=0)
+                page, *_ = opened(browser, server, view)
                 used, times_ms = play(server, content, seconds)
                 page.close()
                 print(
-                    f"{view.split('&')[0][5:]:<10}{openings_s[0]:>10.2f} s"
-                    f"{np.median(openings_s[1:]):>6.2f} s{used - idle:>8.1%}"
+                    f"{view.split('&')[0][5:]:<10}{openings_s[0][0]:>10.2f} s"
+                    f"{clock_s:>6.2f} s{processor_s:>9.2f} s{used - idle:>8.1%}"
                     f"{np.median(times_ms):>11.1f} ms"
                 )
 

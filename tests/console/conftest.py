@@ -64,7 +64,7 @@ def serve(tmp_path):
     return partial(service_in, tmp_path)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def quiet_server(tmp_path_factory, scene):
     """No radar sends it dwells. It has one radar profile, and its keys are `key` and `admin`."""
     folder = tmp_path_factory.mktemp("console")

@@ -14,7 +14,6 @@ def test_a_change_does_what_was_confirmed(console, quiet_server):
     def active():
         return server.http.get("/v1/models").json()["active"]
 
-    expect(page.get_by_text("No dwell yet")).to_be_visible()
     open_view(page, "Models")
     press("Activate version 1")
     enter(page, "Admin key", "key")

@@ -85,12 +85,12 @@ def test_a_played_radar_drifts_and_a_remote_workers_dwells_arrive(serve, tmp_pat
         WorkerProcess(tmp_path / "worker.log", redis.url, tmp_path / "store"),
     ):
         assert "key is wrong" in play(key="other").stderr
-        assert len(play("--count", "3").stdout.splitlines()) == 3
+        assert len(play("--kind", "calm", "--count", "3").stdout.splitlines()) == 3
 
         redis.kill()
         redis.start()
         wait_until(lambda: redis.client.pubsub_channels("coastlock:*console*"))
-        assert "queued as" in play("--count", "1", "--queue").stdout
+        assert "queued as" in play("--kind", "calm", "--count", "1", "--queue").stdout
         wait_until(lambda: len(listed(server)) == 4)
 
         state = server.http.get("/v1/console").json()

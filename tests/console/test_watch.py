@@ -42,9 +42,10 @@ def test_a_watch(page, server, redis, scene, sea_sector, open_sea, file_of):
 
     cards, title = page.locator("#sites .verdict"), page.locator("#dwell-title")
     recent, logged = (page.locator(f"{panel} .row") for panel in ("#recent", "#fixes"))
+    page.goto(server.url)
+    expect(page.get_by_text("No dwell yet")).to_be_visible()
     look(scene, "coast 1")
     look(sea_sector, MARKUP)
-    page.goto(server.url)
 
     # The sector without a fix is neither hidden nor unplaced, and a new radar takes nothing over.
     expect(cards).to_have_text(["Part lock"])
@@ -54,6 +55,7 @@ def test_a_watch(page, server, redis, scene, sea_sector, open_sea, file_of):
     sea, coast = page.locator(".sector-row").all()
     expect(sea).to_contain_text("placed from neighbours")
     expect(coast).to_contain_text("Locked")
+    expect(page.locator("#coverage .sector")).to_have_count(2)
     radii_km = [float(row.locator("b").inner_text()[1:-3]) for row in (coast, sea)]
     assert radii_km[0] < 5 < radii_km[1] < 50
 

@@ -147,20 +147,25 @@ def _play(
 ) -> None:
     import numpy as np
 
-    from coastlock.client import Client
+    from coastlock.client import Client, ServiceError
     from coastlock.dwell.write import dwell_variables
 
     due = time.monotonic()
     with Client(url) as client, suppress(KeyboardInterrupt):
-        for scene in islice(playback.play(np.random.default_rng(seed)), count):
+        for sent, scene in enumerate(islice(playback.play(np.random.default_rng(seed)), count)):
             time.sleep(max(0, due - time.monotonic()))
             due = time.monotonic() + interval_s
             dwell = dwell_variables(scene.dwell)
             dwell["time"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-            if queue:
-                outcome = f"queued as {client.submit(dwell)}"
-            else:
-                outcome = _in_words(client.register(dwell)["registration"])
+            try:
+                if queue:
+                    outcome = f"queued as {client.submit(dwell)}"
+                else:
+                    outcome = _in_words(client.register(dwell)["registration"])
+            except ServiceError as error:
+                if not sent or count or error.status not in (None, 503):
+                    raise
+                outcome = f"lost: {error}"  # like a radar, it plays on through an outage
             print(f"{scene.dwell.dwell_id}  {outcome}", flush=True)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import HTMLResponse
 from pydantic import Field
 
 from coastlock.api.body import read_body
@@ -36,7 +36,11 @@ from coastlock.settings import MIB
 
 # Named here, since the system's table of types is wrong for scripts on some machines.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_ASSETS = {file.name: file for file in STATIC.iterdir() if file.suffix in _TYPES}
+_ASSETS = {
+    file.name: (file.read_bytes(), _TYPES[file.suffix])
+    for file in STATIC.iterdir()
+    if file.suffix in _TYPES
+}
 
 # The last two make the browser itself refuse to read any text as markup.
 _POLICY = (
@@ -49,15 +53,20 @@ _HEADERS = {"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"}
 
 def page(*, needs_key: bool) -> Response:
     html = (STATIC / "index.html").read_text(encoding="utf-8")
+    # Otherwise the browser would find the scripts one round of imports at a time.
+    scripts = (name for name in _ASSETS if name.endswith(".js"))
+    links = "".join(f'<link rel="modulepreload" href="static/{name}">' for name in scripts)
+    html = html.replace("</head>", f"{links}</head>")
     if needs_key:
         html = html.replace("<body>", "<body data-needs-key>")
     return HTMLResponse(html, headers=_HEADERS)
 
 
 def asset(name: str) -> Response:
-    if (file := _ASSETS.get(name)) is None:
+    if name not in _ASSETS:
         raise HTTPException(404, "the console has no such file")
-    return FileResponse(file, media_type=_TYPES[file.suffix], headers=_HEADERS)
+    content, media_type = _ASSETS[name]
+    return Response(content, media_type=media_type, headers=_HEADERS)
 
 
 router = APIRouter(tags=["Console"])

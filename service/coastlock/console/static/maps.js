@@ -85,7 +85,7 @@ function legend({ labels, ground, classes, note }, byMode) {
   return [
     colours?.map(([colour, name]) => legendEntry(swatch(colour), name)),
     ground && legendEntry(html("i", { class: "key-was" }), "nominal"),
-    ground && legendEntry(html("i", { class: "key-offset" }), "offset"),
+    ground?.anchor && legendEntry(html("i", { class: "key-offset" }), "offset"),
   ];
 }
 

@@ -79,7 +79,7 @@ function troubleRow({ id, scan, file, index, error, wait, isGone }, nowS) {
 function scanRow({ id, status, files, summaries, waiting, submitted_at, finished_at }, nowS) {
   const failures = summaries.filter((summary) => summary?.error).length;
   const trouble = waiting.some(Boolean) ? "waiting" : status === "done" && failures > 0 && `${failures} failed`;
-  const name = files.length > 1 ? count(files.length, "dwell") : (files[0] ?? summaries[0]?.dwell_id ?? "1 dwell");
+  const name = (files.length === 1 && [summaries[0]?.dwell_id, files[0]].filter(Boolean).join(" · ")) || count(files.length, "dwell");
   return html(
     "article",
     { class: "scan", "data-key": id },

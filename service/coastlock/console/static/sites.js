@@ -18,7 +18,11 @@ export const LOCKS = {
 /** It stands for the dwells that were only classified, which belong to no radar's log. */
 export const UNREGISTERED = { name: "(unregistered)", title: "Unregistered dwells", sectors: [] };
 
-const order = []; // a newcomer goes last, so that no card moves
+const FORGOTTEN_S = 86400; // a radar that is silent for longer goes last, and leaves the tab's title
+
+// The radars, and each one's sectors, in the order that this page met them. So nothing changes its
+// place or its colour when another comes.
+const met = new Map();
 
 $("#sector").addEventListener("change", ({ target }) => go({ sector: target.value, fix: "", cell: "" }));
 
@@ -30,13 +34,12 @@ export function followedSite(state) {
   return sites.find((site) => site.name === place.site) ?? (isLost || null);
 }
 
-export const sectorColour = (site, name) =>
-  seriesColour(Math.max(0, site.sectors.findIndex((sector) => sector.name === name)));
+export const sectorColour = (site, name) => seriesColour(rank(`sectors of ${site.name}`, name));
 
 /** While the service cannot be reached, nothing is claimed of any radar. */
 export function showSites(state, followed, isReachable) {
   fill($("#sites"), sitesOf(state).map((site) => card(site, site === followed, state, isReachable)));
-  const worst = Object.keys(LOCKS).find((lock) => state.sites.some((site) => site.lock === lock));
+  const worst = Object.keys(LOCKS).find((lock) => state.sites.some((site) => site.lock === lock && isCurrent(site, state)));
   const headline = isReachable ? worst && LOCKS[worst][1] : "No connection";
   document.title = headline ? `${headline} · Coastlock` : "Coastlock";
   if (!followed) return;
@@ -49,11 +52,22 @@ export function showSites(state, followed, isReachable) {
   $("#sector").classList.toggle("chosen", Boolean(place.sector));
 }
 
-function sitesOf({ sites, dwells }) {
-  const hasUnregistered = place.site === UNREGISTERED.name || dwells.some((note) => !note.fix);
-  const all = hasUnregistered ? [...sites, UNREGISTERED] : sites;
-  for (const { name } of all) if (!order.includes(name)) order.push(name);
-  return all.toSorted((a, b) => order.indexOf(a.name) - order.indexOf(b.name));
+function rank(kind, name) {
+  const names = met.get(kind) ?? met.set(kind, []).get(kind);
+  return names.includes(name) ? names.indexOf(name) : names.push(name) - 1;
+}
+
+const isCurrent = (site, { now_s }) => now_s - site.heard_at_s < FORGOTTEN_S;
+
+function sitesOf(state) {
+  const hasUnregistered = [place.site, ...(met.get("sites") ?? [])].includes(UNREGISTERED.name) || state.dwells.some((note) => !note.fix);
+  const sites = state.sites.toSorted((a, b) => isCurrent(b, state) - isCurrent(a, state));
+  if (hasUnregistered) sites.push(UNREGISTERED);
+  for (const site of sites) {
+    rank("sites", site.name);
+    for (const sector of site.sectors) sectorColour(site, sector.name);
+  }
+  return sites.sort((a, b) => rank("sites", a.name) - rank("sites", b.name));
 }
 
 function card(site, isFollowed, state, isReachable) {
