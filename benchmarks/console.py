@@ -97,9 +97,7 @@ def main(seconds: Annotated[int, typer.Option(help="Of dwells, for each view.")]
         with server:
             play(server, content, 3)
             idle, times_ms = play(server, content, seconds)
-            print(
-                f"{'view':<10}{'first open':>12}{'then':>8}{'processor':>11}{'cost':>8}{'median dwell':>14}"
-            )
+            print("view        first open    then  processor    cost  median dwell")
             print(f"{'closed':<49}{np.median(times_ms):>11.1f} ms")
             for view in VIEWS:
                 openings_s = []

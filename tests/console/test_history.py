@@ -13,6 +13,10 @@ from tests.atlas.made import NOON_S, atlas_of, entry, sector
 
 FIX = {"dwell_id": None, "model_version": "1", "carrier_hz": 12e6, "reason": "made"}
 FIX |= {"range_offset_km": 3, "cross_range_offset_km": 4, "covariance_km2": [[4, 0], [0, 9]]}
+MODES = [
+    {"name": name, "status": status, "virtual_height_km": km, "virtual_height_sigma_km": 2}
+    for name, status, km in (("F", "ok", 300), ("E", "refused", 110))
+]
 REFUSALS = {deg: entry(0, sector(deg), status="refused") for deg in (-20, 0, 20)}
 
 
@@ -22,7 +26,7 @@ def seen(seconds, status="ok", mid_deg=0, serial=0):
         id=f"{first_id(NOON_S + seconds)}{serial:010}",
         time_s=NOON_S + seconds,
         status=status,
-        summary=packed(FIX | {"status": status, "virtual_height_km": 300}),
+        summary=packed(FIX | {"status": status, "modes": MODES}),
     )
 
 
@@ -76,4 +80,4 @@ def test_a_long_span_is_sampled_evenly_with_every_sector_and_its_gap():
 
     latest = history.trend(log, own, NOON_S, 60)
     assert [point.time_s - NOON_S for point in latest] == times_s[-30:]
-    assert (latest[0].sigma_km, latest[0].heights_km) == ([2, 3], {"F": (300, None)})
+    assert (latest[0].sigma_km, latest[0].heights_km) == ([2, 3], {"F": (300, 2)})

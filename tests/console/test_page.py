@@ -98,7 +98,8 @@ def test_on_a_phone_a_cell_shows_near_its_map_and_no_panel_jumps(console, scene,
         tried(page, file_of(each), name=words)
         expect(page.locator("#cell-facts")).to_contain_text(words)
         expect(page.locator("#cell-facts")).to_be_in_viewport()
-        boxes.append([panel.bounding_box() for panel in page.locator("#dwell-view > *").all()])
+        panels = page.locator("#dwell-view > *")
+        boxes.append(panels.evaluate_all("all => all.map(p => [p.offsetTop, p.offsetHeight])"))
     assert boxes[0] == boxes[1]
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     expect(page.locator("#fix .reason")).to_contain_text("Open sea")

@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from coastlock.atlas.atlas import Atlas, Located
 from coastlock.atlas.entry import NO_SITE, Entry, unpacked
-from coastlock.atlas.questions import Locate, ModeName
+from coastlock.atlas.questions import Locate
 from coastlock.atlas.radars import Radar, Sector
 from coastlock.console.backdrop import Backdrop, Backdrops, Point, east_north, plane_near
 from coastlock.dwell.types import Doubles, RadarGeometry
 from coastlock.earth.plane import displacement_km
 from coastlock.errors import NotInLogError
 from coastlock.propagation.mirror import nominal_positions
+from coastlock.propagation.paths import MODES
 
 Sectors = Sequence[tuple[Sector, Entry]]
 
+_MIXED_MODES = "EF", "FE"  # they have no height of their own
 _RANGES, _BEAMS, _CURVE_RANGES = 5, 5, 25
 
 
@@ -63,7 +65,8 @@ class PointView(BaseModel):
 
 def coverage(atlas: Atlas, radar: Radar, sectors: Sectors, backdrops: Backdrops) -> dict[str, Any]:
     """A `Coverage`. Where no ray goes, a sector's outline is its nominal one."""
-    entries, modes = _placeable(radar, sectors), _seen_modes(atlas, sectors) or ["F"]
+    entries, seen = _placeable(radar, sectors), _seen_modes(atlas, sectors)
+    modes = [mode for mode in seen if mode not in _MIXED_MODES] or ["F"]
     grids = [spread(entry.radar(), _RANGES, _BEAMS) for entry in entries]
     nominal = np.array([[at.lat, at.lon] for at in map(nominal_positions, grids)])
     plane = plane_near(*nominal[len(nominal) // 2])
@@ -108,7 +111,7 @@ def point_view(
 
     entry, seen = min(_placeable(radar, sectors), key=distance_km), _seen_modes(atlas, sectors)
     modes = []
-    for mode in dict.fromkeys([*seen, *get_args(ModeName)]):
+    for mode in dict.fromkeys([*seen, *MODES]):
         found: Any = _locate(atlas, radar, entry, mode, lat=[lat], lon=[lon])
         if found["mode"][0]:
             values = {name: found[name][0] for name in ("range_km", "azimuth_deg", "error95_km")}
@@ -149,7 +152,9 @@ def _placeable(radar: Radar, sectors: Sectors) -> list[Entry]:
 
 def _seen_modes(atlas: Atlas, sectors: Sectors) -> list[str]:
     fixes = (atlas.log.whole(sector.latest_fix) for sector, _ in sectors if sector.latest_fix)
-    return sorted({solution.mode for fix in fixes if fix for _, solution in fix.solutions()})
+    modes = (mode for fix in fixes if fix for mode in unpacked(fix.summary).get("modes", []))
+    seen = {mode["name"] for mode in modes if mode["status"] != "refused"}
+    return [name for name in MODES if name in seen]
 
 
 def _on_grid(

@@ -88,8 +88,8 @@ def _point(log: FixLog, entry: Entry, is_sample: bool) -> TrendPoint | None:
         fields["sigma_km"] = np.sqrt(np.diag(fix["covariance_km2"])).round(2).tolist()
         fields["virtual_height_km"] = fix.get("virtual_height_km")
         fields["heights_km"] = {
-            mode.get("name", "F"): (height_km, mode.get("virtual_height_sigma_km"))
-            for mode in fix.get("modes") or [fix]
-            if mode["status"] != "refused" and (height_km := mode.get("virtual_height_km"))
+            mode["name"]: (mode["virtual_height_km"], mode.get("virtual_height_sigma_km"))
+            for mode in fix.get("modes", [])
+            if mode["status"] != "refused"
         }
     return TrendPoint(**fields, at_s=entry.arrival_s, is_sample=is_sample)

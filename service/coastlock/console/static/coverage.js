@@ -48,9 +48,7 @@ function choosePoint(degrees) {
 
 export function showCoverage(state, site) {
   const edition = `${site.sectors.map(({ name, lock }) => name + lock)}`;
-  const { value, error } = site.lock
-    ? coverage.of(pathOf("console/coverage", { site: site.name }), { everyS: EVERY_S, edition })
-    : { error: { message: "there is no coverage to show, since none of these dwells is in the fix log" } };
+  const { value, error } = coverage.of(pathOf("console/coverage", { site: site.name }), { everyS: EVERY_S, edition });
   const absence = error ? sentence(error.message) : "Loading…";
   const sectors = site.sectors.map((sector) => ({
     ...value?.sectors.find(({ name }) => name === sector.name),

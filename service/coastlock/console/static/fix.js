@@ -28,8 +28,7 @@ export function showFix(dwell) {
     warnings,
     fix.status === "refused"
       ? html("p", { class: "quiet" }, "No correction is given. The cells stand at their nominal positions.")
-      : [offsets(fix), error(fix)],
-    fix.modes?.length > 0 && modes(fix.modes),
+      : [offsets(fix), fix.modes && modes(fix.modes), error(fix)],
   );
 }
 

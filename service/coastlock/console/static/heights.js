@@ -8,7 +8,7 @@ import { line, ring } from "./mesh.js";
 export function showHeights(plot, curves, colourOf, otherwise) {
   if (!curves?.length) return fill(plot, empty(otherwise));
   const along = ({ range_km, height_km, sigma_km }, sigmas) =>
-    range_km.map((km, index) => [km, height_km[index] + sigmas * sigma_km[index]]);
+    range_km.map((km, index) => [km, Math.max(0, height_km[index] + sigmas * sigma_km[index])]);
   const band = (curve) => [...along(curve, 1.96), ...along(curve, -1.96).reverse()];
   const [x, y] = [0, 1].map((axis) => ({ range: span(curves.flatMap(band).map((point) => point[axis]), 40) }));
   const title = "Virtual height against group range, km";

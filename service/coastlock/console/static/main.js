@@ -15,9 +15,9 @@ import { offerProfiles, offerTrials } from "./trials.js";
 
 const POLL_MS = 1000;
 const VIEWS = {
-  coverage: { title: "Coverage", show: showCoverage, isOfSite: true },
+  coverage: { title: "Coverage", show: showCoverage, isOfSite: true, isOfLog: true },
   dwell: { title: "Dwell", show: showDwell, isOfSite: true },
-  history: { title: "History", show: showHistory, isOfSite: true },
+  history: { title: "History", show: showHistory, isOfSite: true, isOfLog: true },
   queue: { title: "Queue", show: showQueue },
   models: { title: "Models", show: showModels },
 };
@@ -34,13 +34,13 @@ function draw() {
 
   const name = Object.hasOwn(VIEWS, place.view) ? place.view : "coverage";
   const view = VIEWS[name];
-  const isEmpty = view.isOfSite && !site && !(name === "dwell" && place.fix);
-  document.body.dataset.view = name;
+  const isEmpty = view.isOfLog ? !site?.lock : view.isOfSite && !site && !place.fix;
   fill($("#views"), Object.keys(VIEWS).map((other) => tab(other, other === name)));
   fill($("#serving"), `model ${state.model_version} on ${state.device.toUpperCase()}`);
   fill($("#clock"), `${clock(state.now_s)} UTC`);
   $("#following").hidden = !(view.isOfSite && site);
-  $("#welcome").hidden = !isEmpty;
+  $("#welcome").hidden = !isEmpty || Boolean(site);
+  $("#unlogged").hidden = !isEmpty || !site;
   for (const other in VIEWS) $(`#${other}-view`).hidden = isEmpty || other !== name;
   if (!isEmpty) view.show(state, site);
 }

@@ -16,6 +16,7 @@ export class MapView {
   #world = svg("g", { class: "world" }, Object.values(this.#layers));
   #overlay = svg("g");
   #subject = null;
+  #extent = [[0, 0]];
   #home = { middle: [0, 0], size: [1, 1] };
   #zoom = 1;
   #focus = null; // the middle of the frame, once the operator has moved it
@@ -30,11 +31,14 @@ export class MapView {
     listen(element, (pixels) => this.#toWorld(pixels), on);
   }
 
-  /** The frame fits `extent`, and keeps the operator's zoom until the `subject` is another. */
+  /** The frame fits `extent`, and then stays until the `subject` is another or outgrows it. */
   show({ subject, extent, backdrop, shapes }) {
     const whole = `${subject} ${backdrop?.centre}`;
-    if (whole !== this.#subject) [this.#subject, this.#zoom, this.#focus] = [whole, 1, null];
-    this.#home = bounds(extent);
+    const { middle, size } = this.#home;
+    const isOutside = (point) => point.some((at, axis) => Math.abs(at - middle[axis]) > size[axis] / 2 + MARGIN_KM);
+    this.#extent = extent;
+    if (whole !== this.#subject || (!this.#focus && extent.some(isOutside))) this.#goHome();
+    this.#subject = whole;
     this.plane = backdrop && new Plane(backdrop.centre);
     const d = backdrop?.land.map(ring).join("");
     fill(this.#layers.land, d && svg("path", { class: "land", d }));
@@ -63,8 +67,12 @@ export class MapView {
   }
 
   fit() {
-    [this.#zoom, this.#focus] = [1, null];
+    this.#goHome();
     this.#frame();
+  }
+
+  #goHome() {
+    [this.#home, this.#zoom, this.#focus] = [bounds(this.#extent), 1, null];
   }
 
   pan(km) {

@@ -64,7 +64,7 @@ function draw(side, { labels, ground, classes, note, mode }, byMode) {
   side.cells = labels && mesh ? new Cells([labels.length, labels[0].length], meshOf) : null;
   side.map.show({
     subject: [note.site, note.sector, nominal.length, nominal[0].length],
-    extent: border(nominal),
+    extent: [nominal, ground?.corrected ?? nominal].flatMap(border),
     backdrop: ground?.backdrop,
     shapes: [
       [...(side.cells?.regions(colourOf) ?? [])].map(([fill, d]) => svg("path", { class: "cells", d, fill, stroke: fill })),

@@ -9,6 +9,7 @@ import { sectorColour } from "./sites.js";
 
 const TIME_STEPS_S = [60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
 const GAP_PIXELS = 8; // between charts, as in the style sheet
+const MIXED_MODES = ["EF", "FE"]; // they have no height of their own
 const REACH_PIXELS = 24;
 
 export class Trend {
@@ -111,7 +112,8 @@ export function offsetSeries(points) {
 
 /** One for each of the commonest modes, since their heights lie too far apart for one axis. */
 export function heightSeries(points, most) {
-  const byMode = Map.groupBy(points.flatMap((point) => Object.keys(point.heights_km)), (mode) => mode);
+  const modes = points.flatMap((point) => Object.keys(point.heights_km));
+  const byMode = Map.groupBy(modes.filter((mode) => !MIXED_MODES.includes(mode)), (mode) => mode);
   const commonest = [...byMode].sort((a, b) => b[1].length - a[1].length).slice(0, most).map(([mode]) => mode);
   return (commonest.length ? commonest.sort().reverse() : ["F"]).map((mode) => ({
     title: `Virtual height of mode ${mode}, km`,
