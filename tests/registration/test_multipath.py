@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from coastlock.clutter.map import Separation
 from coastlock.dwell.types import Dwell, Positions
 from coastlock.pipeline import Result
 from coastlock.propagation.mirror import nominal_positions
@@ -138,3 +139,16 @@ def test_a_map_that_is_mostly_unknown_blames_the_clutter_and_not_the_site():
     clutter_map = paint(trace(looking_at(60, 20), Layer()).land_share)
     clutter_map.usable[np.random.default_rng(0).random((80, 24)) < 0.76] = False
     assert fix_of(geometry, clutter_map).reason.startswith("weak clutter")
+
+
+def test_a_high_ray_with_a_shift_of_its_own_is_named_and_placed():
+    geometry = looking_at(*AEGEAN)
+    truths = by_mode(geometry, "F", 290), by_mode(geometry, "F-high", 420)
+    maps = tuple(paint(truth.land_share) for truth in truths)
+    shares = np.ones((2, 80, 24), np.float32) * np.array([0.75, 0.25], np.float32)[:, None, None]
+    separation = Separation(shares, np.zeros((80, 24), np.uint8), np.zeros((80, 24), bool))
+    modes = fix_of(geometry, replace(maps[0], separated=maps, separation=separation)).fields[
+        "modes"
+    ]
+    assert [(mode["name"], mode["share"]) for mode in modes] == [("F", 0.75), ("F-high", 0.25)]
+    assert max(mode_errors_km(*pair).mean() for pair in zip(modes, truths, strict=True)) < 2.5

@@ -73,6 +73,7 @@ def match_one_mode(
     match = _by_line_powers(matcher, best, prior, clutter_map)
     covariance = verdict.inflation(best, classes, misfit) * match.posterior.covariance()
     doubt = in_doubt(cells, classes, channel, match.share)
+    doubt |= (clutter_map.usable & (clutter_map.strongest > 0)).ravel()
     if isinstance(cells, RadarCells) and cells.base_km.mean() + along_km < TOP_OF_E_KM:
         doubt |= cells.range_km > _SURELY_E_KM
     overlap_km = overlap_sigma_km(matcher, match, Balance(clutter_map)) if channel else 0.0

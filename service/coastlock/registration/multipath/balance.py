@@ -3,7 +3,7 @@
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import Doubles, Floats, Mask
+from coastlock.dwell.types import BOUNDARY, LAND, Doubles, Floats, Mask
 from coastlock.registration.cells import Indices
 
 FLOOR = 0.012  # of a cell's echo; below this neither the chart nor the spectrum is to be trusted
@@ -11,6 +11,8 @@ NOISE = 0.9  # of the balance, from speckle and the land's texture
 TAIL = 4.0  # degrees of freedom of Student's t
 
 _USUAL_GAIN = -1.3
+_MOST_OVERLAP = 0.3  # of the cells
+_MAPPED_FLOOR = 0.03
 
 
 class Balance:
@@ -31,12 +33,17 @@ class Balance:
         self.usable: Mask = clutter_map.usable.ravel() & (land + sea > 0)
         total = np.where(self.usable, land + sea, 1)
         self.land: Doubles = self.usable * land / total
-        self.measured: Doubles = np.log((self.land + FLOOR) / (1 - self.land + FLOOR))
         # [land or sea, cell]: what each line holds with none of its own surface.
         self.floors: Doubles = FLOOR + np.array([[1], [2]]) * np.minimum(noise / total, 0.3)
         self.gain = self._gain(np.log(total))  # the logarithm of land's echo over the sea's
         # The logarithm of the power, as if every cell were sea.
         self.level: Doubles = np.log(total * (1 + self.land * np.expm1(-self.gain)))
+        floor = FLOOR
+        if len(clutter_map.modes) > 1 or clutter_map.overlap.mean() > _MOST_OVERLAP:
+            # One mode's Bragg line may lie on another's land line, which only the network can tell.
+            self.land, self.gain, floor = _mapped_land(clutter_map, self.gain), 0.0, _MAPPED_FLOOR
+            self.floors = np.full_like(self.floors, floor)
+        self.measured: Doubles = np.log((self.land + floor) / (1 - self.land + floor))
 
     def expect(self, which: Indices, share: Doubles, gain: Doubles | float) -> Doubles:
         """The balance of cells with this land share."""
@@ -65,6 +72,19 @@ class Balance:
         rest -= _USUAL_GAIN * design[0]
         stiffness = design @ design.T + np.diag([5, 0.01, 0.1, 3, 3])
         return _USUAL_GAIN + float(np.linalg.solve(stiffness, design @ rest)[0])
+
+
+def _mapped_land(clutter_map: ClutterMap, gain: float) -> Doubles:
+    """[cell]: the land share by the modes' maps. Within `boundary`, their lines give it."""
+    total, land = 1e-9, np.zeros(clutter_map.usable.shape)
+    for mode, share in zip(clutter_map.modes, clutter_map.shares, strict=True):
+        assert mode.echoes is not None
+        line, lines = np.nan_to_num([mode.echoes.land, mode.echoes.sea], posinf=0).astype(float)
+        part = (line / (line + lines * np.exp(gain) + 1e-300)).clip(0.15, 0.85)
+        weight, chances = share * mode.usable, mode.probabilities
+        land += weight * (chances[..., LAND] + chances[..., BOUNDARY] * part)
+        total += weight
+    return (land / total).clip(0, 1).ravel()
 
 
 def misfit_cost(residuals: Doubles) -> Doubles:

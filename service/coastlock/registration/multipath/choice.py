@@ -11,12 +11,14 @@ from coastlock.propagation.mirror import Mirror
 from coastlock.propagation.paths import TOP_OF_E_KM
 from coastlock.registration import verdict
 from coastlock.registration.cells import RadarCells
+from coastlock.registration.channel import Channel
 from coastlock.registration.evidence import Classes
 from coastlock.registration.modes import ModeFix
 from coastlock.registration.multipath.balance import Balance
 from coastlock.registration.multipath.fit import Fit, Fitter
 from coastlock.registration.multipath.overlap import shows_other_layer
 from coastlock.registration.multipath.search import search
+from coastlock.registration.multipath.separated import with_separated
 from coastlock.registration.multipath.shares import mode_shares
 from coastlock.registration.multipath.verdict import explains, mode_fixes
 from coastlock.registration.one_mode import Matched, match_one_mode
@@ -39,8 +41,8 @@ def find_modes(
     nominal: Positions,
 ) -> list[ModeFix]:
     """Those of a dwell with a radar's own geometry, or a `RefusalError`."""
-    verdict.check_map(clutter_map, Classes(clutter_map))
-    radar, usable = cells.path.radar, clutter_map.usable
+    verdict.check_map(clutter_map, classes := Classes(clutter_map))
+    radar = cells.path.radar
     one, height_km, misfit = None, np.inf, verdict.RefusalError()
     try:
         one = match_one_mode(dwell, cells, clutter_map, land_mask, None)
@@ -53,18 +55,28 @@ def find_modes(
             hops = RadarCells(Mirror(radar, mode="2F"))
             two = match_one_mode(dwell, hops, clutter_map, land_mask, "2F")
             if (one is None or two.cost < one.cost) and (fix := two.fix(nominal)).status == "ok":
-                return [ModeFix.alone(fix, usable)]
+                return with_separated(fix, dwell, clutter_map, land_mask)
 
+    layered: list[ModeFix] = []
     if clutter_map.echoes and _may_hold_both_layers(radar):
         balance, by_f = Balance(clutter_map), one if height_km > TOP_OF_E_KM else None
         if not by_f or by_f.overlaps or shows_other_layer(by_f.correction, balance):
             start = by_f.correction.match.coefficients if by_f else None
-            found = search(dwell, cells, balance, land_mask, start)
-            if found and (modes := _two_layers(*found, by_f, nominal)):
-                return modes
+            channel = Channel(clutter_map, classes, cells.axes_km)
+            found = search(dwell, cells, balance, channel, land_mask, start)
+            layered = _two_layers(*found, by_f, nominal) if found else []
+    if layered and (one is None or any(mode.name == "E" for mode in layered)):
+        return layered
     if one is None:
         raise misfit
-    return [ModeFix.alone(one.fix(nominal), usable)]
+    try:
+        apart = with_separated(one.fix(nominal), dwell, clutter_map, land_mask)
+    except verdict.RefusalError:
+        if not layered:
+            raise
+        return layered
+    # Faint mixed paths can mimic a high ray, but a map of its own settles that.
+    return apart if len(apart) > 1 or not layered else layered
 
 
 def _may_hold_both_layers(radar: RadarGeometry) -> bool:

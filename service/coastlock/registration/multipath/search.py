@@ -8,6 +8,7 @@ from coastlock.dwell.types import SEA, Doubles, Dwell, Floats
 from coastlock.earth.land_mask import LandMask
 from coastlock.propagation.mirror import LOWEST_KM
 from coastlock.registration.cells import RadarCells
+from coastlock.registration.channel import Channel
 from coastlock.registration.chart import Chart, search_window
 from coastlock.registration.mixture import Family
 from coastlock.registration.multipath.balance import Balance
@@ -30,7 +31,12 @@ _CONTENDER_COST = 12.0
 
 
 def search(
-    dwell: Dwell, cells: RadarCells, balance: Balance, land_mask: LandMask, by_f: Doubles | None
+    dwell: Dwell,
+    cells: RadarCells,
+    balance: Balance,
+    channel: Channel,
+    land_mask: LandMask,
+    by_f: Doubles | None,
 ) -> tuple[Fitter, list[Fit]] | None:
     """The best fits, best first; None where no coast is in reach, or E has no share worth a fit.
 
@@ -38,7 +44,7 @@ def search(
     """
     layers, base_km = Layers(cells), cells.base_km.mean()
     field = layers.field
-    prior = prior_of(dwell, None, cells, field, "F")
+    prior = prior_of(dwell, channel, cells, field, "F")
     along_km = np.arange(_LOWEST_F_KM - base_km, prior.reach_km[1] + 2 * STEP_KM, STEP_KM)
     reach_km = np.array([LOWEST_KM - base_km, along_km[-1]])
     window = search_window(cells, reach_km, ACROSS_KM[[0, -1]])

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from coastlock.dwell.types import Doubles, Mask, Positions
+from coastlock.propagation.paths import E_HEIGHT_KM
 from coastlock.registration import verdict
 from coastlock.registration.cells import RadarCells
 from coastlock.registration.fix import Correction, Fix, Registration
@@ -20,7 +21,8 @@ from coastlock.registration.refine import Match, Matcher, coast_weights, is_coas
 # leave, the size at which one contradicts the fit, and the share of cells that may do so.
 _MOST_UNEXPLAINED, _CONTRADICTION, _MOST_CONTRADICTED = 0.14, 1.6, 0.05
 _MOST_LEAK = 0.13
-_MOST_PRIOR_COST = 32.0
+# A layer that steps from F2 to F1 passes for a mixed path, if F is bent far enough.
+_MOST_PRIOR_COST, _PRIOR_COST_PER_CELL = 15.0, 0.005
 _FEWEST_COAST_CELLS = 20
 # The share of the echo that a mode needs to be named, to reach a cell, and to show its coast.
 _NAMED, _REACHES = 0.02, 0.002
@@ -50,7 +52,7 @@ def explains(fitter: Fitter, fit: Fit) -> bool:
         np.mean(residuals[near] ** 2) < _MOST_UNEXPLAINED * measured[near].var()
         and np.mean(np.abs(residuals[usable]) > _CONTRADICTION) < _MOST_CONTRADICTED
         and leak < _MOST_LEAK
-        and fit.posterior.prior_cost < _MOST_PRIOR_COST
+        and fit.posterior.prior_cost < _MOST_PRIOR_COST + _PRIOR_COST_PER_CELL * near.sum()
     )
 
 
@@ -139,6 +141,8 @@ def _fix(
     try:
         if np.count_nonzero(is_coast(match.share)) < _FEWEST_COAST_CELLS:
             raise verdict.RefusalError("too little coast")
+        if NAMES[mode] == "F" and _may_be_mixed(fitter, fit, at_coast):
+            raise verdict.RefusalError("its coast may be that of the mixed paths")
         return verdict.fix_of(correction, rivals, 0, nominal), error_km
     except verdict.RefusalError as refusal:
         doubt_km = np.where(doubt | (NAMES[mode] == "F"), OTHER_LAYER_SIGMA_KM, 0)
@@ -146,6 +150,18 @@ def _fix(
         return Correction(matcher, match, covariance, doubt_km).fix(
             unfixed, nominal
         ), error_km + _UNFIXED_KM[NAMES[mode]]
+
+
+def _may_be_mixed(fitter: Fitter, fit: Fit, at_coast: Doubles) -> bool:
+    """Beside a strong E, a mixed path passes for a low F. Only the hint can tell them apart."""
+    cells = fitter.layers.f
+    if at_coast @ mode_shares(*fit.fields[:2])[0] < _SEEN["F"]:
+        return False
+    height_km = at_coast @ (
+        cells.base_km + fitter.layers.field.at(cells.every, fit.coefficients)[0]
+    )
+    higher_km = np.sqrt(max(2 * height_km**2 - E_HEIGHT_KM**2, 0))
+    return bool(cells.path.radar.nominal_height_km > (height_km + higher_km) / 2)
 
 
 def _mixed(e: Fix, f: Fix, cells: RadarCells, fit: Fit, mode: int) -> Fix:
