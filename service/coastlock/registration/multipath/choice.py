@@ -20,7 +20,7 @@ from coastlock.registration.multipath.overlap import shows_other_layer
 from coastlock.registration.multipath.search import search
 from coastlock.registration.multipath.separated import with_separated
 from coastlock.registration.multipath.shares import mode_shares
-from coastlock.registration.multipath.verdict import explains, mode_fixes
+from coastlock.registration.multipath.verdict import TANGLED, explains, mode_fixes
 from coastlock.registration.one_mode import Matched, match_one_mode
 from coastlock.registration.refine import coast_weights
 
@@ -28,7 +28,7 @@ _TWO_HOPS_KM = 2000.0  # the shortest mean group range at which they are tried
 _HIGH_KM = 420.0  # one hop off a layer this high lands about where two usual ones do
 _ONE_HOP_BY_E_KM = 2200.0  # the longest
 _FEWEST_RANGES = 12  # fewer cannot hold the coast of both layers
-_WEAK_E = 0.15  # a mean share of the echo
+_WEAK_E, _STRONG_E = 0.15, 0.25  # mean shares of the echo
 _SAME_KM = 15.0
 _SURE_COST = 10.0  # by which two layers must beat one
 
@@ -92,20 +92,19 @@ def _two_layers(
 
     Where it shows that match to be wrong, and cannot be trusted itself, the dwell is refused.
     """
-    fit, usable = fits[0], fitter.balance.usable
-    by_e = mode_shares(*fit.fields[:2])[0, usable]
-    if not explains(fitter, fit):
-        return []
-    agrees = False
+    fit, is_explained, agrees = fits[0], explains(fitter, fits[0]), False
+    by_e = mode_shares(*fit.fields[:2])[0, fitter.balance.usable].mean()
     if by_f:
         match = by_f.correction.match
         cost = fitter.cost(fitter.residuals(match.share, fit.fields)) + match.posterior.prior_cost
-        gap_km = coast_weights(match.share) @ np.abs(by_f.correction.places - fit.ground.places[1])
         if cost - fit.cost < _SURE_COST:
             return []
-        agrees = gap_km < _SAME_KM and by_e.mean() < _WEAK_E
+        if not is_explained and by_e > _STRONG_E:
+            raise verdict.RefusalError(TANGLED)
+        gap_km = coast_weights(match.share) @ np.abs(by_f.correction.places - fit.ground.places[1])
+        agrees = gap_km < _SAME_KM and by_e < _WEAK_E
     try:
-        return mode_fixes(fitter, fits, nominal)
+        return mode_fixes(fitter, fits, nominal) if is_explained else []
     except verdict.RefusalError:
         if agrees:
             return []

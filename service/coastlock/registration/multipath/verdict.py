@@ -17,6 +17,11 @@ from coastlock.registration.multipath.layers import F_PART, NAMES
 from coastlock.registration.multipath.shares import mode_shares
 from coastlock.registration.refine import Match, Matcher, coast_weights, is_coast, spread
 
+TANGLED = (
+    "the echo comes by both the E and the F layer, and the coast does not show well enough which "
+    "is the stronger in each cell, or where it lands"
+)
+
 # Of residuals smoothed over 3 × 3 cells: the part of the variance near the coast that they may
 # leave, the size at which one contradicts the fit, and the share of cells that may do so.
 _MOST_UNEXPLAINED, _CONTRADICTION, _MOST_CONTRADICTED = 0.14, 1.6, 0.05
@@ -83,10 +88,7 @@ def mode_fixes(fitter: Fitter, fits: Sequence[Fit], nominal: Positions) -> list[
     errors_km = np.where(for_e_and_f >= 0, [error_km for _, error_km in fixes], gap_km)
     expected_km = np.vdot(chances, errors_km) / (chances.sum() + 0.1 * usable.sum())
     if expected_km > _MOST_EXPECTED_KM or all(fix.status == "refused" for fix, _ in fixes):
-        raise verdict.RefusalError(
-            "the echo comes by both the E and the F layer, and the coast does not show well enough "
-            "which is the stronger in each cell, or where it lands"
-        )
+        raise verdict.RefusalError(TANGLED)
 
     e, f = (fix for fix, _ in fixes)
     every_fix = [e, f, *(_mixed(e, f, layers.f, fit, mode) for mode in (2, 3))]
