@@ -12,6 +12,7 @@ from coastlock.earth.plane import Plane, displacement_km
 from coastlock.propagation.mirror import nominal_positions
 from tests import forms
 from tests.console.actions import MARKUP, PHONE, cell_km, downloaded, enter, on_screen, upload
+from tests.servers import wait_until
 
 
 def figure(page, name):
@@ -89,6 +90,15 @@ def test_the_maps_pan_and_zoom_without_jumping(console, scene, file_of):
         np.testing.assert_allclose(cell_pixels(30, 8) - before, [[-40, 20]] * 2, atol=1)
     expect(page.locator("#cell-facts")).to_contain_text("range cell 30, beam 8")
     assert page.evaluate("scrollY") == 0
+
+    def cell_length():
+        return np.hypot(*(cell_pixels(31, 8) - cell_pixels(30, 8))[0])
+
+    devtools, (x, y), length = page.context.new_cdp_session(page), at_first[0], cell_length()
+    for kind, apart in (("touchStart", 80), ("touchMove", 60), ("touchMove", 40), ("touchEnd", 0)):
+        fingers = [{"x": x + n * apart, "y": y, "id": n} for n in (0, 1) if apart]
+        devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    wait_until(lambda: cell_length() == pytest.approx(length / 2, rel=0.02))
 
 
 def test_on_a_phone_a_cell_shows_near_its_map_and_no_panel_jumps(console, scene, open_sea, file_of):

@@ -11,6 +11,9 @@ import pytest
 from playwright.sync_api import expect
 
 from coastlock.earth.plane import Plane
+from coastlock.scans.queue import ScanQueue
+from coastlock.scans.records import Terms, Upload
+from coastlock.settings import Settings
 from tests.console.actions import MARKUP, downloaded, enter, on_screen, open_view
 from tests.scans.rig import RedisServer, WorkerProcess
 from tests.servers import wait_until
@@ -131,6 +134,17 @@ def test_a_watch(page, server, redis, scene, sea_sector, open_sea, file_of):
     expect(page.locator(".trouble strong")).to_have_text([MARKUP])
     expect(page.locator(".trouble")).to_contain_text(f"Dwell 2 of 3 in scan {scan_id}")
     assert page.locator("main img, main .name b, main strong b").count() == 0
+
+    # One that must wait says why, and can be cancelled.
+    queue = ScanQueue(redis.url, Settings())
+    queue.submit([Upload("late.npz", file_of(sea_sector), 1000)], Terms("9", "another graph"))
+    queue.close()
+    late = page.locator(".trouble", has_text="late.npz")
+    expect(late).to_contain_text(re.compile("waiting.*model"))
+    late.get_by_role("button", name="Cancel scan").click()
+    page.get_by_role("button", name="Cancel the scan").click()
+    expect(late).to_contain_text("The scan was cancelled")
+
     redis.process.send_signal(signal.SIGSTOP)
     try:
         expect(page.locator("#troubles")).to_contain_text("queue is down, but the service is up")

@@ -97,7 +97,7 @@ function showMap(value, sectors, site, nowS) {
         const lines = [radius(sector), sector.word, age(sector, nowS)];
         return svg("g", { class: "label", transform }, lines.map((text, index) => svg("text", { y: 14 * index - 10 }, text)));
       }),
-      svg("g", { class: "label receiver", transform: at(value.receiver) }, svg("path", { d: "M0-8 7 5H-7z" }), svg("text", { y: -12 }, "receiver")),
+      svg("g", { class: "label receiver", transform: at(value.receiver) }, svg("path", { d: "M0-8 7 5H-7z" }), svg("text", { y: -12 }, "site")),
       point && ["halo", "selected"].map((kind) => svg("g", { class: kind, transform: at(map.plane.fromDegrees(point)) }, cross())),
     ];
   });
