@@ -4353,7 +4353,7 @@ components:
             type: string
           type: array
           title: Warnings
-          description: Why some dwells may be missing from the estimate.
+          description: Why some dwells may be missing, or that all are simulated.
       type: object
       required:
       - range_km
@@ -4659,6 +4659,10 @@ components:
           type: array
           title: Names
           description: Of the profiles that its dwells were read with.
+        is_simulated:
+          type: boolean
+          title: Is Simulated
+          description: Whether its dwells are those of `simulate --post`.
         site_lat:
           anyOf:
           - type: number
@@ -4694,6 +4698,7 @@ components:
       - calibration_fixes
       - id
       - names
+      - is_simulated
       - site_lat
       - site_lon
       - boresight_deg

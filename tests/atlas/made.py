@@ -67,14 +67,28 @@ def mode_fix(fix, found, share, status=None):
 
 
 def entry(
-    seconds, radar=None, *, status="ok", name=None, arrival_s=None, carrier_hz=12e6, modes=(), **fit
+    seconds,
+    radar=None,
+    *,
+    status="ok",
+    name=None,
+    arrival_s=None,
+    carrier_hz=12e6,
+    modes=(),
+    dwell_id=None,
+    **fit,
 ):
     """So many seconds after NOON_S, or with no time. `modes` are solutions and shares."""
     radar = radar or sector()
     own_time = None if seconds is None else iso_time(NOON_S + seconds)
     axis = DopplerAxis(np.zeros(2), carrier_hz)
     dwell = Dwell(
-        np.zeros((1, 1, 2)), axis, radar, dwell_id=f"at {seconds}", time=own_time, radar=name
+        np.zeros((1, 1, 2)),
+        axis,
+        radar,
+        dwell_id=dwell_id or f"at {seconds}",
+        time=own_time,
+        radar=name,
     )
     fix = Fix({"status": status, "reason": "made"}, None)
     if status != "refused":

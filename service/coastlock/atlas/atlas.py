@@ -12,7 +12,7 @@ import numpy as np
 from coastlock.atlas import evidence, questions, table
 from coastlock.atlas.biases import Biases, biases_of
 from coastlock.atlas.database import Selection
-from coastlock.atlas.entry import HEAD, NO_SITE, Entry, iso_time, seconds_of, unpacked
+from coastlock.atlas.entry import HEAD, NO_SITE, Entry, iso_time, seconds_of, site_of, unpacked
 from coastlock.atlas.evidence import Chosen
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.moment import Layers, Moment, Points
@@ -29,6 +29,7 @@ MOST_RADARS, MOST_SECTORS = 32, 64  # that are described at once
 
 _CHOICE_STEP_S, _MOMENT_STEP_S = 30.0, 5.0  # how often the evidence is chosen, and evaluated
 _HINT_LIFE_S = 3600.0
+_ONLY_SIMULATED = "this answer rests on simulated dwells alone"
 
 
 class Located(Points):
@@ -38,7 +39,7 @@ class Located(Points):
     carrier_hz: Annotated[float, "As asked."]
     time: Annotated[str, "The time that the answer is for."]
     age_s: Annotated[float | None, "From `time` to the nearest fix; null if there is none."]
-    warnings: Annotated[list[str], "Why some dwells may be missing from the estimate."]
+    warnings: Annotated[list[str], "Why some dwells may be missing, or that all are simulated."]
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +152,7 @@ class Atlas:
         return {
             "id": radar.id,
             "names": sorted(radar.names),
+            "is_simulated": radar.is_simulated,
             **{
                 name: getattr(geometry, name, None)
                 for name in ("site_lat", "site_lon", "boresight_deg")
@@ -201,7 +203,7 @@ class Atlas:
             "carrier_hz": question.carrier_hz,
             "time": iso_time(time_s),
             "age_s": round(float(ages_s.min()), 3) if len(ages_s) else None,
-            "warnings": self.warnings,
+            "warnings": self.warnings + [_ONLY_SIMULATED] * radar.is_simulated,
         }
 
     def _gather(self, site: str, time_s: float, _revision: int) -> _Context:
@@ -248,4 +250,4 @@ class Atlas:
 
 
 def _plane(site: str) -> Plane:
-    return Plane(*map(float, site.split()))
+    return Plane(*site_of(site))

@@ -22,6 +22,7 @@ from coastlock.results.schema import without_cells
 FORMAT = 1
 SOUNDING = "sounding"  # the `site` and `status` of an ionosonde's reading
 NO_SITE = "none"  # the `site` of a dwell that gave its own `lat` and `lon`
+SIMULATED = " simulated"  # ends the `site` of a played dwell, to keep it from a real radar there
 # A mode's `reach` at a knot is 0 where it did not arrive, else the strongest's place here, from 1.
 MODE_NAMES = "E", "F", "F-high", "EF", "FE", "2F"
 HEAD = 7  # how many of an entry's fields are not compressed
@@ -56,13 +57,15 @@ class Entry(NamedTuple):
             "model_version": result.model_version,
             **without_cells(fix.fields),
         }
-        site, sector, detail = NO_SITE, "", dict[str, Any]()
+        site, name, sector, detail = NO_SITE, dwell.radar or "", "", dict[str, Any]()
         if isinstance(radar := dwell.geometry, RadarGeometry):
             range_km, azimuth_deg = (
                 np.array([axis.min(), axis.max()]) for axis in (radar.range_km, radar.azimuth_deg)
             )
             summary |= {"range_km": range_km, "azimuth_deg": azimuth_deg}
             site = site_key(radar.site_lat, radar.site_lon, radar.boresight_deg)
+            if dwell.is_simulated:
+                site, name = site + SIMULATED, ""
             near_km, far_km = (_SECTOR_KM * round(km / _SECTOR_KM) for km in range_km)
             left_deg, right_deg = map(round, azimuth_deg)
             sector = f"{near_km}..{far_km} km, {left_deg}..{right_deg} deg"
@@ -72,7 +75,7 @@ class Entry(NamedTuple):
         packed_detail = packed(detail)
         own_time = str(time_s if dwell.time else "").encode()
         digest = hashlib.sha256(own_time + packed_detail).hexdigest()[:16]
-        head = site, dwell.radar or "", sector, fix.status, digest
+        head = site, name, sector, fix.status, digest
         return cls(
             first_id(arrival_s) + token_hex(5), time_s, *head, packed(summary), packed_detail
         )
@@ -132,6 +135,12 @@ def site_key(lat: float, lon: float, boresight_deg: float) -> str:
     lat, lon, boresight_deg = np.array([lat, lon, boresight_deg], np.float32).tolist()
     north, east = round(lat * 1e3), round(lon * 1e3) % 360_000
     return f"{north / 1e3} {east / 1e3} {round(boresight_deg * 100) % 36_000 / 100}"
+
+
+def site_of(key: str) -> tuple[float, float, float]:
+    """The inverse of `site_key`, with the longitude from 0 to 360."""
+    lat, lon, boresight_deg = map(float, key.removesuffix(SIMULATED).split())
+    return lat, lon, boresight_deg
 
 
 def packed(content: object) -> bytes:

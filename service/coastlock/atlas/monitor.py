@@ -37,7 +37,9 @@ class _Gauges(Collector):
 
     def collect(self) -> list[GaugeMetricFamily]:
         dwells, fixes, boresight, delay = gauges = self.describe()
-        for radar in islice(self._atlas.radars.by_site.values(), _RADARS):
+        radars = list(self._atlas.radars.by_site.values())
+        # Beside a real radar, the end of a simulation must not raise an alert.
+        for radar in ([r for r in radars if not r.is_simulated] or radars)[:_RADARS]:
             for name, sector in islice(sectors_of(self._atlas.log, radar).items(), _SECTORS):
                 dwells.add_metric([radar.id, name], seen_s(sector.latest))
                 fixes.add_metric(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from coastlock.atlas.database import Selection, Span
-from coastlock.atlas.entry import HEAD, NO_SITE, Entry
+from coastlock.atlas.entry import HEAD, NO_SITE, SIMULATED, Entry, site_of
 from coastlock.atlas.log import FixLog
 from coastlock.dwell.names import shown
 from coastlock.errors import InputError, NotInLogError
@@ -21,7 +21,7 @@ _SAME_SITE_DEG, _SAME_BORESIGHT_DEG = 0.01, 0.06  # a request may round what the
 
 @dataclass(frozen=True)
 class Radar:
-    """One receiving array: a site and a boresight."""
+    """One receiving array: a site and a boresight. Simulated dwells make one of their own."""
 
     id: str  # its profile's name, or else opaque
     opaque_id: str
@@ -30,11 +30,15 @@ class Radar:
     first_s: float
     last_s: float
 
+    @property
+    def is_simulated(self) -> bool:
+        return self.site.endswith(SIMULATED)
+
     def offset(self, lat: float, lon: float, boresight_deg: float) -> float:
         """How far these are from its own, where 1 is the most that still means this radar."""
         if self.site == NO_SITE:
             return math.inf
-        given = zip(map(float, self.site.split()), (lat, lon, boresight_deg), strict=True)
+        given = zip(site_of(self.site), (lat, lon, boresight_deg), strict=True)
         north, east, turn = (abs(math.remainder(own - other, 360)) for own, other in given)
         return max(north / _SAME_SITE_DEG, east / _SAME_SITE_DEG, turn / _SAME_BORESIGHT_DEG)
 
@@ -82,9 +86,8 @@ class Radars:
         """The one that a request means by its name or id, by its site, or by both."""
         radars = list(self.by_site.values()) if name is None else self.called(name)
         if site is not None:
-            radars = sorted(
-                (r for r in radars if r.offset(*site) <= 1), key=lambda r: r.offset(*site)
-            )[:1]
+            there = (r for r in radars if r.offset(*site) <= 1)
+            radars = sorted(there, key=lambda r: (r.is_simulated, r.offset(*site)))[:1]
         if not radars:
             which = " at this site and boresight" if site else ""
             which += "" if name is None else f" called '{shown(name)}'"

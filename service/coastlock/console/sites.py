@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from coastlock.atlas.atlas import MOST_RADARS, MOST_SECTORS, Atlas
 from coastlock.atlas.database import Selection
-from coastlock.atlas.entry import HEAD, NO_SITE, Entry
+from coastlock.atlas.entry import HEAD, NO_SITE, Entry, site_of
 from coastlock.atlas.radars import Radar, Sector, State, sectors_of, seen_s
 from coastlock.console.summary import DwellSummary
 from coastlock.dwell.names import shown
@@ -138,7 +138,7 @@ def _title(radar: Radar) -> str:
         return "Cells with their own positions"
     if radar.id != radar.opaque_id:
         return radar.id
-    lat, lon, boresight_deg = map(float, radar.site.split())
+    lat, lon, boresight_deg = site_of(radar.site)
     degrees = (lat, "NS"), (math.remainder(lon, 360), "EW")
     position = " ".join(f"{abs(deg):.2f}°{sides[deg < 0]}" for deg, sides in degrees)
-    return f"{position}, {boresight_deg:g}°"
+    return f"{position}, {boresight_deg:g}°" + " (simulated)" * radar.is_simulated

@@ -76,6 +76,7 @@ class RadarState(model_of(Biases)):  # type: ignore[misc]
 
     id: str = Field(description="Its profile's name, or else opaque.")
     names: list[str] = Field(description="Of the profiles that its dwells were read with.")
+    is_simulated: bool = Field(description="Whether its dwells are those of `simulate --post`.")
     site_lat: float | None
     site_lon: float | None
     boresight_deg: float | None

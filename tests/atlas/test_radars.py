@@ -1,0 +1,48 @@
+"""Which dwells make one radar."""
+
+import pytest
+from prometheus_client import REGISTRY
+
+from coastlock.atlas.monitor import monitored
+from coastlock.atlas.questions import Fixes
+from coastlock.console.sites import Sites
+from coastlock.results.formats import json_bytes
+from tests.atlas.made import NOON_S, SITE, atlas_of, entry, errors_km, locate, sector, solution
+
+
+@pytest.fixture(scope="module")
+def played():
+    return [
+        entry(30 * n, name="north", dwell_id=f"simulated-{n:04}", height_km=340, push_km=20)
+        for n in range(3)
+    ]
+
+
+def monitored_radars(atlas):
+    with monitored(atlas):
+        families = (f for f in REGISTRY.collect() if f.name.startswith("coastlock_sector_"))
+        return {sample.labels["radar"] for family in families for sample in family.samples}
+
+
+@pytest.mark.parametrize("status", ["ok", "refused"])
+def test_simulated_dwells_change_nothing_of_a_real_radar_at_their_site(played, status):
+    real = entry(0, sector(site_lat=27.004), name="north", status=status)
+    alone, both = atlas_of([real]), atlas_of([real, *played])
+    for which in (SITE, {"radar_name": "north"}):
+        assert json_bytes(locate(both, 70, **which)) == json_bytes(locate(alone, 70, **which))
+    assert both.biases(*both.radars.called("north")) == alone.biases(*alone.radars.called("north"))
+    assert both.fixes(Fixes(radar="north")) == alone.fixes(Fixes(radar="north"))
+    assert monitored_radars(both) == {"north"}
+    assert len(both.fixes(Fixes())["fixes"]) == 4
+
+
+@pytest.mark.parametrize("beside_a_real_one", [False, True])
+def test_simulated_dwells_are_located_and_shown_as_such(played, beside_a_real_one):
+    atlas = atlas_of(played + [entry(0)] * beside_a_real_one)
+    (radar,) = (each for each in atlas.describe() if each["is_simulated"])
+    found = locate(atlas, 70, **({"radar_name": radar["id"]} if beside_a_real_one else SITE))
+    assert errors_km(found, solution(sector(), 340, 20)).mean() < 3
+    assert "simulated" in found["warnings"][0]
+    assert (radar["id"] in monitored_radars(atlas)) != beside_a_real_one
+    titles = {state.name: state.title for state in Sites(atlas, 600).states(NOON_S)}
+    assert titles[radar["id"]] == "27.00°N 31.00°E, 330° (simulated)"
