@@ -5,6 +5,7 @@ python -m benchmarks.calibration [--days 20] [--cache FOLDER]
 
 import argparse
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.entry import Entry
 from coastlock.atlas.log import FixLog
 from coastlock.earth.land_mask import LandMask
+from coastlock.errors import InputError
 from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import Result
 from coastlock.registration.register import register
@@ -44,8 +46,11 @@ def main():
     options, model = parser.parse_args(), Model.load(latest_shipped(), "cpu")
     rows = {name: [] for name in FAULTS}
     for seed in range(options.first, options.first + options.days):
-        dwells = [visit.dwell for visit in cached(options.cache, simulate_day, seed)]
-        maps = [model.classify(model.prepare(dwell)) for dwell in dwells]
+        dwells, maps = [], []
+        for visit in cached(options.cache, simulate_day, seed):
+            with suppress(InputError):
+                maps.append(model.classify(model.prepare(visit.dwell)))
+                dwells.append(visit.dwell)
         plain = estimated(dwells, maps)
         line = f"day {seed:2}, {plain['calibration_fixes']:2} fixes"
         for name, (unit, size) in FAULTS.items():

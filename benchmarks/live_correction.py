@@ -19,6 +19,7 @@ from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.types import Positions
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import displacement_km
+from coastlock.errors import InputError
 from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.propagation.mirror import nominal_positions
@@ -45,7 +46,7 @@ def score(visits, entries):
     atlas, last = Atlas(FixLog()), {}
     for number, (visit, entry) in enumerate(zip(visits, entries, strict=True)):
         dwell, radar = visit.dwell, visit.dwell.geometry
-        if number >= 2 and np.isfinite(visit.truth.lat).any():
+        if number >= 2 and atlas.radars.by_site and np.isfinite(visit.truth.lat).any():
             found, nominal = asked(atlas, dwell), nominal_positions(radar)
             errors = errors_km(visit, found["lat"], found["lon"])
             radii = found["error95_km"][np.isfinite(visit.truth.lat.ravel())]
@@ -101,8 +102,14 @@ def report(title, rows):
 
 
 def registered(visits, model):
-    results = (process(visit.dwell, model, LandMask.world()) for visit in visits[:DWELLS])
-    return [Entry.of(result, time.time()) for result in results] + [None] * (len(visits) - DWELLS)
+    """An entry for each visit; None for a late one, or one whose dwell gets an error."""
+    entries = [None] * len(visits)
+    for number, visit in enumerate(visits[:DWELLS]):
+        try:
+            entries[number] = Entry.of(process(visit.dwell, model, LandMask.world()), time.time())
+        except InputError as error:
+            print(f"The dwell at {visit.dwell.time} was not taken: {error}")
+    return entries
 
 
 def recorded_watch(folder):

@@ -156,6 +156,14 @@ def test_there_and_back_agrees_for_a_bistatic_radar(mode):
         assert errors_km(there, solution(radar, push_km=7)).max() < 1.5
 
 
+def test_there_and_back_agrees_where_a_fix_would_fold_the_ground():
+    step_km = np.interp(sector().range_km, [1500, 1600], [240, 420])[:, None]
+    atlas = atlas_of([entry(0, height_km=step_km)])
+    there = locate(atlas, 0, mode="F")
+    back = locate(atlas, 0, mode="F", lat=there["lat"].tolist(), lon=there["lon"].tolist())
+    np.testing.assert_allclose(back["range_km"], there["range_km"], atol=0.05)
+
+
 def test_no_ray_goes_too_near_too_far_behind_or_nowhere(watch):
     ranges = [-1, 0, 300, 6000, 1e300, 1600, 1600, None]
     found = locate(atlas_of(watch), 0, range_km=ranges, azimuth_deg=[0] * 5 + [88, 170, 0])

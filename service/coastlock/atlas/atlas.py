@@ -61,7 +61,9 @@ class Atlas:
         self._context = lru_cache(16)(self._gather)
         self._layers = lru_cache(16)(self._fit)
         self._moment = lru_cache(16)(self._evaluate)
-        self._biases = lru_cache(MOST_RADARS)(lambda *key: biases_of(self._reader.by_leg(*key[:2])))
+        self._biases = lru_cache(MOST_RADARS)(
+            lambda *key: biases_of(self._reader.by_leg(*key[:2])["F"])
+        )
 
     @property
     def radars(self) -> Radars:
@@ -128,7 +130,7 @@ class Atlas:
     def biases(self, radar: Radar) -> Biases:
         """Over the last week of its dwells."""
         if radar.site == NO_SITE:
-            return biases_of({})
+            return biases_of(Observations.none())
         plane, last_s = _plane(radar.site), radar.last_s
         # A dwell from a clock that is far ahead must not take the week with it.
         if past := self.log.select(

@@ -4,7 +4,6 @@ They are two unknown constants beside the ionosphere's Gaussian process, found b
 squares. Whatever the ionosphere could have done instead widens their intervals.
 """
 
-from collections.abc import Mapping
 from typing import Annotated, TypedDict
 
 import numpy as np
@@ -29,17 +28,17 @@ class Biases(TypedDict):
     calibration_fixes: Annotated[int, "How many fixes they rest on."]
 
 
-def biases_of(by_leg: Mapping[str, Observations]) -> Biases:
-    """From the observations of many hours."""
-    information, pull, fixes = np.diag(_PRIOR_SIGMAS**-2), np.zeros(2), set()
-    lift = np.zeros(2)  # what one km more of every F height adds to `pull`
-    for leg, seen in by_leg.items():
-        if seen.reach.any():
-            layer = Ionosphere(_surest(seen), LEGS[leg], over_days=True)
-            rates, higher, departures = layer.whitened_for_biases()
-            information, pull = information + rates.T @ rates, pull + rates.T @ departures
-            lift += rates.T @ higher * (leg == "F")
-            fixes |= set(seen.source[seen.reach > 0])
+def biases_of(seen: Observations) -> Biases:
+    """From many hours' observations of F rays.
+
+    An E fix would say more, but the matcher's prior holds it so tightly that it hides these errors.
+    """
+    information, pull, lift = np.diag(_PRIOR_SIGMAS**-2), np.zeros(2), np.zeros(2)
+    if fixes := set(seen.source[seen.reach > 0]):
+        layer = Ionosphere(_surest(seen), LEGS["F"], over_days=True)
+        rates, higher, departures = layer.whitened_for_biases()
+        information += rates.T @ rates
+        pull, lift = rates.T @ departures, rates.T @ higher  # `lift` is for 1 km more of height
     covariance = np.linalg.inv(information)
     errors = covariance @ (pull + _LOWER_KM * lift)
     margins = 1.96 * np.hypot(np.sqrt(covariance.diagonal()), _CLIMATE_SIGMA_KM * covariance @ lift)

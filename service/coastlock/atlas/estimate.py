@@ -3,7 +3,7 @@
 from threading import Lock
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from coastlock.atlas.ionosphere import Ionosphere
 from coastlock.atlas.observations import Reflections, vertical_frequency_mhz
@@ -17,6 +17,7 @@ NEAREST_KM, FARTHEST_KM = 200.0, 8000.0
 _STEP_KM, _STEP_DEG = 25.0, 1.5
 _RANGES, _BEAMS = round((FARTHEST_KM - NEAREST_KM) / _STEP_KM) + 2, round(180 / _STEP_DEG) + 2
 _NODES_AT_ONCE = 256  # which keeps the matrices in the processor's cache
+_STEEPEST_RISE, _UNFOLDED_STEPS = 0.45, 14  # km of height for one of range; and over how far
 _LOWEST_KM, _HIGHEST_CRITICAL_MHZ = 85.0, 22.0
 
 
@@ -32,6 +33,7 @@ class Estimate(Propagation):
         super().__init__(radar, mode)
         self._carrier_hz, self._time_s, self._layer = carrier_hz, time_s, layer
         self._table = np.zeros((5, _RANGES * _BEAMS))
+        self._posterior = np.full_like(self._table, np.nan)
         self._is_known = np.zeros(_RANGES * _BEAMS, bool)
         self._lock = Lock()
 
@@ -70,18 +72,23 @@ class Estimate(Propagation):
         near, far = a + (b - a) * (across - beam), c + (d - c) * (across - beam)
         return np.asarray(near + (far - near) * (down - row))
 
-    def _work_out(self, nodes: np.typing.NDArray[np.intp]) -> None:
+    def _work_out(self, nodes: NDArray[np.intp]) -> None:
+        """A height that rises too fast with range would give two ranges one ground, so is cut."""
+        way, steps = MODES[self.mode], np.arange(_UNFOLDED_STEPS)[:, None]
+        steps = steps[:1] if way.leg == "F-high" else steps  # which does rise that fast
+        nearer = np.maximum(nodes - steps * _BEAMS, nodes % _BEAMS)
         with self._lock:
-            nodes = nodes[~self._is_known[nodes]]
-            for start in range(0, len(nodes), _NODES_AT_ONCE):
-                some = nodes[start : start + _NODES_AT_ONCE]
-                range_km, steer_deg = (
-                    NEAREST_KM + some // _BEAMS * _STEP_KM,
-                    some % _BEAMS * _STEP_DEG - 90,
-                )
-                points = Reflections.of(
-                    self.mode, self._time_s, self._carrier_hz, range_km, steer_deg
-                )
-                values = self._layer.at(points)
-                values[0] = values[0].clip(_LOWEST_KM)
-                self._table[:, some], self._is_known[some] = values, True
+            self._evaluate(np.unique(nearer[np.isnan(self._posterior[0, nearer])]))
+            values = self._posterior[:, nodes]
+            rise_km = _STEEPEST_RISE / way.hops * _STEP_KM * steps
+            height_km = (self._posterior[0, nearer] + rise_km).min(axis=0).clip(_LOWEST_KM)
+            values[2] += (values[0] - height_km) ** 2
+            values[0] = height_km
+            self._table[:, nodes], self._is_known[nodes] = values, True
+
+    def _evaluate(self, nodes: NDArray[np.intp]) -> None:
+        for start in range(0, len(nodes), _NODES_AT_ONCE):
+            row, beam = np.divmod(some := nodes[start : start + _NODES_AT_ONCE], _BEAMS)
+            range_km, steer_deg = NEAREST_KM + row * _STEP_KM, beam * _STEP_DEG - 90
+            points = Reflections.of(self.mode, self._time_s, self._carrier_hz, range_km, steer_deg)
+            self._posterior[:, some] = self._layer.at(points)

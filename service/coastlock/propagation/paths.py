@@ -17,7 +17,7 @@ from coastlock.earth.plane import LONE_CELL_KM, Plane, Points, turn
 
 _LONE_BEAM_DEG = 0.5
 _BISTATIC_STEPS = 60
-_NEWTON_STEPS = 25
+_NEWTON_STEPS, _WHOLE_STEPS = 45, 8
 _TOLERANCE_KM = 1e-3
 _UNSETTLED_KM = 0.02
 _LOWEST_SINE = -0.03  # of the mirror's elevation, which is a little below the real ray's
@@ -79,7 +79,7 @@ class Propagation(ABC):
             1.02 * np.abs(goal), 700 * self._way.hops
         )  # too long, so outside any skip zone
         with np.errstate(all="ignore"):
-            for _ in range(_NEWTON_STEPS):
+            for step in range(_NEWTON_STEPS):
                 here = self.ground(range_km, steer_deg)
                 miss = goal - here
                 if not (np.abs(miss) > _TOLERANCE_KM).any():
@@ -87,7 +87,9 @@ class Propagation(ABC):
                 down = self.ground(range_km + 1, steer_deg) - here
                 across = (self.ground(range_km, steer_deg + 0.02) - here) / 0.02
                 area = (down.conj() * across).imag
-                range_km = range_km + ((miss.conj() * across).imag / area).clip(-200, 200)
+                # Across a corner in the height, whole steps could swing to and fro for ever.
+                gain = 1.0 if step < _WHOLE_STEPS else 0.4
+                range_km = range_km + gain * ((miss.conj() * across).imag / area).clip(-200, 200)
                 steer_deg = (steer_deg + ((down.conj() * miss).imag / area).clip(-10, 10)).clip(
                     -90, 90
                 )
