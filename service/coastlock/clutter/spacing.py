@@ -68,6 +68,8 @@ def _other_spacing(band: Band, spectra: Pooled) -> float | None:
         return None
     bragg_lines = np.sort([each[sea, pairs[sea].argmax(axis=1)] for each in (first, second)], 0).T
     spacing = float(np.diff(bragg_lines).mean())
+    if np.diff(bragg_lines).std() > max(0.65, spacing / 20):  # the sea's does not change
+        return None
     is_double = abs(spacing / 2 - 15.5) < 2  # then it is the coast that shows the expected one
     if spacing < _FEWEST_STEPS + 1.5 or not (
         is_double or pairs.max(axis=1).sum() > 3 * expected.sum()
