@@ -17,7 +17,7 @@ NEAREST_KM, FARTHEST_KM = 200.0, 8000.0
 _STEP_KM, _STEP_DEG = 25.0, 1.5
 _RANGES, _BEAMS = round((FARTHEST_KM - NEAREST_KM) / _STEP_KM) + 2, round(180 / _STEP_DEG) + 2
 _NODES_AT_ONCE = 256  # which keeps the matrices in the processor's cache
-_STEEPEST_RISE, _UNFOLDED_STEPS = 0.45, 14  # km of height for one of range; and over how far
+_STEEPEST_RISE, _UNFOLDED_STEPS = 0.45, 22  # km of height for one of range; and over how far
 _LOWEST_KM, _HIGHEST_CRITICAL_MHZ = 85.0, 22.0
 
 
