@@ -18,6 +18,11 @@ BINARY = {"schema": {"type": "string", "format": "binary"}}
 NPZ = "application/x-npz"
 
 
+def saved_as(name: str) -> dict[str, str]:
+    """The headers of a binary answer. Without them, /docs reads it as text and corrupts it."""
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
 @cache
 def model_of(declared: Any) -> Any:
     """One of the result's typed dictionaries, as its JSON looks."""

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, create_model
 from coastlock.api.body import read_body
 from coastlock.api.context import exchange_of, in_time, service_of
 from coastlock.api.errors import error_docs
-from coastlock.api.schemas import BINARY, DWELL_ERRORS, Registration, model_of
+from coastlock.api.schemas import BINARY, DWELL_ERRORS, Registration, model_of, saved_as
 from coastlock.atlas import questions
 from coastlock.atlas.atlas import Atlas, Located
 from coastlock.atlas.biases import Biases
@@ -142,7 +142,7 @@ async def table(request: Request, question: Annotated[questions.Table, Query()])
         return (
             Response(found.csv(), media_type=CSV)
             if as_csv
-            else Response(found.netcdf(), media_type=NETCDF)
+            else Response(found.netcdf(), media_type=NETCDF, headers=saved_as("table.nc"))
         )
 
     return await _ask(request, answer, large=True)

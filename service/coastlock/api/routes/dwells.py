@@ -13,6 +13,7 @@ from coastlock.api.schemas import (
     NPZ,
     Classification,
     RegisteredClassification,
+    saved_as,
 )
 from coastlock.dwell.radar_profile import RadarProfile
 from coastlock.dwell.read import read_dwell
@@ -60,6 +61,4 @@ def _as_json(result: Result) -> Response:
 
 
 def _as_npz(result: Result) -> Response:
-    # Without this header, the page at /docs reads the file as text and corrupts it.
-    headers = {"Content-Disposition": 'attachment; filename="result.npz"'}
-    return Response(result_npz(result), media_type=NPZ, headers=headers)
+    return Response(result_npz(result), media_type=NPZ, headers=saved_as("result.npz"))
