@@ -201,3 +201,15 @@ def test_a_name_follows_its_radar_when_the_boresight_is_corrected():
     with pytest.raises(InputError, match="several sites or boresights"):
         locate(atlas, 200, radar_name="a")
     assert locate(atlas, 200, radar_name="a", **SITE)["age_s"] == 20
+
+
+@pytest.mark.parametrize(("mode", "range_km", "steer_deg"), [("F", 850, 35), ("2F", 1400, -20)])
+def test_a_steep_ray_far_off_boresight_is_found_again(watch, mode, range_km, steer_deg):
+    atlas = atlas_of(watch)
+    there = locate(atlas, 60, mode=mode, range_km=[range_km], azimuth_deg=[steer_deg])
+    back = locate(atlas, 60, mode=mode, lat=there["lat"].tolist(), lon=there["lon"].tolist())
+    assert back["range_km"] == pytest.approx([range_km], abs=0.05)
+
+
+def test_no_ray_comes_from_a_transmitter_across_the_world(watch):
+    assert set(locate(atlas_of(watch), 0, tx_lat=-27, tx_lon=-149)["mode"]) == {None}

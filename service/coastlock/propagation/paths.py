@@ -74,10 +74,10 @@ class Propagation(ABC):
     def to_radar(self, lat: ArrayLike, lon: ArrayLike) -> tuple[Doubles, Doubles]:
         """Group range and steer angle, by Newton's method; NaN where there is no path."""
         goal = self.plane.from_lat_lon(lat, lon)
-        steer_deg = (np.angle(goal, deg=True) + self._mid_steer_deg).clip(-80, 80)
-        range_km = np.hypot(
-            1.02 * np.abs(goal), 700 * self._way.hops
-        )  # too long, so outside any skip zone
+        # The first range is too long, so outside any skip zone. The first beam allows for coning,
+        # or a steep ray would begin beyond the cone's end, where no step moves it.
+        range_km = np.hypot(1.02 * np.abs(goal), 700 * self._way.hops)
+        steer_deg = np.degrees(np.arcsin((goal * turn(self._mid_steer_deg)).imag / range_km))
         with np.errstate(all="ignore"):
             for step in range(_NEWTON_STEPS):
                 here = self.ground(range_km, steer_deg)
@@ -154,7 +154,7 @@ class Propagation(ABC):
         if not self._legs_differ:
             return sine
         excess_km = self._mean_leg_km(receive_km, steer_sine, height_km) - group_km
-        return np.where(np.abs(excess_km) > _UNSETTLED_KM, np.nan, sine)
+        return np.where((np.abs(excess_km) > _UNSETTLED_KM) | (receive_km <= 0), np.nan, sine)
 
     def _receive_km(self, group_km: Doubles, steer_sine: Doubles, height_km: Doubles) -> Doubles:
         """The receiver's leg. The group range is the mean of that and the transmitter's."""
