@@ -46,3 +46,12 @@ def test_simulated_dwells_are_located_and_shown_as_such(played, beside_a_real_on
     assert (radar["id"] in monitored_radars(atlas)) != beside_a_real_one
     titles = {state.name: state.title for state in Sites(atlas, 600).states(NOON_S)}
     assert titles[radar["id"]] == "27.00°N 31.00°E, 330° (simulated)"
+
+
+@pytest.mark.parametrize("stray_s", [-NOON_S, 1e11])
+def test_a_dwell_from_a_clock_that_is_far_out_leaves_the_calibration_alone(stray_s):
+    entries = [entry(100 * n, push_km=n) for n in range(4)]
+    alone, both = atlas_of(entries), atlas_of([*entries, entry(stray_s)])
+    (radar,) = alone.radars.by_site.values()
+    assert alone.biases(radar)["calibration_fixes"] == 4
+    assert both.biases(both.radars.by_site[radar.site]) == alone.biases(radar)

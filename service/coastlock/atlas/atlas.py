@@ -137,7 +137,7 @@ class Atlas:
             Selection(radar.site, until=(time.time() + 86400, ""), newest_first=True, fields=HEAD)
         ):
             last_s = past[0].time_s
-        chosen = evidence.for_calibration(self.log, radar.site, radar.first_s, last_s)
+        chosen = evidence.for_calibration(self.log, radar.site, last_s)
         near = (
             evidence.soundings_near(self.log, plane, head.time_s, 1, 1) for head, _ in chosen[::8]
         )

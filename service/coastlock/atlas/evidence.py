@@ -80,9 +80,10 @@ def soundings_near(
     )
 
 
-def for_calibration(fix_log: FixLog, site: str, first_s: float, last_s: float) -> Chosen:
+def for_calibration(fix_log: FixLog, site: str, last_s: float) -> Chosen:
     """One `ok` fix from each slot of the radar's last week, with its sectors taking turns."""
-    first_s = max(first_s, last_s - _CALIBRATION_S)
+    week = Selection(site, since=(last_s - _CALIBRATION_S, ""), fields=HEAD)
+    first_s = min([last_s, *(head.time_s for head in fix_log.select(week))])
     slot_s = max(_SHORTEST_SLOT_S, 2 ** np.ceil(np.log2((last_s - first_s + 1) / _SLOTS)))
     visits, chosen = Counter[str](), []
     for start_s in np.arange(first_s // slot_s * slot_s, last_s + 1e-3, slot_s).tolist():
