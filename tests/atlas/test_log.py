@@ -90,6 +90,13 @@ def test_retention_counts_from_arrival_and_takes_a_radar_with_its_last_dwell(pat
     assert [span.site for span in log.spans()] == [replayed.site]
 
 
+def test_a_radar_s_times_and_names_are_those_of_the_dwells_that_are_left(path):
+    expired_s = time.time() - 91 * DAY_S
+    kept = [entry(0, name="new"), entry(60, name="new")]
+    gone = [entry(s, name=n, arrival_s=expired_s) for s, n in ((1e9, "new"), (-60, "old"))]
+    assert written(path, kept + gone).spans() == atlas_of(kept).log.spans()
+
+
 def test_past_its_size_the_log_drops_the_earliest_arrivals(path):
     entries = [each._replace(detail=bytes(4000)) for each in many(300)]
     with FixLog(path, limit_bytes=500_000) as log:

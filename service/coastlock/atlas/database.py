@@ -38,9 +38,13 @@ CREATE TABLE notes (name TEXT PRIMARY KEY, value);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-_NARROW_SPANS = """
-UPDATE spans SET first_s = max(first_s, (SELECT min(time_s) FROM entries WHERE site = spans.site))
+_IN_SPAN = """
+SELECT time_s FROM entries INDEXED BY by_site
+WHERE site = spans.site AND name = spans.name AND time_s BETWEEN first_s AND last_s ORDER BY time_s
 """
+_NARROW_SPANS = (
+    f"UPDATE spans SET first_s = ({_IN_SPAN} LIMIT 1), last_s = ({_IN_SPAN} DESC LIMIT 1)"
+)
 _DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
 _BATCH = 500  # of entries to delete or recover between two writes
 
@@ -160,7 +164,7 @@ class Database:
                 metrics.FIX_LOG_LOST.labels("size").inc(deleted)
             if deleted:
                 connection.execute(_NARROW_SPANS)
-                connection.execute("DELETE FROM spans WHERE first_s IS NULL OR first_s > last_s")
+                connection.execute("DELETE FROM spans WHERE first_s IS NULL")
         return deleted > 0
 
     def recover(self) -> bool:
