@@ -1,6 +1,7 @@
 """The operator's loop of docs/adapting.md, against a real service."""
 
 import json
+import shutil
 
 import numpy as np
 from typer.testing import CliRunner
@@ -9,6 +10,7 @@ from coastlock.cli import adapt, models  # noqa: F401
 from coastlock.cli.app import app
 from coastlock.dwell.types import UNKNOWN
 from coastlock.dwell.write import dwell_variables, npz_bytes
+from coastlock.models.model import shipped_store
 from tests.servers import Server, wait_until
 
 
@@ -16,7 +18,9 @@ def test_record_adapt_add_shadow_activate_and_roll_back(tmp_path, site_dwells):
     *recorded, later = site_dwells
     kept, out, brief = tmp_path / "recorded", tmp_path / "adapted", tmp_path / "brief.toml"
     brief.write_text("schedule = { steps = 60, batch = 64, learning_rate = 1e-3 }")
-    with Server(tmp_path, "--record-dir", kept) as server:
+    # The first model, since the second forgets too much on so brief a replay.
+    store = shutil.copytree(shipped_store() / "1", tmp_path / "store" / "1").parent
+    with Server(tmp_path, "--record-dir", kept, model_store=store) as server:
 
         def coastlock(*arguments):
             words = map(str, (*arguments, "--data-dir", server.data_dir))

@@ -9,10 +9,13 @@ from coastlock.clutter.front_ends import FrontEnd
 from coastlock_training.adaptation.site_domain import SITE
 from coastlock_training.domains import Domain, Stream, pooled
 from coastlock_training.shipped import DWELLS, simulated_domain
+from coastlock_training.simulated import Source
 
 _CHECKED_DWELLS = 0.25  # for each replayed one
 _CHECKED_CELLS = 0.1  # of a labelled source
 _FIRST_SEED = 1000  # the shipped model was trained and scored on lower ones
+# What the first shipped model learned from. It has nothing to forget of the later kinds.
+_FIRST_DWELLS: dict[Source, int] = {"calm": 3, "rough": 10, "unusual": 10, "surface-wave": 14}
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,13 @@ class Sources:
 
 def simulated_sources(front_end: FrontEnd, dwells: int, seed: int) -> Sources:
     """The simulator's kinds of dwell, in the shipped model's proportions."""
+    counts = _FIRST_DWELLS if front_end.revision == 1 else DWELLS
 
     def domains(total: float, seed: int) -> list[Domain]:
-        share = total / sum(DWELLS.values())
+        share = total / sum(counts.values())
         return [
             simulated_domain(kind, max(2, round(share * count)), seed, front_end)
-            for kind, count in DWELLS.items()
+            for kind, count in counts.items()
         ]
 
     seed = _FIRST_SEED + 2 * seed
