@@ -96,6 +96,7 @@ def test_fixes_are_filtered_paged_and_given_as_csv(server):
         refused = server.http.get(f"/v1/fixes?{query}")
         assert refused.status_code == 422
         assert f"`{query.split('=')[0]}`" in refused.json()["error"]
+        assert "Value error" not in refused.json()["error"]
 
 
 def test_locate_places_the_cells_and_goes_back(scene, client):

@@ -75,11 +75,12 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
         return error_response(error.status_code, error.detail, error.headers)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
+        reason = first["msg"].removeprefix("Value error, ")
         if first["loc"] == ("query",):  # about several parameters at once
-            return error_response(422, first["msg"].removeprefix("Value error, "))
+            return error_response(422, reason)
         value = "missing" if first["type"] == "missing" else f"{first['input']!r:.80}"
         found = f"`{[part for part in first['loc'] if isinstance(part, str)][-1]}` is {value}"
-        return error_response(422, f"{found}: {first['msg']}")
+        return error_response(422, f"{found}: {reason}")
     if isinstance(error, MemoryError):
         error = BusyError("there is no memory for this request now")
     status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
