@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from coastlock.atlas.entry import iso_time
 from coastlock.atlas.soundings import Sounding
 from tests.atlas.made import HEIGHTS_KM, NOON_S, atlas_of, entry, level_layer, parabola_mhz, sector
 
@@ -33,7 +34,7 @@ def day(boresight_deg=0.0, delay_km=0.0, sounded=False):
                 "plasma_mhz": parabola_mhz(peak_km).tolist(),
             }
             sounding = Sounding(
-                lat=33, lon=27, time=NOON_S + 7200 * n, height_sigma_km=3, **profile
+                lat=33, lon=27, time=iso_time(NOON_S + 7200 * n), height_sigma_km=3, **profile
             )
             entries.append(sounding.entry(NOON_S))
     return atlas_of(entries).describe()[0]

@@ -60,12 +60,20 @@ def test_a_giro_export_gives_its_complete_and_confident_rows(encoding):
         (json.dumps(PLACE | PROFILE | {"height_km": [1, 2]}), "equal length"),
         (json.dumps(PLACE | PROFILE | {"height_km": (HEIGHTS_KM / 10).tolist()}), "peaks"),
         ("[1]", "objects"),
+        (json.dumps(PLACE | SCALED | {"time": 739433.5}), "`time` is 739433.5: expected ISO"),
+        (json.dumps(PLACE | SCALED | {"time": "202406300030"}), "expected ISO"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_faulty_sounding_is_refused_with_its_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         read_soundings(text.encode())
+
+
+@pytest.mark.parametrize("time", ["20240630", "20240630T020000+0200", "2024-06-30 00:00"])
+def test_a_sounding_s_time_is_read_as_a_dwell_s_is(time):
+    (found,) = entries_of(PLACE | SCALED | {"time": time})
+    assert iso_time(found.time_s) == "2024-06-30T00:00:00Z"
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)

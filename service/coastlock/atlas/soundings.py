@@ -6,12 +6,14 @@ from datetime import datetime
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from coastlock.atlas.entry import SOUNDING, Entry, first_id, packed, seconds_of
 from coastlock.atlas.observations import Observations, Reflections
+from coastlock.dwell.times import instant_of
 from coastlock.dwell.types import Doubles
 from coastlock.earth.plane import Plane
+from coastlock.errors import InputError
 from coastlock.propagation.stratified import Fan
 
 _HEIGHTS_KM = np.arange(60.0, 700, 2)
@@ -53,6 +55,15 @@ class Sounding(BaseModel):
     @classmethod
     def _lower(cls, given: object) -> object:
         return {str(k).lower(): v for k, v in given.items()} if isinstance(given, dict) else given
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _instant(cls, time: object) -> datetime:
+        """As a dwell's is read. Pydantic would take 20250314 for a count of seconds from 1970."""
+        try:
+            return instant_of(time.isoformat() if isinstance(time, datetime) else str(time))
+        except InputError:
+            raise ValueError("expected ISO 8601 text, such as 2025-03-14T09:30:00Z") from None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
