@@ -1,6 +1,6 @@
 """Errors of boresight and delay, put into simulated days and then estimated from their fixes.
 
-python -m benchmarks.calibration [--days 20] [--cache FOLDER]
+python -m benchmarks.calibration [--days N] [--cache FOLDER]
 """
 
 import argparse
