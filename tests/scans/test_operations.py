@@ -13,7 +13,7 @@ from coastlock import Client
 from coastlock.dwell.read import read_dwell
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.earth.land_mask import LandMask
-from coastlock.models.model import shipped_store
+from coastlock.models.model import latest_shipped
 from coastlock.scans.private_redis import PrivateRedis
 from coastlock.simulation.scenes import simulate_scene
 from tests import forms
@@ -75,7 +75,7 @@ def test_a_scan_is_answered_with_its_own_mask_whatever_the_worker_has(tmp_path):
     mask = LandMask.from_file(tmp_path / "ours.npz")
     scene = simulate_scene(np.random.default_rng(0), looking_at(0, -120), land_mask=mask)
     file = npz_bytes(dwell_variables(scene.dwell))
-    shutil.copytree(shipped_store() / "1", tmp_path / "renumbered" / "7")
+    shutil.copytree(latest_shipped(), tmp_path / "renumbered" / "7")
     with ExitStack() as stack:
         redis = stack.enter_context(RedisServer())
         log, store = tmp_path / "worker.log", tmp_path / "renumbered"
