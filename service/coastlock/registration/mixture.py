@@ -13,11 +13,12 @@ _NEGLIGIBLE_INFORMATION = 1e-4  # as from one reading with an error of 100 km
 
 @dataclass(frozen=True)
 class Family:
-    """Gaussians with one covariance. Their means are zero but for the first few coefficients."""
+    """Gaussians with one covariance. Their means lie at `centre`, but for the first few numbers."""
 
     log_odds: Doubles  # [member]
     means: Doubles  # [member, few]
     covariance: Doubles
+    centre: Doubles | float = 0.0
 
 
 class Posterior:
@@ -67,7 +68,9 @@ class _Update:
         self._cross = design @ family.covariance
         self._root = np.linalg.cholesky(self._cross @ design.T + np.eye(len(design)))
         # A member's whitened innovation is this matrix times (its mean, 1).
-        columns = np.column_stack([-design[:, :few], readings])
+        columns = np.column_stack(
+            [-design[:, :few], readings - (design * family.centre).sum(axis=1)]
+        )
         self._innovation = solve_triangular(self._root, columns, lower=True, check_finite=False)
         form = self._innovation.T @ self._innovation
         squares = np.einsum("mf,mf->m", means @ form[:few, :few] + 2 * form[few, :few], means)
@@ -84,7 +87,7 @@ class _Update:
             solve_triangular(self._root.T, innovation, check_finite=False) @ self._cross
         )
         total[: len(mean)] += mean
-        return total
+        return total + weights.sum() * self.family.centre
 
     def spread(self, weights: Doubles, about: Doubles) -> Doubles:
         """The sum of the members' second moments."""
@@ -93,7 +96,7 @@ class _Update:
         gain = solve_triangular(self._root, self._cross, lower=True, check_finite=False).T
         members = np.column_stack([self.family.means, np.ones(len(weights))])
         to_gap = gain @ self._innovation + np.column_stack(
-            [np.eye(len(about), members.shape[1] - 1), -about]
+            [np.eye(len(about), members.shape[1] - 1), self.family.centre - about]
         )
         between = to_gap @ (members.T * weights @ members) @ to_gap.T
         return np.asarray(weights.sum() * (self.family.covariance - gain @ gain.T) + between)

@@ -16,36 +16,11 @@ from coastlock.registration.cells import Cells, RadarCells
 from coastlock.registration.channel import Channel
 from coastlock.registration.curve_odds import hint_odds, likely_curves, thinned
 from coastlock.registration.curves import RANGES_KM
+from coastlock.registration.departures import Structure, covariance_of, departures
 from coastlock.registration.field import Field
 from coastlock.registration.mixture import Family
 
 
-@dataclass(frozen=True)
-class Structure:
-    """A Gaussian field of one scale: the standard deviations of `along` and `across`, in km.
-
-    A tilt pushes echoes towards the side where the layer is higher. So `across` is the sideways
-    slope of a field that has this `coupling` with `along`.
-    """
-
-    along_km: float
-    across_km: float
-    coupling: float
-    down_scale_km: float
-    across_scale_km: float
-
-
-_GRADIENTS = Structure(20, 11, 0.9, 1300, 1400)
-_LARGE_WAVES = Structure(2.2, 4.4, 0.7, 400, 360)
-_MEDIUM_WAVES = Structure(0.36, 0.7, 0.2, 200, 170), Structure(0.1, 0.5, 0.5, 450, 95)
-# Strengths of large and of medium waves, their odds, and the shift's usual ripple in Hz at 10 MHz.
-_ACTIVITY = (
-    (0.25, 0.4, 0.35, 0.016),
-    (1, 1, 0.3, 0.028),
-    (2.1, 3.2, 0.22, 0.04),
-    (4, 10, 0.13, 0.055),
-)
-_RIPPLE_SPREAD = 0.7  # of its logarithm
 # Each of the next two has its planes, its ripples, and the odds of each strength of ripple.
 # A mirror's tilt is free of its height.
 _MIRROR = (
@@ -110,14 +85,15 @@ def prior_of(
     together = _normalised(np.append(log_odds, mirror_log_odds + np.log(mirror_odds)))
     log_odds, mirror_log_odds = np.split(together, [len(log_odds)])
     families = _rippled(field, mirror_log_odds, mirrors, *_MIRROR)
-    curves, waves = heights_km - base_km, _waves(dwell, channel, field)
+    curves, expected_km = heights_km - base_km, np.exp(_normalised(log_odds)) @ heights_km
+    centre, waves = departures(dwell, channel, cells, field, expected_km)
     spacing = (field.curve_km[1] - field.curve_km[0]) / (RANGES_KM[1] - RANGES_KM[0])
     stepped = np.abs(np.diff(curves[:, 2:])).max(axis=1, initial=0) > _STEP_KM * spacing**0.5
     for chosen, wiggle in ((~stepped, _WIGGLE), (stepped, _STEP_WIGGLE)):
         if chosen.any():
             fine = _curve_covariance(field, *wiggle)
             families += [
-                Family(log_odds[chosen] + log_odd, curves[chosen], covariance + fine)
+                Family(log_odds[chosen] + log_odd, curves[chosen], covariance + fine, centre)
                 for log_odd, covariance in waves
             ]
     broad = waves[-1][1] + _curve_covariance(field, *_SHAPE_WIGGLE) + families[0].covariance / 2
@@ -133,30 +109,10 @@ def _rippled(
     ripples: Sequence[Structure],
     strengths: Mapping[float, float],
 ) -> list[Family]:
-    plane, ripple = _covariance(field, *planes), _covariance(field, *ripples)
+    plane, ripple = covariance_of(field, *planes), covariance_of(field, *ripples)
     return [
         Family(log_odds + np.log(odds), means, plane + size**2 * ripple)
         for size, odds in strengths.items()
-    ]
-
-
-def _waves(dwell: Dwell, channel: Channel | None, field: Field) -> list[tuple[float, Doubles]]:
-    """The log odds and covariance of each activity. The shift tells a disturbed hour by ripples."""
-    steady = _covariance(field, _GRADIENTS)
-    large, medium = _covariance(field, _LARGE_WAVES), _covariance(field, *_MEDIUM_WAVES)
-    large_size, medium_size, odds, ripple_hz = np.array(_ACTIVITY).T
-    log_odds = np.log(odds)
-    if channel and dwell.axis:
-        slope_hz, waves_hz = (hz * 1e7 / dwell.axis.carrier_hz for hz in channel.shift_waves())
-        seen_hz = np.sqrt(np.square(waves_hz[channel.usable]).mean()) + 1e-3
-        log_odds = _normalised(
-            log_odds
-            + np.log(np.exp(-((np.log(seen_hz / ripple_hz) / _RIPPLE_SPREAD) ** 2) / 2) + 0.05)
-        )
-        steady += _shift_covariance(field, field.smoothed(slope_hz), field.smoothed(waves_hz))
-    return [
-        (log_odd, steady + a**2 * large + b**2 * medium)
-        for log_odd, a, b in zip(log_odds, large_size, medium_size, strict=True)
     ]
 
 
@@ -177,36 +133,6 @@ def _normalised(log_odds: Doubles) -> Doubles:
     return np.asarray(log_odds - np.log(np.exp(log_odds - log_odds.max()).sum()) - log_odds.max())
 
 
-def _covariance(field: Field, *structures: Structure) -> Doubles:
-    covariance, split = np.zeros((field.size, field.size)), len(field.curve_km)
-    for s in structures:
-        x = (field.down_km[:, None] - field.down_km) / s.down_scale_km
-        y = (field.across_km[:, None] - field.across_km) / s.across_scale_km
-        both = s.coupling * s.along_km * s.across_km * y
-        pairs = np.array([[s.along_km**2 + 0 * y, both], [-both, s.across_km**2 * (1 - y**2)]])
-        blocks = np.einsum("ik,fgjl->fijgkl", np.exp(-(x**2) / 2), pairs * np.exp(-(y**2) / 2))
-        covariance[split:, split:] += blocks.reshape(field.size - split, -1)
-    return covariance
-
-
 def _curve_covariance(field: Field, size_km: float, scale_km: float) -> Doubles:
     gaps = (field.curve_km[:, None] - field.curve_km) / scale_km
     return np.pad(size_km**2 * np.exp(-(gaps**2) / 2), (0, field.size - len(gaps)))
-
-
-def _shift_covariance(field: Field, slope_hz: Doubles, waves_hz: Doubles) -> Doubles:
-    """The shift is the rate of the phase path, and the push is that path's sideways slope.
-
-    So under a travelling wave the fields are multiples of the shift and of its integral along
-    range. The coast finds the multiples, whose spreads here are in km per Hz at 10 MHz.
-    """
-    patterns = []
-    for hz, push, height, integral in ((waves_hz, 50, 20, 18), (slope_hz, 16, 26, 20)):
-        summed = (hz.cumsum(axis=0) - hz / 2) * (field.down_km[1] - field.down_km[0]) / 1000
-        patterns += [
-            field.of(0, 0, push * hz),
-            field.of(0, height * hz, 0),
-            field.of(0, integral * (summed - summed.mean()), 0),
-        ]
-    vectors = np.array(patterns)
-    return vectors.T @ vectors

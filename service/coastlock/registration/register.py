@@ -9,7 +9,7 @@ from coastlock.earth.plane import Plane
 from coastlock.errors import InputError
 from coastlock.propagation.mirror import Mirror, nominal_positions
 from coastlock.propagation.paths import PropagationModel
-from coastlock.registration import verdict
+from coastlock.registration import climatology, verdict
 from coastlock.registration.cells import RadarCells, cells_of
 from coastlock.registration.curves import Library
 from coastlock.registration.fix import Fix
@@ -67,4 +67,5 @@ def warm_up() -> None:
     import scipy.special  # noqa: F401
 
     Library.load("F")
+    climatology.table()
     LandMask.world().surface(*Plane(0, 0).to_lat_lon([0]))
