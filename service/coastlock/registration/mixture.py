@@ -7,7 +7,7 @@ import numpy as np
 
 from coastlock.dwell.types import Doubles
 
-_NEGLIGIBLE_WEIGHT = 3e-3
+_NEGLIGIBLE_WEIGHT = 2e-4
 _NEGLIGIBLE_INFORMATION = 1e-4  # as from one reading with an error of 100 km
 
 
@@ -53,9 +53,17 @@ class Posterior:
         # The likelihood at the mean over the evidence: what the fit cost the prior, in nats.
         self.prior_cost = float(-left @ left / 2 - peak - np.log(total))
 
-    def covariance(self) -> Doubles:
-        """Within the members and between them."""
-        return np.asarray(sum(update.spread(weight, self.mean) for update, weight in self._parts))
+    def covariance(self, evening: float = 1.0) -> Doubles:
+        """Within the members and between them.
+
+        Within them, each family's weight is raised to the power `evening`.
+        """
+        shares = np.array([weight.sum() for _, weight in self._parts]) ** evening
+        spreads = (
+            update.spread(weight, self.mean, share)
+            for (update, weight), share in zip(self._parts, shares / shares.sum(), strict=True)
+        )
+        return np.asarray(sum(spreads))
 
 
 class _Update:
@@ -89,8 +97,8 @@ class _Update:
         total[: len(mean)] += mean
         return total + weights.sum() * self.family.centre
 
-    def spread(self, weights: Doubles, about: Doubles) -> Doubles:
-        """The sum of the members' second moments."""
+    def spread(self, weights: Doubles, about: Doubles, share: float) -> Doubles:
+        """The sum of the members' second moments, with this `share` of their own covariance."""
         from scipy.linalg import solve_triangular
 
         gain = solve_triangular(self._root, self._cross, lower=True, check_finite=False).T
@@ -99,4 +107,4 @@ class _Update:
             [np.eye(len(about), members.shape[1] - 1), self.family.centre - about]
         )
         between = to_gap @ (members.T * weights @ members) @ to_gap.T
-        return np.asarray(weights.sum() * (self.family.covariance - gain @ gain.T) + between)
+        return np.asarray(share * (self.family.covariance - gain @ gain.T) + between)

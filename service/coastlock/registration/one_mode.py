@@ -25,6 +25,7 @@ _WIDEST_PUSH_KM = 62.0
 _EDGE_KM = 10.0  # past the heights in reach
 _SURELY_E_KM = 1900.0  # of group range; beyond it, E may have sunk below the horizon
 _STALE_LEVELS = 0.13  # a mean change in the coast's land shares
+_EVENING = 0.33  # of the odds of waves, since a short coast can look calm in a disturbed hour
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def match_one_mode(
         if match is not best
     ]
     match = _by_line_powers(matcher, best, prior, clutter_map)
-    covariance = verdict.inflation(best, classes, misfit) * match.posterior.covariance()
+    covariance = verdict.inflation(best, classes, misfit) * match.posterior.covariance(_EVENING)
     doubt = in_doubt(cells, classes, channel, match.share)
     doubt |= (clutter_map.usable & (clutter_map.strongest > 0)).ravel()
     if isinstance(cells, RadarCells) and cells.base_km.mean() + along_km < TOP_OF_E_KM:

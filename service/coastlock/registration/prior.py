@@ -26,7 +26,7 @@ from coastlock.registration.mixture import Family
 _MIRROR = (
     (Structure(0, 12.5, 0, 6000, 18000), Structure(24, 0, 0, 2000, 8000)),
     (Structure(0.9, 0.25, 0, 90, 120), Structure(1.1, 0.3, 0, 260, 260)),
-    {0.9: 0.45, 2.5: 0.2, 7.0: 0.35},
+    {0.9: 0.3, 3.5: 0.35, 7.0: 0.35},
 )
 # Without the geometry, a height error shows as a stretch along range and a spreading fan.
 _PLACED = (
