@@ -46,7 +46,10 @@ def test_the_posterior_is_bayes_rule_member_by_member(readings):
     rng = np.random.default_rng(readings)
     design, seen, at = rng.normal(size=(readings, 6)), rng.normal(size=readings), rng.normal(size=6)
     roots = rng.normal(size=(2, 6, 6))
-    families = [Family(rng.normal(size=4), rng.normal(size=(4, 2)), r @ r.T) for r in roots]
+    families = [
+        Family(rng.normal(size=4), rng.normal(size=(4, 2)), r @ r.T, rng.normal(size=6))
+        for r in roots
+    ]
     found = Posterior(families, at, design.T @ design, design.T @ (seen - design @ at))
 
     weights, means, moments = [], [], []
@@ -54,7 +57,7 @@ def test_the_posterior_is_bayes_rule_member_by_member(readings):
         covariance = np.linalg.inv(np.linalg.inv(family.covariance) + design.T @ design)
         foretold = design @ family.covariance @ design.T + np.eye(readings)
         for log_odds, mean in zip(
-            family.log_odds, np.pad(family.means, [(0, 0), (0, 4)]), strict=True
+            family.log_odds, np.pad(family.means, [(0, 0), (0, 4)]) + family.centre, strict=True
         ):
             fit = multivariate_normal.pdf(seen, design @ mean, foretold) if readings else 1
             weights.append(np.exp(log_odds) * fit)
