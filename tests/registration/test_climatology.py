@@ -13,7 +13,7 @@ from coastlock.registration.field import Field
 from coastlock.simulation.scenes import site_geometry
 
 
-@pytest.mark.parametrize("month", [3, 12])  # a month of the table, and one between its two ends
+@pytest.mark.parametrize("month", [6, 1])  # a month of the table, and one between its two ends
 def test_the_table_follows_pyiri_between_its_nodes_and_over_the_antimeridian(month):
     lat, lon = np.linspace(-70, 70, 40), (np.linspace(100, 460, 40) + 180) % 360 - 180
     f2, *_ = PyIRI.main_library.IRI_monthly_mean_par(

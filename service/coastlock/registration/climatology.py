@@ -16,7 +16,7 @@ from coastlock.dwell.types import Doubles
 
 FILE = Path(__file__).with_name("climatology.npz")
 
-_MONTHS = 1, 3, 5, 7, 9, 11
+_MONTHS = 2, 4, 6, 8, 10, 12  # with both solstices, between which the seasons change evenly
 _LAT_DEG, _LON_DEG = np.arange(-90.0, 91, 3), np.arange(-180.0, 180, 15)
 _STEPS = np.array([1.0, 0.005])  # of the table's two quantities
 _MARGIN = 4  # columns repeated beyond the antimeridian
@@ -27,7 +27,7 @@ def f2_peak(time: datetime, lat: Doubles, lon: Doubles) -> Doubles:
     from scipy.ndimage import map_coordinates
 
     clock = time.astimezone(UTC).timetuple()
-    season = (clock.tm_yday - 15) / 365.25 * len(_MONTHS)
+    season = (clock.tm_yday - 46) / 365.25 * len(_MONTHS)
     maps = _between(_between(table(), season), clock.tm_hour + clock.tm_min / 60)
     maps = np.pad(maps * _STEPS[:, None, None], ((0, 0), (0, 0), (_MARGIN, _MARGIN)), "wrap")
     places = [

@@ -95,7 +95,7 @@ class _Update:
             solve_triangular(self._root.T, innovation, check_finite=False) @ self._cross
         )
         total[: len(mean)] += mean
-        return total + weights.sum() * self.family.centre
+        return np.asarray(total + weights.sum() * self.family.centre)
 
     def spread(self, weights: Doubles, about: Doubles, share: float) -> Doubles:
         """The sum of the members' second moments, with this `share` of their own covariance."""

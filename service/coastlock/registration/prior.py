@@ -20,7 +20,6 @@ from coastlock.registration.departures import Structure, covariance_of, departur
 from coastlock.registration.field import Field
 from coastlock.registration.mixture import Family
 
-
 # Each of the next two has its planes, its ripples, and the odds of each strength of ripple.
 # A mirror's tilt is free of its height.
 _MIRROR = (
