@@ -219,7 +219,7 @@ def _draw_ground(figure: SubFigure, fix: Fix, cells: Doubles, land_mask: LandMas
         entries = [
             Patch(color=colours[k], label=_MODE_LABEL.format(**m)) for k, m in enumerate(modes)
         ]
-        axes.legend(handles=entries, fontsize=8)
+        axes.legend(handles=entries, fontsize=8, loc="upper center", bbox_to_anchor=(0.5, -0.18))
     return key
 
 
