@@ -52,7 +52,7 @@ class Fitter:
         ground, fields = self._state(coefficients, unknowns)
         land, _ = self._look(ground, every)
         is_near = spread((land.max(axis=0) > 0.02) & (land.min(axis=0) < 0.98), layers.f.grid)
-        which = np.flatnonzero(usable & (is_near | (every % _PURE_STRIDE == 0)))
+        which = np.flatnonzero(usable & (is_near | (usable.cumsum() % _PURE_STRIDE == 1)))
         if len(which) > _MOST_CELLS:
             which = np.sort(np.random.default_rng(0).choice(which, _MOST_CELLS, replace=False))
 
@@ -113,9 +113,8 @@ class Fitter:
         return self.layers.ground(coefficients, of_e), self.shares.fields(of_shares)
 
     def _look(self, ground: Ground, which: Indices) -> tuple[Doubles, Points]:
-        modes = len(ground.places)
-        land, gradient = self.chart.share(np.tile(which, modes), ground.places[:, which].ravel())
-        return land.reshape(modes, -1), gradient.reshape(modes, -1)
+        looks = [self.chart.share(which, places[which]) for places in ground.places]
+        return np.array([land for land, _ in looks]), np.array([gradient for _, gradient in looks])
 
     def _expect(self, which: Indices, land: Doubles, fields: Doubles) -> tuple[Doubles, Doubles]:
         """The balance, and its rates [4, cell] with the land share, the gain and each leak."""

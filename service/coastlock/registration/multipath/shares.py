@@ -17,6 +17,7 @@ _EDGE_ROWS, _EDGE_LEVEL = 3, 0.85  # a step of the power's logarithm that marks 
 _USUAL_LEAK = -6.0  # the logarithm of the share of one line that falls in the other's band
 _LEAK_SIGMAS = 1.2, 0.8  # of that logarithm: over the dwell, and in patches
 _STEP_ODDS, _PATCH_ODDS = 0.3, 0.8  # the usual changes in the log odds of E
+_MOST_NODES = 128, 32
 _ABSENT = 10.0  # log odds
 
 
@@ -30,41 +31,43 @@ class Shares:
     def __init__(self, cells: RadarCells, balance: Balance) -> None:
         from scipy.special import expit
 
-        range_km, beams = cells.axes_km[0], cells.grid[1]
-        one, far = np.ones((len(cells.range_km), 1)), cells.range_km - range_km.mean()
+        # The bases are kept at a sample of the cells, so that they do not grow with the dwell.
+        (rows, row), (columns, column) = map(_sample, cells.grid, _MOST_NODES)
+        self._node = (row[:, None] * len(columns) + column).ravel()
+        range_km, across_km, beams = cells.axes_km[0][rows], cells.axes_km[1][columns], len(columns)
+        one, far = np.ones((len(rows) * beams, 1)), (range_km - range_km.mean()).repeat(beams)
         # A layer takes over at some range, so the odds may step.
         knots_km = np.arange(range_km.min() + 25, range_km.max(), max(50, np.ptp(range_km) / 24))
         steps = expit((range_km[:, None] - knots_km) / 12)
-        edges, edge_odds = _edges(range_km, balance)
-        steps = np.hstack([_STEP_ODDS * (steps - steps.mean(axis=0)), 2 * edges]).repeat(
-            beams, axis=0
-        )
-        broad = _patches(cells, 300, 400)
+        edges, edge_odds = _edges(cells.axes_km[0], balance)
+        steps = np.hstack([_STEP_ODDS * (steps - steps.mean(axis=0)), 2 * edges[rows]])
+        fine = np.kron(bumps(range_km, 200, 7), bumps(across_km, 300, 5))
+        broad = np.kron(bumps(range_km, 300, 7), bumps(across_km, 400, 5))
         self._bases = [
-            np.hstack(
-                [steps, 2 * one, far[:, None] / 700, _PATCH_ODDS * _patches(cells, 200, 300)]
-            ),
-            np.hstack([0.4 * one, 0.35 * bumps(range_km, 200, 6).repeat(beams, axis=0)]),
+            np.hstack([steps.repeat(beams, 0), 2 * one, far[:, None] / 700, _PATCH_ODDS * fine]),
+            np.hstack([0.4 * one, 0.35 * bumps(range_km, 200, 6).repeat(beams, 0)]),
             np.hstack([1.2 * one, 0.6 * broad]),
             *2 * [np.hstack([_LEAK_SIGMAS[0] * one, _LEAK_SIGMAS[1] * broad])],
         ]
         ends = np.cumsum([0, *(basis.shape[1] for basis in self._bases)])
         self._parts, self.size = list(map(slice, ends, ends[1:])), int(ends[-1]) + 1
         self._heavy_tailed = np.append(np.arange(len(knots_km)), ends[1])
-        self._edge_odds = (edges @ edge_odds).repeat(beams)
+        self._edge_odds = (edges @ edge_odds).repeat(cells.grid[1])
         self._means = np.array([0, 0, balance.gain, _USUAL_LEAK, _USUAL_LEAK])[:, None]
         self._horizon = np.exp(((cells.range_km - _HORIZON_KM) / _HORIZON_WIDTH_KM).clip(-20, 3))
 
     def fields(self, unknowns: Doubles) -> Doubles:
         """[5, cell]."""
-        fields = [b @ unknowns[part] for b, part in zip(self._bases, self._parts, strict=True)]
+        nodes = [b @ unknowns[part] for b, part in zip(self._bases, self._parts, strict=True)]
+        fields = np.take(nodes, self._node, axis=1)
         fields[0] += self._edge_odds - self._beyond_horizon(unknowns)
         return np.asarray(fields + self._means)
 
     def jacobian(self, which: Indices, unknowns: Doubles, rates: Doubles) -> Doubles:
         """[cell, unknown]: of what changes by `rates` [5, cell] with the fields."""
         beyond = self._beyond_horizon(unknowns)[which]
-        parts = (b[which] * rate[:, None] for b, rate in zip(self._bases, rates, strict=True))
+        nodes = self._node[which]
+        parts = (b[nodes] * rate[:, None] for b, rate in zip(self._bases, rates, strict=True))
         return np.column_stack([*parts, -0.8 * rates[0] * beyond * (beyond < _ABSENT)])
 
     def precisions(self, unknowns: Doubles) -> Doubles:
@@ -81,7 +84,8 @@ class Shares:
 
     def through(self, which: Indices, log_odds: Doubles, precision: Doubles) -> Doubles:
         """The unknowns whose log odds in some cells exceed the expected by about so much."""
-        unknowns, part, design = np.zeros(self.size), self._parts[0], self._bases[0][which]
+        unknowns, part = np.zeros(self.size), self._parts[0]
+        design = self._bases[0][self._node[which]]
         information, force = design.T * precision @ design, design.T @ (precision * log_odds)
         for _ in range(3):
             prior = np.diag(self.precisions(unknowns)[part])
@@ -90,10 +94,11 @@ class Shares:
 
     def odds_sigma(self, unknowns: Doubles, covariance: Doubles) -> Doubles:
         """[cell]: the standard deviation of the log odds."""
-        used = np.append(np.arange(self._parts[0].stop), -1)
-        design = np.column_stack([self._bases[0], -0.8 * self._beyond_horizon(unknowns).clip(0, 3)])
-        variance: Doubles = np.einsum("cu,cu->c", design @ covariance[np.ix_(used, used)], design)
-        return np.sqrt(variance)
+        basis, part = self._bases[0], self._parts[0]
+        own = np.einsum("nu,nu->n", basis @ covariance[part, part], basis)[self._node]
+        shared = (basis @ covariance[part, -1])[self._node]
+        rate = -0.8 * self._beyond_horizon(unknowns).clip(0, 3)
+        return np.asarray(np.sqrt(own + 2 * rate * shared + rate**2 * covariance[-1, -1]))
 
     def _beyond_horizon(self, unknowns: Doubles) -> Doubles:
         return np.asarray(np.minimum(self._horizon * np.exp(0.8 * unknowns[-1]), _ABSENT))
@@ -114,9 +119,10 @@ def bumps(x_km: Doubles, scale_km: float, most: int) -> Doubles:
     return np.asarray(basis / np.linalg.norm(basis, axis=1, keepdims=True))
 
 
-def _patches(cells: RadarCells, down_km: float, across_km: float) -> Doubles:
-    down, across = map(bumps, cells.axes_km, (down_km, across_km), (7, 5))
-    return np.asarray(np.kron(down, across), float)
+def _sample(count: int, most: int) -> tuple[Indices, Indices]:
+    """At most so many of an axis's indices, and the place among them that stands for each."""
+    stride = -(-count // most)
+    return np.arange(0, count, stride), np.arange(count) // stride
 
 
 def _edges(range_km: Doubles, balance: Balance) -> tuple[Doubles, Doubles]:
