@@ -87,25 +87,25 @@ def mode_fixes(fitter: Fitter, fits: Sequence[Fit], nominal: Positions) -> list[
     gap_km = np.abs(fit.ground.places[0] - fit.ground.places[1])
     errors_km = np.where(for_e_and_f >= 0, [error_km for _, error_km in fixes], gap_km)
     expected_km = np.vdot(chances, errors_km) / (chances.sum() + 0.1 * usable.sum())
-    if expected_km > _MOST_EXPECTED_KM or all(fix.status == "refused" for fix, _ in fixes):
+    if expected_km > _MOST_EXPECTED_KM:
         raise verdict.RefusalError(TANGLED)
 
     e, f = (fix for fix, _ in fixes)
     every_fix = [e, f, *(_mixed(e, f, layers.f, fit, mode) for mode in (2, 3))]
     contends = np.vstack([for_e_and_f > -_CONTENDS_SIGMAS * sigma, np.zeros((2, len(sigma)), bool)])
-    is_misled = (
-        (np.abs(fit.land - (shares * fit.land).sum(axis=0)) > 0.03)
-        & ~contends[:2].all(axis=0)
-        & ~doubt
-    )
-    unmixed = np.where(is_misled, fit.land, np.nan)
-    return [
+    is_misled = np.abs(fit.land - (shares * fit.land).sum(axis=0)) > 0.03
+    is_sure = ~(contends[:2].all(axis=0) | doubt) & [[fix.status == "ok"] for fix in every_fix]
+    unmixed = np.where(is_misled & is_sure, fit.land, np.nan)
+    modes = [
         ModeFix(name, fix, *(v.reshape(grid) for v in (share, share > _REACHES, may, land)))
         for name, fix, share, may, land in zip(
             NAMES, every_fix, shares, contends, unmixed, strict=True
         )
         if share[usable].mean() > _NAMED or (may & usable).any()
     ]
+    if all(mode.fix.status == "refused" for mode in modes):
+        raise verdict.RefusalError(TANGLED)
+    return modes
 
 
 def _fix(
