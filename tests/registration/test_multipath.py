@@ -152,3 +152,19 @@ def test_a_high_ray_with_a_shift_of_its_own_is_named_and_placed():
     ]
     assert [(mode["name"], mode["share"]) for mode in modes] == [("F", 0.75), ("F-high", 0.25)]
     assert max(mode_errors_km(*pair).mean() for pair in zip(modes, truths, strict=True)) < 2.5
+
+
+def test_cells_before_the_skip_edge_of_two_hops_are_given_to_one():
+    geometry = looking_at(*AEGEAN, away_km=2700, first_range_km=2600, grid=(60, 24))
+    one, two = by_mode(geometry, "F", 260), by_mode(geometry, "2F", 280)
+    clutter_map = paint(np.concatenate([one.land_share[:5], two.land_share[5:]]))
+    for line in (clutter_map.echoes.land, clutter_map.echoes.sea):
+        line[:5] /= 30
+    fix = fix_of(geometry, clutter_map)
+    assert [(m["name"], m["status"]) for m in fix.fields["modes"]] == [
+        ("2F", "ok"),
+        ("F", "refused"),
+    ]
+    assert np.median(errors_km(fix.corrected, one)[:4]) < 30
+    assert held(fix, one)[:5].all()
+    assert errors_km(fix.corrected, two)[7:].mean() < 3

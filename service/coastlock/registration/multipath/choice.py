@@ -20,6 +20,7 @@ from coastlock.registration.multipath.overlap import shows_other_layer
 from coastlock.registration.multipath.search import search
 from coastlock.registration.multipath.separated import with_separated
 from coastlock.registration.multipath.shares import mode_shares
+from coastlock.registration.multipath.two_hops import with_one_hop
 from coastlock.registration.multipath.verdict import TANGLED, explains, mode_fixes
 from coastlock.registration.one_mode import Matched, match_one_mode
 from coastlock.registration.refine import coast_weights
@@ -55,7 +56,10 @@ def find_modes(
             hops = RadarCells(Mirror(radar, mode="2F"))
             two = match_one_mode(dwell, hops, clutter_map, land_mask, "2F")
             if (one is None or two.cost < one.cost) and (fix := two.fix(nominal)).status == "ok":
-                return with_separated(fix, dwell, clutter_map, land_mask)
+                apart = with_separated(fix, dwell, clutter_map, land_mask)
+                if len(apart) > 1 or clutter_map.echoes is None:
+                    return apart
+                return with_one_hop(apart[0], radar, Balance(clutter_map))
 
     layered: list[ModeFix] = []
     if clutter_map.echoes and _may_hold_both_layers(radar):

@@ -33,8 +33,9 @@ _FEWEST_COAST_CELLS = 20
 _NAMED, _REACHES = 0.02, 0.002
 _SEEN = {"E": 0.02, "F": 0.15}  # a weaker F is too easily mistaken for the mixed paths
 _CONTENDS_SIGMAS = 1.1
+_FOCUS_ODDS, _FOCUS_KM = 1.2, 70.0
 _DOMINANT_ODDS = 1.4  # the log odds at which a mode has two thirds of the echo
-_MOST_EXPECTED_KM = 11.0
+_MOST_EXPECTED_KM = 9.0
 _INFLATION = 1.3  # of the variance
 _UNFIXED_KM = {"E": 0.0, "F": 8.0}  # added to the likely error of a mode that was refused
 _MIXED_ERROR_KM = 3.0
@@ -73,6 +74,9 @@ def mode_fixes(fitter: Fitter, fits: Sequence[Fit], nominal: Positions) -> list[
     of_rest = _INFLATION * fit.loose + fit.gain.T @ of_f @ fit.gain
     of_e = layers.e_patterns @ of_rest[:split, :split] @ layers.e_patterns.T
     sigma = fitter.shares.odds_sigma(fit.unknowns[split:], of_rest[split:, split:])
+    # F may be focused just past its skip edge, which is often near a dwell's first range.
+    into_km = layers.f.range_km - layers.f.range_km.min()
+    sigma = np.hypot(sigma, _FOCUS_ODDS * np.exp(-into_km / _FOCUS_KM))
     for_e_and_f = np.array([log_odds, -log_odds])
     contradicted = np.abs(_smoothed(fit.residuals, grid)) > _CONTRADICTION
     doubt = _smoothed(contradicted.astype(float), grid, 7) > 0.2
