@@ -5,7 +5,7 @@ import pytest
 import redis
 
 from coastlock.errors import InputError, QueueUnavailableError, UnfitRedisError
-from coastlock.scans.connection import Connection
+from coastlock.scans.connection import RedisConnection
 from coastlock.scans.queue import ScanQueue
 from coastlock.settings import Settings
 from tests.scans.rig import RedisServer, free_port
@@ -28,13 +28,13 @@ def ping(connection):
 def test_a_redis_that_could_lose_scans_is_refused_unless_accepted(options, reason, caplog):
     with RedisServer(*options) as server:
         with pytest.raises(UnfitRedisError, match=f"{reason}.*--accept-lossy-redis"):
-            ping(Connection(server.url, 5))
-        assert ping(Connection(server.url, 5, accept_lossy=True))
+            ping(RedisConnection(server.url, 5))
+        assert ping(RedisConnection(server.url, 5, accept_lossy=True))
     assert reason in caplog.records[-1].risks
 
 
 def test_redis_is_checked_again_after_an_outage(redis_server):
-    connection = Connection(redis_server.url, 5)
+    connection = RedisConnection(redis_server.url, 5)
     assert ping(connection)
     redis_server.kill()
     with pytest.raises(QueueUnavailableError, match="not available"):
@@ -47,16 +47,16 @@ def test_redis_is_checked_again_after_an_outage(redis_server):
 def test_a_call_to_a_hung_redis_has_a_deadline(redis_server):
     redis_server.process.send_signal(signal.SIGSTOP)
     with pytest.raises(QueueUnavailableError, match="Timeout"):
-        ping(Connection(redis_server.url, 0.1))
+        ping(RedisConnection(redis_server.url, 0.1))
 
 
 def test_no_message_holds_the_password():
     with RedisServer("--requirepass", "right") as server:
-        assert ping(Connection(server.url.replace("//", "//:right@"), 5))
+        assert ping(RedisConnection(server.url.replace("//", "//:right@"), 5))
         with pytest.raises(UnfitRedisError, match="password") as wrong:
-            ping(Connection(server.url.replace("//", "//:hunter2@"), 5))
+            ping(RedisConnection(server.url.replace("//", "//:hunter2@"), 5))
     with pytest.raises(InputError, match="percent-encoded") as malformed:
-        Connection("redis://:hunter2/x@localhost", 5)
+        RedisConnection("redis://:hunter2/x@localhost", 5)
     assert "hunter2" not in f"{wrong.value} {malformed.value}"
 
 
@@ -73,7 +73,7 @@ def test_no_message_holds_the_password():
 )
 def test_a_url_that_would_be_misread_is_refused_before_any_connection(url):
     with pytest.raises(InputError, match="not valid") as refusal:
-        Connection(url, 5)
+        RedisConnection(url, 5)
     assert "hunter2" not in str(refusal.value)
 
 

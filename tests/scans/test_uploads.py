@@ -72,4 +72,4 @@ def test_room_grows_with_the_cells_and_is_limited():
     rooms = [each.result_room_bytes for each in read(form(("a", small), ("b", large)))]
     assert rooms[1] - rooms[0] >= 4996 * len(",255" + ",-1.2345678901234567e-10" * 3)
     with pytest.raises(TooLargeError, match="10000 cells"):
-        read(form(("a", large), ("b", large)), limits=Settings(max_body_mib=2))
+        read(form(("a", large), ("b", large)), limits=Settings(max_body_mib=1))

@@ -19,7 +19,7 @@ from coastlock.console.summary import DwellSummary
 from coastlock.dwell.write import npz_bytes
 from coastlock.errors import QueueFullError, QueueUnavailableError
 from coastlock.pipeline import Result
-from coastlock.scans.connection import Connection
+from coastlock.scans.connection import RedisConnection
 from coastlock.scans.queue import PREFIX
 from coastlock.settings import MIB, Settings
 
@@ -106,10 +106,10 @@ class Receiver:
             log.exception("a worker's dwell could not be shown in the console")
 
 
-def _connect(settings: Settings) -> Connection:
+def _connect(settings: Settings) -> RedisConnection:
     assert settings.redis_url is not None
     url = settings.redis_url.get_secret_value()
-    return Connection(url, settings.redis_timeout_s, accept_lossy=settings.accept_lossy_redis)
+    return RedisConnection(url, settings.redis_timeout_s, accept_lossy=settings.accept_lossy_redis)
 
 
 def _channel(client: Any) -> str:

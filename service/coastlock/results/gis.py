@@ -12,7 +12,7 @@ from coastlock.earth.unplaced import completed
 from coastlock.pipeline import Result
 from coastlock.registration.fix import ModeFields
 from coastlock.results.formats import answer_of, flat_values
-from coastlock.results.schema import Field, fields_of, flat_fields, without_cells
+from coastlock.results.schema import Declaration, fields_of, flat_fields, without_cells
 from coastlock.results.summary import csv_text
 
 _DEGREE_DIGITS = 5  # about a metre
@@ -96,7 +96,7 @@ def _columns(result: Result) -> dict[str, list[Any]]:
     return {name: np.ravel(column).tolist() for name, column in columns.items()}
 
 
-def _rounded(values: dict[str, Any], fields: dict[str, Field], count: int) -> dict[str, Any]:
+def _rounded(values: dict[str, Any], fields: dict[str, Declaration], count: int) -> dict[str, Any]:
     """The per-cell fields, as None where they are absent."""
     return {
         name: np.round(values[name].astype(float), _DIGITS.get(field.units, _DEGREE_DIGITS))

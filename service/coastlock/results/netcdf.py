@@ -15,7 +15,7 @@ from coastlock.pipeline import Result
 from coastlock.registration.fix import Status
 from coastlock.registration.modes import MOST_MODES
 from coastlock.results.formats import result_arrays
-from coastlock.results.schema import MODE_PREFIX, Field, flat_fields
+from coastlock.results.schema import MODE_PREFIX, Declaration, flat_fields
 
 _GRID = ("range", "azimuth")
 _DIMENSIONS = {
@@ -109,7 +109,7 @@ def _padded(values: Array) -> Array:
     return np.concatenate([values, np.full((MOST_MODES - len(values), *values.shape[1:]), blank)])
 
 
-def _attributes(field: Field, values: Array) -> dict[str, Any]:
+def _attributes(field: Declaration, values: Array) -> dict[str, Any]:
     attributes: dict[str, Any] = {"long_name": field.meaning}
     if field.units or values.dtype.kind == "f":
         attributes["units"] = field.units or "1"

@@ -95,7 +95,7 @@ class Scan(TypedDict):
 
 
 @dataclass(frozen=True)
-class Field:
+class Declaration:
     """One field's declaration, taken apart."""
 
     name: str
@@ -127,18 +127,18 @@ class Field:
 
 
 @cache
-def fields_of(schema: Any) -> dict[str, Field]:
+def fields_of(schema: Any) -> dict[str, Declaration]:
     """The fields of one of the typed dictionaries, in their order."""
     fields = {}
     for name, kind in get_type_hints(schema, include_extras=True).items():
         if get_origin(kind) in (Required, NotRequired):
             (kind,) = get_args(kind)
         kind, meaning = get_args(kind) if get_origin(kind) is Annotated else (kind, "")
-        fields[name] = Field(name, kind, meaning, name in schema.__required_keys__)
+        fields[name] = Declaration(name, kind, meaning, name in schema.__required_keys__)
     return fields
 
 
-def flat_fields(*, with_extras: bool = False) -> dict[str, Field]:
+def flat_fields(*, with_extras: bool = False) -> dict[str, Declaration]:
     """Those of the map and of the fix side by side, as files hold them.
 
     The extras include each field of the modes, which has a first axis that runs over them.

@@ -63,7 +63,7 @@ def _is_passing(error: redis.ResponseError) -> bool:
     return isinstance(error, redis.ReadOnlyError) or any(word in str(error) for word in passing)
 
 
-class Connection:
+class RedisConnection:
     """Safe to share between threads. No call is retried here, and each has a deadline."""
 
     def __init__(self, url: str, timeout_s: float, *, accept_lossy: bool = False) -> None:

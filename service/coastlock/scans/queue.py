@@ -19,7 +19,7 @@ from coastlock.errors import (
     TooLargeError,
 )
 from coastlock.results.formats import json_bytes
-from coastlock.scans.connection import Connection
+from coastlock.scans.connection import RedisConnection
 from coastlock.scans.records import Finished, Job, Load, Outcome, Scan, Terms, Upload
 from coastlock.settings import MIB, Settings
 
@@ -38,7 +38,7 @@ class ScanQueue:
     """Any call may raise `QueueUnavailableError`."""
 
     def __init__(self, url: str, settings: Settings) -> None:
-        self._redis = Connection(
+        self._redis = RedisConnection(
             url, settings.redis_timeout_s, accept_lossy=settings.accept_lossy_redis
         )
         self._script = self._redis.script(Path(__file__).with_suffix(".lua").read_bytes())

@@ -20,6 +20,7 @@ from coastlock.settings import MIB, Settings
 # The longest JSON of a label, a confidence and a mode, then of a position and its error for the
 # cell and for each of its modes.
 _CELL_BYTES = 32 + 42 * (1 + MOST_MODES)
+_USUAL_CELL_BYTES = 112  # with one mode
 _FIXED_BYTES = 4096
 _LONGEST_NAME = 255
 
@@ -41,7 +42,7 @@ def read_uploads(
 
     uploads: list[Upload] = []
     cells, held_bytes = 0, len(body)
-    most_cells = settings.max_body_mib * MIB // _CELL_BYTES  # the answer is one body too
+    most_cells = settings.max_body_mib * MIB // _USUAL_CELL_BYTES  # the answer is one body too
     for name, file in files:
         claim.reuse(held_bytes)  # one file's working memory is free before the next is read
         for content, own_cells in _dwells(file, claim, radar):
