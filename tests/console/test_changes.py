@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.console.actions import enter, open_view
+from tests.servers import wait_until
 
 
 def test_a_change_does_what_was_confirmed(console, quiet_server):
@@ -28,6 +29,7 @@ def test_a_change_does_what_was_confirmed(console, quiet_server):
     expect(dialog.get_by_role("button", name="Cancel")).to_be_disabled()
     page.keyboard.press("Escape")
     expect(dialog).to_contain_text("Working")
+    wait_until(lambda: page.title() and sent)  # routes are handed over only during a call
     sent[0].continue_()
     expect(page.locator("#serving")).to_have_text("model 1 on CPU")
 

@@ -57,6 +57,12 @@ def test_a_radars_lock_follows_all_its_sectors_and_its_pace(dwells, lock):
     assert site.lock == lock
 
 
+def test_a_radar_whose_fixes_last_longer_may_pause_for_longer():
+    atlas = atlas_of(every(2, -80))
+    locks = [Sites(atlas, stale_s).states(NOON_S)[0].lock for stale_s in (3000, 3600)]
+    assert locks == ["silent", "locked"]
+
+
 def test_pages_hold_each_fix_once_although_many_share_a_time():
     dwells = [seen(-(n // 7), serial=n) for n in range(330)]
     atlas, found, until_s = atlas_of(dwells), [], np.inf

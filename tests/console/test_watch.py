@@ -27,7 +27,8 @@ def redis():
 
 @pytest.fixture
 def server(serve, redis, tmp_path):
-    service = serve(redis_url=redis.url, workers=0, redis_timeout_s=2)
+    # No radar falls silent, however slowly the test runs.
+    service = serve(redis_url=redis.url, workers=0, redis_timeout_s=2, stale_fix_s=86400)
     with WorkerProcess(tmp_path / "worker.log", redis.url, tmp_path / "store"), service:
         wait_until(lambda: redis.client.pubsub_channels("coastlock:*console*"))
         yield service

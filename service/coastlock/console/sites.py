@@ -18,7 +18,8 @@ from coastlock.errors import NotInLogError
 Lock = State | Literal["partial", "silent"]
 
 _PACE_DWELLS = 60
-_SILENT_PAUSES, _SHORTEST_SILENCE_S, _FIRST_SILENCE_S = 3, 15.0, 60.0
+_SILENT_PAUSES = 3
+_SHORTEST_SILENCE, _FIRST_SILENCE = 1 / 40, 1 / 10  # as shares of the age of a stale fix
 
 
 class SectorLock(BaseModel):
@@ -83,7 +84,7 @@ class Sites:
             for sector, entry in found
         ]
         arrivals_s = [head.arrival_s for head in heads]
-        is_silent = now_s - max(arrivals_s) > min(silence_s(arrivals_s), self._stale_s)
+        is_silent = now_s - max(arrivals_s) > silence_s(arrivals_s, self._stale_s)
         return SiteState(
             name=radar.id,
             title=_title(radar),
@@ -118,12 +119,13 @@ def lock_of(sectors: set[State]) -> Lock:
     return "holding" if "holding" in sectors else "locked"
 
 
-def silence_s(arrivals_s: list[float]) -> float:
+def silence_s(arrivals_s: list[float], stale_fix_s: float) -> float:
     """How long a radar of this pace may pause. Its longest pause is taken for an outage."""
     pauses_s = np.sort(np.diff(np.unique(arrivals_s)))
     if not len(pauses_s):
-        return _FIRST_SILENCE_S
-    return max(_SHORTEST_SILENCE_S, _SILENT_PAUSES * float(pauses_s[-2:][0]))
+        return _FIRST_SILENCE * stale_fix_s
+    usual_s = pauses_s[-2:][0]
+    return float(np.clip(_SILENT_PAUSES * usual_s, _SHORTEST_SILENCE * stale_fix_s, stale_fix_s))
 
 
 def _middle(entry: Entry) -> tuple[int, int]:
