@@ -5185,6 +5185,10 @@ components:
           type: boolean
           title: Is Visited
           description: False if the radar has lately looked only elsewhere.
+        is_coastless:
+          type: boolean
+          title: Is Coastless
+          description: It is `unlocked`, and the chart has no coast in it.
         last_ok_at_s:
           anyOf:
           - type: number
@@ -5197,6 +5201,7 @@ components:
       - name
       - lock
       - is_visited
+      - is_coastless
       - last_ok_at_s
       - latest
       title: SectorLock
@@ -5363,11 +5368,12 @@ components:
             - unlocked
           - type: string
             enum:
+            - coastal
             - partial
             - silent
           title: Lock
-          description: 'That of its visited sectors. `partial`: only some have a recent ok fix. `silent`:
-            its dwells have stopped.'
+          description: 'That of its visited sectors. `partial`: only some have a recent ok fix. `coastal`:
+            all are locked but the coastless ones. `silent`: its dwells have stopped.'
         first_time_s:
           type: number
           title: First Time S

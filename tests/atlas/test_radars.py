@@ -8,6 +8,7 @@ from coastlock.atlas.questions import Fixes
 from coastlock.console.sites import Sites
 from coastlock.results.formats import json_bytes
 from tests.atlas.made import NOON_S, SITE, atlas_of, entry, errors_km, locate, sector, solution
+from tests.painted import WORLD
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,7 @@ def test_simulated_dwells_are_located_and_shown_as_such(played, beside_a_real_on
     assert errors_km(found, solution(sector(), 340, 20)).mean() < 3
     assert "simulated" in found["warnings"][0]
     assert (radar["id"] in monitored_radars(atlas)) != beside_a_real_one
-    titles = {state.name: state.title for state in Sites(atlas, 600).states(NOON_S)}
+    titles = {state.name: state.title for state in Sites(atlas, WORLD, 600).states(NOON_S)}
     assert titles[radar["id"]] == "27.00°N 31.00°E, 330° (simulated)"
 
 

@@ -10,6 +10,7 @@ from coastlock.atlas.entry import first_id, packed
 from coastlock.console import history
 from coastlock.console.sites import Sites
 from tests.atlas.made import NOON_S, atlas_of, entry, sector
+from tests.painted import WORLD
 
 FIX = {"dwell_id": None, "model_version": "1", "carrier_hz": 12e6, "reason": "made"}
 FIX |= {"range_offset_km": 3, "cross_range_offset_km": 4, "covariance_km2": [[4, 0], [0, 9]]}
@@ -17,7 +18,8 @@ MODES = [
     {"name": name, "status": status, "virtual_height_km": km, "virtual_height_sigma_km": 2}
     for name, status, km in (("F", "ok", 300), ("E", "refused", 110))
 ]
-REFUSALS = {deg: entry(0, sector(deg), status="refused") for deg in (-20, 0, 20)}
+SAHARA_DEG = -70
+REFUSALS = {deg: entry(0, sector(deg), status="refused") for deg in (SAHARA_DEG, -20, 0, 20)}
 
 
 def seen(seconds, status="ok", mid_deg=0, serial=0):
@@ -45,6 +47,10 @@ def every(step_s, last_s, *look):
         ([*every(4, -1), *every(4, -3, "refused", 20)], "partial"),
         ([*every(4, -3), *every(4, -1, "refused", 20)], "partial"),
         ([*every(4, -1), seen(-900, "refused", 20)], "locked"),  # no longer visited
+        ([seen(-5), seen(-3, "refused", SAHARA_DEG)], "coastal"),
+        ([seen(-9), seen(-5, "refused"), seen(-3, "refused", SAHARA_DEG)], "holding"),
+        ([seen(-9), seen(-5, "refused", 20), seen(-3, "refused", SAHARA_DEG)], "partial"),
+        ([seen(-3, "refused", SAHARA_DEG)], "unlocked"),
         (every(2, -20), "silent"),
         (every(120, -200), "locked"),  # its usual pace
         (every(120, -400), "silent"),
@@ -53,13 +59,13 @@ def every(step_s, last_s, *look):
     ],
 )
 def test_a_radars_lock_follows_all_its_sectors_and_its_pace(dwells, lock):
-    (site,) = Sites(atlas_of(dwells), stale_fix_s=600).states(NOON_S)
+    (site,) = Sites(atlas_of(dwells), WORLD, stale_fix_s=600).states(NOON_S)
     assert site.lock == lock
 
 
 def test_a_radar_whose_fixes_last_longer_may_pause_for_longer():
     atlas = atlas_of(every(2, -80))
-    locks = [Sites(atlas, stale_s).states(NOON_S)[0].lock for stale_s in (3000, 3600)]
+    locks = [Sites(atlas, WORLD, stale_s).states(NOON_S)[0].lock for stale_s in (3000, 3600)]
     assert locks == ["silent", "locked"]
 
 

@@ -31,7 +31,7 @@ def result():
 
 def test_the_coverage_has_each_layer_and_a_point_each_mode(result):
     atlas = atlas_of([KeptDwell.of(result).entry])
-    sites = Sites(atlas, stale_fix_s=600)
+    sites = Sites(atlas, WORLD, stale_fix_s=600)
     radar = sites.called(sites.states(time.time())[0].name)
     found = coverage(atlas, radar, sites.sectors(radar), Backdrops(WORLD))
     (sector,) = Coverage.model_validate_json(json_bytes(found)).sectors

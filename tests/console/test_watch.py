@@ -52,12 +52,13 @@ def test_a_watch(page, server, redis, scene, sea_sector, open_sea, file_of):
     look(sea_sector, MARKUP)
 
     # The sector without a fix is neither hidden nor unplaced, and a new radar takes nothing over.
-    expect(cards).to_have_text(["Part lock"])
+    expect(cards).to_have_text(["Coast lock"])
     look(open_sea, "other radar")
-    expect(cards).to_have_text(["Part lock", "No lock"])
+    expect(cards).to_have_text(["Coast lock", "No lock"])
     expect(page).to_have_title("No lock · Coastlock")
     sea, coast = page.locator(".sector-row").all()
     expect(sea).to_contain_text("placed from neighbours")
+    expect(sea).to_contain_text("No coast")
     expect(coast).to_contain_text("Locked")
     expect(page.locator("#coverage .sector")).to_have_count(2)
     radii_km = [float(row.locator("b").inner_text()[1:-3]) for row in (coast, sea)]

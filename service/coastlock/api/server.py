@@ -61,7 +61,8 @@ def serve(settings: Settings) -> None:
         scans = parts.enter_context(ScanService(settings, engine, atlas.log))
         guard = Guard(settings.api_key, settings.admin_key or folder.ensure_admin_key())
         app, url = create_app(), _url(listener)
-        backdrops, sites = Backdrops(engine.land_mask), Sites(atlas, settings.stale_fix_s)
+        backdrops = Backdrops(engine.land_mask)
+        sites = Sites(atlas, engine.land_mask, settings.stale_fix_s)
         app.state.service = Service(settings, engine, guard, scans, recent, backdrops, atlas, sites)
         gc.freeze()  # a full collection would otherwise walk every imported module, mid-request
         is_serving = parts.enter_context(_serving(app, listener, settings))

@@ -1,7 +1,7 @@
 """Whether each radar of the fix log is locked to the coast, sector by sector."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 import numpy as np
@@ -11,13 +11,18 @@ from coastlock.atlas.atlas import MOST_RADARS, MOST_SECTORS, Atlas
 from coastlock.atlas.database import Selection
 from coastlock.atlas.entry import HEAD, NO_SITE, Entry, site_of
 from coastlock.atlas.radars import Radar, Sector, State, sectors_of, seen_s
+from coastlock.console.coverage import spread
 from coastlock.console.summary import DwellSummary
 from coastlock.dwell.names import shown
+from coastlock.dwell.types import SEA
+from coastlock.earth.land_mask import LandMask
 from coastlock.errors import NotInLogError
+from coastlock.propagation.mirror import nominal_positions
 
-Lock = State | Literal["partial", "silent"]
+Lock = State | Literal["coastal", "partial", "silent"]
 
 _PACE_DWELLS = 60
+_CHART_SAMPLES = 64  # along each side of a sector
 _SILENT_PAUSES = 3
 _SHORTEST_SILENCE, _FIRST_SILENCE = 1 / 40, 1 / 10  # as shares of the age of a stale fix
 
@@ -26,6 +31,7 @@ class SectorLock(BaseModel):
     name: str
     lock: State = Field(description="As `state` in `/v1/radars`.")
     is_visited: bool = Field(description="False if the radar has lately looked only elsewhere.")
+    is_coastless: bool = Field(description="It is `unlocked`, and the chart has no coast in it.")
     last_ok_at_s: float | None
     latest: DwellSummary
 
@@ -35,7 +41,7 @@ class SiteState(BaseModel):
     title: str
     lock: Lock = Field(
         description="That of its visited sectors. `partial`: only some have a recent ok fix. "
-        "`silent`: its dwells have stopped."
+        "`coastal`: all are locked but the coastless ones. `silent`: its dwells have stopped."
     )
     first_time_s: float = Field(description="Of its earliest dwell in the log.")
     heard_at_s: float = Field(description="When its last dwell arrived.")
@@ -47,8 +53,9 @@ class SiteState(BaseModel):
 class Sites:
     """A page asks every second, so a radar's sectors are read again only once it has new dwells."""
 
-    def __init__(self, atlas: Atlas, stale_fix_s: float) -> None:
+    def __init__(self, atlas: Atlas, land_mask: LandMask, stale_fix_s: float) -> None:
         self._atlas, self._stale_s = atlas, stale_fix_s
+        self._lacks_coast = lru_cache(2 * MOST_SECTORS)(partial(_lacks_coast, land_mask))
         self._sectors = lru_cache(2 * MOST_RADARS)(self._read_sectors)
 
     def called(self, name: str) -> Radar:
@@ -78,6 +85,7 @@ class Sites:
                 name=entry.sector,
                 lock=sector.state(now_s - self._stale_s),
                 is_visited=seen_s(entry) >= looked_s - self._stale_s,
+                is_coastless=not sector.latest_ok and self._lacks_coast(entry),
                 last_ok_at_s=sector.latest_ok and seen_s(sector.latest_ok),
                 latest=DwellSummary.logged(entry).named(self._atlas.radars),
             )
@@ -88,7 +96,7 @@ class Sites:
         return SiteState(
             name=radar.id,
             title=_title(radar),
-            lock="silent" if is_silent else lock_of({s.lock for s in sectors if s.is_visited}),
+            lock="silent" if is_silent else lock_of([s for s in sectors if s.is_visited]),
             first_time_s=radar.first_s,
             heard_at_s=max(arrivals_s),
             last_ok_at_s=max(filter(None, (s.last_ok_at_s for s in sectors)), default=None),
@@ -110,13 +118,16 @@ class Sites:
         return sorted(found, key=lambda pair: _middle(pair[1]))
 
 
-def lock_of(sectors: set[State]) -> Lock:
-    """A radar's, from the states that its sectors are in. No good one hides a bad one."""
-    if not sectors & {"locked", "holding"}:
-        return "stale" if "stale" in sectors else "unlocked"
-    if sectors & {"stale", "unlocked"}:
+def lock_of(sectors: list[SectorLock]) -> Lock:
+    """A radar's. No good sector hides a bad one, and none without a coast hides a loss of lock."""
+    states = {sector.lock for sector in sectors if not sector.is_coastless}
+    if not states & {"locked", "holding"}:
+        return "stale" if "stale" in states else "unlocked"
+    if states & {"stale", "unlocked"}:
         return "partial"
-    return "holding" if "holding" in sectors else "locked"
+    if "holding" in states:
+        return "holding"
+    return "coastal" if any(sector.is_coastless for sector in sectors) else "locked"
 
 
 def silence_s(arrivals_s: list[float], stale_fix_s: float) -> float:
@@ -126,6 +137,15 @@ def silence_s(arrivals_s: list[float], stale_fix_s: float) -> float:
         return _FIRST_SILENCE * stale_fix_s
     usual_s = pauses_s[-2:][0]
     return float(np.clip(_SILENT_PAUSES * usual_s, _SHORTEST_SILENCE * stale_fix_s, stale_fix_s))
+
+
+def _lacks_coast(land_mask: LandMask, entry: Entry) -> bool:
+    """By the chart, since a dwell's own map also shows no coast when its echo is misread."""
+    if entry.site == NO_SITE:
+        return False
+    at = nominal_positions(spread(entry.radar(), _CHART_SAMPLES, _CHART_SAMPLES))
+    is_sea = land_mask.surface(at.lat, at.lon) == SEA
+    return bool(is_sea.all() or not is_sea.any())
 
 
 def _middle(entry: Entry) -> tuple[int, int]:

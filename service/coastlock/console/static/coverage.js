@@ -68,13 +68,14 @@ export function showCoverage(state, site) {
 const isFollowed = ({ name }) => !place.sector || name === place.sector;
 
 /** How a sector is shown. One without a recent fix of its own is placed by those that have one. */
-function standing({ lock, is_visited }, site) {
+function standing({ lock, is_visited, is_coastless }, site) {
+  const word = is_coastless ? "No coast" : LOCKS[lock][1];
   const isRecent = (state) => state === "locked" || state === "holding";
   if (site.lock === "silent") return { tone: "bad", word: "Silent" };
   if (!isRecent(lock) && site.sectors.some((other) => isRecent(other.lock))) {
-    return { tone: "idle", word: is_visited ? LOCKS[lock][1] : "Not visited", isBorrowed: true };
+    return { tone: "idle", word: is_visited ? word : "Not visited", isBorrowed: true };
   }
-  return { tone: LOCKS[lock][0], word: LOCKS[lock][1] };
+  return { tone: LOCKS[lock][0], word };
 }
 
 const radius = ({ error95_km }) => (error95_km == null ? "" : `±${fixed(error95_km, error95_km < 10 ? 1 : 0)} km`);
