@@ -5358,6 +5358,9 @@ components:
         title:
           type: string
           title: Title
+        is_simulated:
+          type: boolean
+          title: Is Simulated
         lock:
           anyOf:
           - type: string
@@ -5399,6 +5402,7 @@ components:
       required:
       - name
       - title
+      - is_simulated
       - lock
       - first_time_s
       - heard_at_s

@@ -215,3 +215,20 @@ def test_a_file_is_tried_with_a_profile_and_drawn_without_its_skip_zone(console,
     drawn = console.locator(".cells").evaluate_all("all => all.map(p => p.getAttribute('d'))")
     assert drawn and not any("NaN" in path or "null" in path for path in drawn)
     assert console.errors == []
+
+
+def test_beside_a_real_radar_a_simulation_that_has_ended_raises_no_alarm(page, quiet_server):
+    state = quiet_server.http.get("/v1/console").json()
+    site = {"heard_at_s": state["now_s"], "last_ok_at_s": None, "sectors": []}
+    site["latest"] = {"time_s": state["now_s"], "fix": {"status": "ok"}}
+    state["sites"] = [
+        site | {"name": name, "title": name, "lock": lock, "is_simulated": name == "played"}
+        for name, lock in (("played", "silent"), ("real", "locked"))
+    ]
+    page.route("**/v1/console", lambda route: route.fulfill(json=state))
+    page.goto(quiet_server.url)
+    enter(page, "API key", "key")
+    expect(page).to_have_title("Locked · Coastlock")
+    expect(page.locator("#following strong")).to_have_text("real")
+    del state["sites"][1]
+    expect(page).to_have_title("Silent · Coastlock")

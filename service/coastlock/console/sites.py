@@ -39,6 +39,7 @@ class SectorLock(BaseModel):
 class SiteState(BaseModel):
     name: str = Field(description="Its `id` in `/v1/radars`.")
     title: str
+    is_simulated: bool
     lock: Lock = Field(
         description="That of its visited sectors. `partial`: only some have a recent ok fix. "
         "`coastal`: all are locked but the coastless ones. `silent`: its dwells have stopped."
@@ -96,6 +97,7 @@ class Sites:
         return SiteState(
             name=radar.id,
             title=_title(radar),
+            is_simulated=radar.is_simulated,
             lock="silent" if is_silent else lock_of([s for s in sectors if s.is_visited]),
             first_time_s=radar.first_s,
             heard_at_s=max(arrivals_s),

@@ -58,7 +58,11 @@ function rank(kind, name) {
   return names.includes(name) ? names.indexOf(name) : names.push(name) - 1;
 }
 
-const isCurrent = (site, { now_s }) => now_s - site.heard_at_s < FORGOTTEN_S;
+/** Beside a real radar, a simulation is neither followed first nor raises an alarm when it ends. */
+function isCurrent(site, { now_s, sites }) {
+  const isHeard = ({ heard_at_s }) => now_s - heard_at_s < FORGOTTEN_S;
+  return isHeard(site) && !(site.is_simulated && sites.some((other) => isHeard(other) && !other.is_simulated));
+}
 
 function sitesOf(state) {
   const hasUnregistered = [place.site, ...(met.get("sites") ?? [])].includes(UNREGISTERED.name) || state.dwells.some((note) => !note.fix);
