@@ -48,6 +48,10 @@ def test_a_change_does_what_was_confirmed(console, quiet_server):
     assert active() == "1"
 
     server.http.post("/v1/models/2/shadow", headers=server.admin)
+    expect(page.get_by_role("button", name="Stop shadow version 2")).to_be_visible()
+    press("Shadow version 3")
+    expect(dialog).to_contain_text("Version 2 stops shadowing")
+    press("Cancel")
     for version in "23":
         (server.settings["model_store"] / version / "model.onnx").write_bytes(b"damaged")
     expect(page.locator("#model-news")).to_contain_text("version 3, which is damaged")

@@ -39,7 +39,9 @@ const CHANGES = {
   }),
   shadow: (version) => ({
     title: `Shadow version ${version}?`,
-    effect: "It also classifies live dwells, for comparison. No answer changes.",
+    effect: `It also classifies live dwells, for comparison. No answer changes.${
+      overview.shadow ? ` Version ${overview.shadow.version} stops shadowing, and its comparison is discarded.` : ""
+    }`,
     verb: "Start shadow",
     route: `${version}/shadow`,
   }),
