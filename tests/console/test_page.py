@@ -115,6 +115,15 @@ def test_on_a_phone_a_cell_shows_near_its_map_and_no_panel_jumps(console, scene,
     expect(page.locator("#fix .reason")).to_contain_text("Open sea")
 
 
+def test_a_cell_never_stands_beside_another_dwells_map(console, scene, open_sea, file_of):
+    console.route("**/cells", lambda route: None)  # a slow line
+    tried(console, file_of(scene))
+    expect(console.locator("#cell-facts")).to_contain_text("corrected to")
+    console.route("**/cells/*/*", lambda route: None)
+    tried(console, file_of(open_sea), name="sea")
+    assert console.locator("#cell-facts").inner_text() == ""
+
+
 def test_a_dwell_is_dropped_or_simulated_and_studied_by_keyboard(console, scene, file_of, tmp_path):
     page = console
     devtools = page.context.new_cdp_session(page)

@@ -8,7 +8,8 @@ import { fixed, percent, position, sentence } from "./format.js";
 import { chosenCell } from "./maps.js";
 import { line } from "./mesh.js";
 
-const [oneCell, allCells] = [new Query(), new Query()];
+const allCells = new Query();
+let [oneCell, subject] = [null, null];
 
 /** The page takes its own copy of a held dwell's cells, which nothing in the service can take away. */
 export function showCell(dwell, isHeld) {
@@ -16,10 +17,14 @@ export function showCell(dwell, isHeld) {
   if (!dwell.labels) return showNothing("This dwell's map and spectra are not kept. Only its fix is in the log.");
   const [row, beam] = chosenCell(dwell);
   const path = `console/dwells/${dwell.note.id}/cells`;
+  // Until the next comes, a cell stays on show only beside its own dwell, or the next of a live sector.
+  const now = isHeld ? dwell.note.id : `${dwell.note.site} ${dwell.note.sector}`;
+  if (now !== subject) [oneCell, subject] = [new Query(), now];
   const copy = isHeld && allCells.of(path).value;
   const { value, error } = copy ? { value: pick(copy, row, beam) } : oneCell.of(`${path}/${row}/${beam}`, { stillFits: () => true });
   if (error) showNothing(sentence(error.message));
   else if (value) show(value, dwell);
+  else showNothing("Loading…");
 }
 
 function pick({ bins, bragg_hz, probabilities, domain_weights, ...byCell }, row, beam) {
