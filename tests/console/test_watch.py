@@ -65,6 +65,11 @@ def test_a_watch(page, server, redis, scene, sea_sector, open_sea, file_of):
     assert radii_km[0] < 5 < radii_km[1] < 50
 
     site = server.http.get("/v1/console").json()["sites"][0]["name"]
+    (radar,) = server.http.get("/v1/radars", params={"radar": site}).json()["radars"]
+    expect(page.locator("#calibration")).to_contain_text("from 1 of the week's fixes")
+    errors = re.findall(r"error (\S+)", page.locator("#calibration").inner_text().replace("−", "-"))
+    assert float(errors[0]) == pytest.approx(radar["boresight_error_deg"], abs=0.01)
+    assert float(errors[1]) == pytest.approx(radar["delay_error_km"], abs=0.51)
     centre = server.http.get("/v1/console/coverage", params={"site": site}).json()["backdrop"]
     km = Plane(*centre["centre"]).from_lat_lon(scene.truth.lat[24, 12], scene.truth.lon[24, 12])
     page.mouse.click(*on_screen(page, "#coverage", [float(km.imag), float(km.real)]))

@@ -12,9 +12,10 @@ import { LOCKS, sectorColour } from "./sites.js";
 import { heightSeries, Trend } from "./trend.js";
 
 const EVERY_S = 10;
+const CALIBRATION_EVERY_S = 120;
 const STEP_PIXELS = 20;
 
-const [coverage, located] = [new Query(), new Query()];
+const [coverage, located, radars] = [new Query(), new Query(), new Query()];
 const lastHour = new Trend($("#last-hour"), (points) => heightSeries(points, 2));
 const form = $("#point form");
 const map = new MapView($("#coverage svg"), {
@@ -59,6 +60,7 @@ export function showCoverage(state, site) {
   if (value) showMap(value, sectors.filter((sector) => sector.mesh), site, state.now_s);
   fill($("#sectors .scroll"), sectors.map((sector) => row(sector, site, state.now_s)));
   showPoint(value && site);
+  fill($("#calibration"), value && calibration(site));
   const curves = value && sectors.filter(isFollowed).flatMap(({ name, heights = [] }) => heights.map((curve) => ({ ...curve, name })));
   fill($("#layers header .quiet"), "Middle beams, 95 % bands");
   showHeights($("#layers .plot"), curves, ({ name }) => sectorColour(site, name), value ? "No ray reaches this sector." : "");
@@ -117,6 +119,19 @@ function row(sector, site, nowS) {
     html("span", { class: "name quiet" }, facts(about)),
     html("b", { class: "number" }, radius(sector)),
     html("span", { class: "name quiet why", title: why }, why),
+  );
+}
+
+/** The radar's steady errors, with their 95 % intervals. */
+function calibration({ name }) {
+  const { value } = radars.of(pathOf("radars", { radar: name }), { everyS: CALIBRATION_EVERY_S });
+  const radar = value?.radars.find(({ id }) => id === name);
+  if (!radar?.calibration_fixes) return null;
+  const within = ([low, high], digits) => `${fixed((low + high) / 2, digits)} ±${fixed((high - low) / 2, digits)}`;
+  return facts(
+    `Boresight error ${within(radar.boresight_interval_deg, 2)}°`,
+    `delay error ${within(radar.delay_interval_km, 0)} km`,
+    `at 95 %, from ${radar.calibration_fixes} of the week's fixes`,
   );
 }
 
