@@ -96,8 +96,6 @@ function detail({ lock, sectors, latest, heard_at_s, last_ok_at_s }, { now_s, qu
   const age = last_ok_at_s === null ? "No ok fix" : `Last ok fix ${duration(now_s - last_ok_at_s)} ago`;
   const visited = sectors.filter((sector) => sector.is_visited);
   const locked = visited.filter((sector) => sector.lock === "locked");
-  const coastless = visited.filter((sector) => sector.is_coastless);
-  const rest = coastless.length ? `, ${coastless.length} without a coast` : "";
-  if (visited.length > 1) return `${locked.length} of ${count(visited.length, "sector")} locked${rest} · ${age}`;
+  if (visited.length > 1) return `${locked.length} of ${count(visited.length, "sector")} locked · ${age}`;
   return latest.fix.status === "ok" ? age : `${age} · ${latest.fix.reason}`;
 }
