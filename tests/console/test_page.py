@@ -108,6 +108,7 @@ def test_on_a_phone_a_cell_shows_near_its_map_and_no_panel_jumps(console, scene,
         tried(page, file_of(each), name=words)
         expect(page.locator("#cell-facts")).to_contain_text(words)
         expect(page.locator("#cell-facts")).to_be_in_viewport()
+        expect(page.locator("#dwell .cells:visible").first).to_be_in_viewport()
         panels = page.locator("#dwell-view > *")
         boxes.append(panels.evaluate_all("all => all.map(p => [p.offsetTop, p.offsetHeight])"))
     assert boxes[0] == boxes[1]

@@ -38,7 +38,9 @@ export function chosenCell({ labels }) {
 export function showMaps(dwell) {
   const byMode = $("#by-mode").ariaPressed === "true" && Boolean(dwell.mode);
   $("#by-mode").disabled = !dwell.mode;
-  $("#dwell").dataset.sides = !dwell.ground ? "grid" : $("#side").ariaPressed === "true" ? "before" : "after";
+  const isCorrected = Boolean(dwell.ground?.corrected);
+  $("#side").disabled = !isCorrected;
+  $("#dwell").dataset.sides = !dwell.ground ? "grid" : isCorrected && $("#side").ariaPressed !== "true" ? "after" : "before";
   if (dwell !== shown.dwell || byMode !== shown.byMode) {
     shown = { dwell, byMode };
     for (const side of sides) draw(side, dwell, byMode);
