@@ -46,7 +46,7 @@ def test_simulated_dwells_are_located_and_shown_as_such(played, beside_a_real_on
     assert "simulated" in found["warnings"][0]
     assert (radar["id"] in monitored_radars(atlas)) != beside_a_real_one
     titles = {state.name: state.title for state in Sites(atlas, WORLD, 600).states(NOON_S)}
-    assert titles[radar["id"]] == "27.00°N 31.00°E, 330° (simulated)"
+    assert titles[radar["id"]] == "Simulated 27.00°N 31.00°E, 330°"
 
 
 @pytest.mark.parametrize("stray_s", [-NOON_S, 1e11])

@@ -165,4 +165,4 @@ def _title(radar: Radar) -> str:
     lat, lon, boresight_deg = site_of(radar.site)
     degrees = (lat, "NS"), (math.remainder(lon, 360), "EW")
     position = " ".join(f"{abs(deg):.2f}°{sides[deg < 0]}" for deg, sides in degrees)
-    return f"{position}, {boresight_deg:g}°" + " (simulated)" * radar.is_simulated
+    return "Simulated " * radar.is_simulated + f"{position}, {boresight_deg:g}°"
