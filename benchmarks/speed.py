@@ -1,7 +1,7 @@
 """The reference dwell through Coastlock and its peers, in turns, against bare inference of the
 reference network.
 
-python -m benchmarks.speed [--peers]      # --peers installs PyTriton and MLServer into .tools/
+python -m benchmarks.speed [--peers [NAME...]]      # installs PyTriton and MLServer into .tools/
 """
 
 import argparse
@@ -127,7 +127,7 @@ def seconds(action):
     return time.perf_counter() - start
 
 
-def main(folder, with_peers):
+def main(folder, peers):
     dwell, graph = scene_dwell(), folder / "reference.onnx"
     graph.write_bytes(reference_graph())
     session = ort.InferenceSession(graph, providers=["CPUExecutionProvider"])
@@ -147,7 +147,7 @@ def main(folder, with_peers):
             "Coastlock, /v1/register": calls.posting(server.port, "/v1/register", file),
         }
         servers = {"Coastlock": (server.port, psutil.Process(server.process.pid), True)}
-        for name in PEERS if with_peers else ():
+        for name in peers:
             port, process = stack.enter_context(peer(name, graph))
             binary = name != "MLServer"
             servers[name] = port, process, binary
@@ -181,6 +181,7 @@ def main(folder, with_peers):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", action="store_true")
+    parser.add_argument("--peers", nargs="*", choices=PEERS)
+    peers = parser.parse_args().peers
     with TemporaryDirectory() as scratch:
-        main(Path(scratch), parser.parse_args().peers)
+        main(Path(scratch), PEERS if peers == [] else peers or ())

@@ -19,9 +19,7 @@ ROOT = Path(__file__).parents[2]
 PEERS = {"PyTriton": "nvidia-pytriton==0.7.0", "MLServer": "mlserver==1.7.1"}
 # What the pipeline imports, at our own versions. PyTriton keeps numpy 1, without which it
 # misreads tensors.
-_PIPELINE = (
-    "onnxruntime-gpu pydantic pydantic-settings platformdirs pyproj scipy threadpoolctl zlib-ng"
-)
+_PIPELINE = "jiter onnxruntime-gpu pydantic pydantic-settings platformdirs threadpoolctl zlib-ng"
 
 
 def install(name: str) -> Path:
