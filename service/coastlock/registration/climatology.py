@@ -6,7 +6,7 @@ rebuilds the table from PyIRI, which is too slow to ask during a request. Only d
 dwell are used, since real days depart too far from the layer's usual height and density.
 """
 
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -26,9 +26,9 @@ def f2_peak(time: datetime, lat: Doubles, lon: Doubles) -> Doubles:
     """[2, ...]: the peak's height in km, and the logarithm of its critical frequency in MHz."""
     from scipy.ndimage import map_coordinates
 
-    clock = time.astimezone(UTC).timetuple()
-    season = (clock.tm_yday - 46) / 365.25 * len(_MONTHS)
-    maps = _between(_between(table(), season), clock.tm_hour + clock.tm_min / 60)
+    days = time.timestamp() / 86400
+    season = (days - 45) / 365.2425 * len(_MONTHS)  # from the middle of February
+    maps = _between(_between(table(), season), 24 * days)
     maps = np.pad(maps * _STEPS[:, None, None], ((0, 0), (0, 0), (_MARGIN, _MARGIN)), "wrap")
     places = [
         (lat - _LAT_DEG[0]) / (_LAT_DEG[1] - _LAT_DEG[0]),
