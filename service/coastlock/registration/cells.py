@@ -64,7 +64,7 @@ class RadarCells(Cells):
         self.path, self.plane, radar = path, path.plane, path.radar
         self.hops = MODES[path.mode].hops
         self.axes_km = radar.range_km, np.radians(radar.azimuth_deg) * radar.range_km.mean()
-        self.sigmas_km = 30.0 if radar.virtual_height_km else 60.0, 12.5
+        self.sigmas_km = 35.0 if radar.virtual_height_km else 60.0, 15.0
         row, beam = np.indices(self.grid).reshape(2, -1)
         range_km = self.range_km = radar.range_km[row]
         steer_deg = self.steer_deg = radar.azimuth_deg[beam]

@@ -45,7 +45,7 @@ _RIVAL_SLANT = 0.25  # a rival within this slope of the coast's direction has sl
 
 # Standard deviations up to which both directions, or one, count as fixed.
 _OK_KM, _PARTIAL_KM = 4.8, 4.0
-_OK_RADIUS_KM = 17.0  # at this mean radius, the mean error passes 10 km too often
+_OK_RADIUS_KM = 16.0  # at this mean radius, the mean error passes 10 km too often
 _LEAST_ELONGATION = 1.6  # of the error ellipse, for one direction to be the better
 _LEAST_BEND = 0.008  # the mean square of the coast's angle to its main direction
 

@@ -89,6 +89,20 @@ def _may_hold_both_layers(radar: RadarGeometry) -> bool:
     return bool(is_near and ranges == len(radar.range_km) >= _FEWEST_RANGES)
 
 
+def _hint_favours(by_f: Matched, fitter: Fitter, fit: Fit) -> bool:
+    """Whether the hint lies nearer to the height of F alone than to that of the fit's F.
+
+    Beside a weak E, F's coast and a high ray's can pass for a mixed path's and a higher F's.
+    """
+    cells, match = fitter.layers.f, by_f.correction.match
+    alone_km, together_km = (
+        coast_weights(match.share) @ (cells.base_km + fitter.layers.field.at(cells.every, one)[0])
+        for one in (match.coefficients, fit.coefficients)
+    )
+    hint_km = cells.path.radar.virtual_height_km
+    return bool(hint_km and abs(alone_km - hint_km) < abs(together_km - hint_km))
+
+
 def _two_layers(
     fitter: Fitter, fits: list[Fit], by_f: Matched | None, nominal: Positions
 ) -> list[ModeFix]:
@@ -107,6 +121,8 @@ def _two_layers(
             raise verdict.RefusalError(TANGLED)
         gap_km = coast_weights(match.share) @ np.abs(by_f.correction.places - fit.ground.places[1])
         agrees = gap_km < _SAME_KM and by_e < _WEAK_E
+        if not agrees and by_e < _WEAK_E and _hint_favours(by_f, fitter, fit):
+            return []
     try:
         return mode_fixes(fitter, fits, nominal) if is_explained else []
     except verdict.RefusalError:
