@@ -17,9 +17,8 @@ from tests.servers import Server, wait_until
 def test_record_adapt_add_shadow_activate_and_roll_back(tmp_path, site_dwells):
     *recorded, later = site_dwells
     kept, out, brief = tmp_path / "recorded", tmp_path / "adapted", tmp_path / "brief.toml"
-    brief.write_text("schedule = { steps = 60, batch = 64, learning_rate = 1e-3 }")
-    # The first model, since the second forgets too much on so brief a replay.
-    store = shutil.copytree(shipped_store() / "1", tmp_path / "store" / "1").parent
+    brief.write_text("schedule = { steps = 200, batch = 96 }")
+    store = shutil.copytree(shipped_store(), tmp_path / "store")
     with Server(tmp_path, "--record-dir", kept, model_store=store) as server:
 
         def coastlock(*arguments):
@@ -37,13 +36,13 @@ def test_record_adapt_add_shadow_activate_and_roll_back(tmp_path, site_dwells):
             send(dwell)
             wait_until(lambda count=count: len(list(kept.glob("*.npz"))) == count)
 
-        report = coastlock("adapt", kept, "--out", out, "--config", brief, "--replay", 60)
+        report = coastlock("adapt", kept, "--out", out, "--config", brief, "--replay", 200)
         assert "Better: the error on held-out dwells went from" in report
-        assert coastlock("models", "add", out) == "Added version 2.\n"
+        assert coastlock("models", "add", out) == "Added version 3.\n"
 
-        coastlock("models", "shadow", 2)
+        coastlock("models", "shadow", 3)
         before = send(later)
-        assert (before[0], before[2]) == ("1", "refused")
+        assert (before[0], before[2]) == ("2", "refused")
 
         def shadow():
             return json.loads(coastlock("models", "list", "--json"))["shadow"]
@@ -51,9 +50,9 @@ def test_record_adapt_add_shadow_activate_and_roll_back(tmp_path, site_dwells):
         wait_until(lambda: shadow()["dwells"])
         assert shadow()["disagreement"] > 0.1
 
-        coastlock("models", "activate", 2)
+        coastlock("models", "activate", 3)
         version, error, status = send(later)
-        assert (version, status) == ("2", "ok")
+        assert (version, status) == ("3", "ok")
         assert error < before[1] / 2
 
         coastlock("models", "rollback")
