@@ -12,7 +12,7 @@ from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions, Ionosphere, Noise, Sea
-from coastlock.simulation.domains import paper_domain
+from coastlock.simulation.domains import draw_setting, paper_domain
 from coastlock.simulation.radar import Radar
 
 RADAR = Radar(15e6, 8.0, 256)
@@ -80,6 +80,32 @@ def test_a_carrier_or_an_axis_that_disagrees_with_the_bragg_lines_is_refused(
         labels(replace(coast(land_share=land_share), axis=wrong), model)
     named_mhz = float(str(caught.value).split("as at about ")[1].split()[0])
     assert named_mhz == pytest.approx(seen_mhz, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("land_share", "radar", "carrier", "axis"),
+    [
+        (0 * LAND_SHARE, RADAR, 1, 0.5),
+        (LAND_SHARE, Radar(15e6, 3.0, 128), 2, 1),
+        (np.ones((80, 1)) * (np.arange(24) < 20), RADAR, 0.5, 1),
+    ],
+    ids=["open sea on half the axis", "a short axis", "sea in the last beams"],
+)
+def test_a_wrong_spacing_is_refused_on_less_evidence(model, land_share, radar, carrier, axis):
+    dwell = coast(radar=radar, land_share=land_share)
+    wrong = DopplerAxis(dwell.axis.doppler_hz * axis, dwell.axis.carrier_hz * carrier)
+    with pytest.raises(InputError, match="`carrier_hz` or the Doppler axis disagrees"):
+        labels(replace(dwell, axis=wrong), model)
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [("crowded", [0, 5, 39]), ("crowded", [0, 5, 72]), ("layered", [0, 6, 73])],
+)
+def test_lines_of_two_modes_are_not_taken_for_a_wrong_carrier(model, kind, seed):
+    rng = np.random.default_rng(seed)
+    dwell, _ = draw_setting(rng, kind).with_paths(rng)
+    assert (labels(dwell, model) != UNKNOWN).any()
 
 
 def test_land_through_a_split_channel_is_not_taken_for_a_wrong_carrier(model):

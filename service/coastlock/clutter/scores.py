@@ -8,13 +8,12 @@ part of revision 2 of the Bragg front end and so never change.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from importlib import resources
 from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from coastlock.clutter.blocks import (
     STEPS_PER_BRAGG,
@@ -68,19 +67,11 @@ class Band:
         """The shifts whose taps all lie in the band."""
         return self.doppler_hz[TAPS // 2 : -(TAPS // 2)]
 
-    @cached_property
-    def sampled_blocks(self) -> NDArray[np.intp]:
-        """[(range, azimuth), block]: a few blocks, from all over the dwell."""
-        grid = self.power.shape[:2]
-        every = (grid[0] * grid[1] // _SAMPLED_BLOCKS) | 1  # an even step would skip whole beams
-        return np.array(np.divmod(np.arange(0, grid[0] * grid[1], every), grid[1]))
-
-    @cached_property
+    @property
     def sample(self) -> Floats:
-        """[block, bin]: the power of those blocks."""
-        rows, beams = self.sampled_blocks
-        sample: Floats = self.power[rows, beams]
-        return sample
+        """[block, bin]: the power of a few blocks, from all over the dwell."""
+        blocks = self.power.reshape(-1, self.power.shape[-1])
+        return blocks[:: (len(blocks) // _SAMPLED_BLOCKS) | 1]
 
     def inputs(self) -> tuple[Floats, Floats]:
         """Levels [bin, 3, block], and each block's weight in the dwell's summary.

@@ -73,7 +73,8 @@ def noise_floor(power: Floats) -> Floats:
     # Where clutter fills a narrow axis, only the lower bins are noise.
     share = 0.5 if sample.shape[-1] >= _NOISE_BINS else 0.3
     floor = sample[..., int(share * sample.shape[-1])] / np.float32(-np.log(1 - share))
-    # Where the mean noise was taken off, many bins are zero, and a tenth pass that mean.
+    # `fill_gaps` restores a clipped floor only where it sees clutter above it, so this is left
+    # with bare noise. Where the mean noise was taken off, many bins are zero; a tenth pass it.
     clipped = sample[..., sample.shape[-1] // 4] == 0
     floor = np.where(clipped, sample[..., int(0.9 * sample.shape[-1])], floor)
     # More may have been taken off, and the rest raised to a least value that has a logarithm.
