@@ -17,6 +17,7 @@ from coastlock_training.adaptation.replay import fine_tune
 from coastlock_training.adaptation.site_domain import SITE, site_domain
 from coastlock_training.adaptation.sources import (
     Sources,
+    knows_the_simulator,
     labelled_sources,
     simulated_sources,
 )
@@ -24,7 +25,6 @@ from coastlock_training.config import Config, configure
 from coastlock_training.domains import pooled
 from coastlock_training.files import choose_front_end, prepare_domain, read_domains
 from coastlock_training.progress import progress_bar
-from coastlock_training.shipped import DWELLS
 from coastlock_training.train import Trained, train
 from coastlock_training.versions import read_version
 
@@ -83,7 +83,7 @@ def find_sources(adaptation: Adaptation, config: Config, start: Trained) -> Sour
     given = labelled_sources(read_domains(config.labelled, (), front_end, adaptation.radar), seed)
     for domain in (*given.replay, *given.checks):
         check_labels(domain.name, np.asarray(domain.labels), start)
-    if not DWELLS.keys() <= set(start.domains):
+    if not knows_the_simulator(start.domains):
         return given
     simulated = simulated_sources(front_end, adaptation.replay_dwells, seed)
     replay = (

@@ -24,6 +24,11 @@ class Sources:
     checks: Sequence[Domain] = ()  # never trained on; the guard looks at each by itself
 
 
+def knows_the_simulator(domains: Sequence[str]) -> bool:
+    """Whether a model with these domains is a shipped one, or was adapted from one."""
+    return _FIRST_DWELLS.keys() <= set(domains)
+
+
 def simulated_sources(front_end: FrontEnd, dwells: int, seed: int) -> Sources:
     """The simulator's kinds of dwell, in the shipped model's proportions."""
     counts = _FIRST_DWELLS if front_end.revision == 1 else DWELLS
