@@ -29,7 +29,7 @@ _TWO_HOPS_KM = 2000.0  # the shortest mean group range at which they are tried
 _HIGH_KM = 420.0  # one hop off a layer this high lands about where two usual ones do
 _ONE_HOP_BY_E_KM = 2200.0  # the longest
 _FEWEST_RANGES = 12  # fewer cannot hold the coast of both layers
-_WEAK_E, _STRONG_E = 0.15, 0.25  # mean shares of the echo
+_FAINT_E, _WEAK_E, _STRONG_E = 0.02, 0.15, 0.25  # mean shares of the echo
 _SAME_KM = 15.0
 _SURE_COST = 10.0  # by which two layers must beat one
 
@@ -120,6 +120,8 @@ def _two_layers(
         if not is_explained and by_e > _STRONG_E:
             raise verdict.RefusalError(TANGLED)
         gap_km = coast_weights(match.share) @ np.abs(by_f.correction.places - fit.ground.places[1])
+        if gap_km > _SAME_KM and by_e < _FAINT_E:  # the other ground is a second F path's
+            return []
         agrees = gap_km < _SAME_KM and by_e < _WEAK_E
         if not agrees and by_e < _WEAK_E and _hint_favours(by_f, fitter, fit):
             return []
