@@ -117,11 +117,11 @@ def _two_layers(
         cost = fitter.cost(fitter.residuals(match.share, fit.fields)) + match.posterior.prior_cost
         if cost - fit.cost < _SURE_COST:
             return []
-        if not is_explained and by_e > _STRONG_E:
-            raise verdict.RefusalError(TANGLED)
         gap_km = coast_weights(match.share) @ np.abs(by_f.correction.places - fit.ground.places[1])
         if gap_km > _SAME_KM and by_e < _FAINT_E:  # the other ground is a second F path's
             return []
+        if not is_explained and (by_e > _STRONG_E or gap_km > _SAME_KM):
+            raise verdict.RefusalError(TANGLED)
         agrees = gap_km < _SAME_KM and by_e < _WEAK_E
         if not agrees and by_e < _WEAK_E and _hint_favours(by_f, fitter, fit):
             return []
