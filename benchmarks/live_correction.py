@@ -1,6 +1,6 @@
 """How well `locate` places a dwell's cells, asked just before that dwell is sent.
 
-python -m benchmarks.live_correction [--data FOLDER] [--watches 36] [--cache FOLDER]
+python -m benchmarks.live_correction [--data FOLDER] [--watches 36] [--first 0] [--low 12]
 """
 
 import argparse
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.watches import DWELLS, KINDS, Visit, cached, simulate_watch
+from benchmarks.watches import DWELLS, KINDS, Visit, cached, simulate_low_watch, simulate_watch
 from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.entry import Entry
 from coastlock.atlas.log import FixLog
@@ -66,14 +66,9 @@ def score(visits, entries):
             if entry.has_fix:
                 last[radar.azimuth_deg[0]] = entry.solutions()[0][1]
 
-    there = asked(atlas, visits[DWELLS - 1].dwell)
-    back = asked(
-        atlas,
-        visits[DWELLS - 1].dwell,
-        lat=there["lat"].tolist(),
-        lon=there["lon"].tolist(),
-        mode="F",
-    )
+    dwell = visits[:DWELLS][-1].dwell
+    there = asked(atlas, dwell)
+    back = asked(atlas, dwell, lat=there["lat"].tolist(), lon=there["lon"].tolist(), mode="F")
     turn_km = np.radians(back["azimuth_deg"] - there["azimuth_deg"]) * there["range_km"]
     gaps_km = np.hypot(back["range_km"] - there["range_km"], turn_km)
     yield "round trip", {"gap": np.max(gaps_km[np.array(there["mode"]) == "F"], initial=0)}
@@ -124,19 +119,27 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder that holds traced/watch-*")
     parser.add_argument("--watches", type=int, default=36)
-    parser.add_argument("--cache", type=Path)
+    parser.add_argument("--first", type=int, default=0, help="the first watch's seed")
+    parser.add_argument("--low", type=int, default=12, help="watches with a low carrier at sea")
+    parser.add_argument("--cache", type=Path, help="a folder to keep simulated watches in")
     options, model = parser.parse_args(), Model.load(latest_shipped(), "cpu")
     for folder in sorted(options.data.glob("traced/watch-*")) if options.data else ():
         visits = list(recorded_watch(folder))
         report(folder.name, score(visits, registered(visits, model)))
     by_kind = defaultdict(list)
-    for seed in range(options.watches):
+    for seed in range(options.first, options.first + options.watches):
         visits = cached(options.cache, simulate_watch, seed)
         by_kind[KINDS[seed % 3]] += score(visits, registered(visits, model))
     for kind, rows in by_kind.items():
         report(kind, rows)
     if by_kind:
         report("all", [row for rows in by_kind.values() for row in rows])
+    rows = []
+    for seed in range(options.low):
+        visits = cached(options.cache, simulate_low_watch, seed)
+        rows += score(visits, registered(visits, model))
+    if rows:
+        report("low carrier at sea", rows)
 
 
 if __name__ == "__main__":

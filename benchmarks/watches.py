@@ -80,6 +80,19 @@ def simulate_watch(seed):
     ]
 
 
+def simulate_low_watch(seed):
+    """Two rounds, with the sea sector's carrier 10 to 30 % below the one that would suit it."""
+    rng = np.random.default_rng([19, seed])
+    watch, sectors = begin(rng, KINDS[seed % 3])
+    views = [tuned(rng, watch, sector, watch.time) for sector in sectors]
+    carrier_hz = views[2].radar.carrier_hz * rng.uniform(0.7, 0.9)
+    views[2] = views[2].at(watch.time, views[2].geometry, carrier_hz)
+    return [
+        visit(rng, views[n % 3].at(watch.time + timedelta(seconds=DWELL_S * n)), n % 3 == 2)
+        for n in range(6)
+    ]
+
+
 def simulate_day(seed):
     """Two coast sectors in turn, one visit an hour, retuned each time."""
     rng = np.random.default_rng([18, seed])

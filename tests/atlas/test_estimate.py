@@ -10,7 +10,9 @@ from coastlock.atlas.ionosphere import Ionosphere
 from coastlock.atlas.observations import Observations
 from coastlock.errors import InputError
 from coastlock.propagation.mirror import Mirror
+from coastlock.propagation.stratified import Stratified
 from tests.atlas.made import (
+    HEIGHTS_KM,
     NOON_S,
     SITE,
     atlas_of,
@@ -18,6 +20,7 @@ from tests.atlas.made import (
     errors_km,
     level_layer,
     locate,
+    parabola_mhz,
     sector,
     solution,
 )
@@ -63,6 +66,42 @@ def test_two_fixes_that_disagree_widen_the_radius_to_hold_both():
     found = locate(atlas_of([entry(0, height_km=280), entry(20, height_km=320)]), 30)
     for height_km in (280, 320):
         assert (errors_km(found, solution(sector(), height_km)) < found["error95_km"]).all()
+
+
+def test_the_radius_holds_a_lower_layer_that_only_a_lower_carrier_meets():
+    ledge_mhz = np.hypot(parabola_mhz(), parabola_mhz(210, 4.3, 60))
+
+    def rays(radar, carrier_hz):
+        return Stratified(HEIGHTS_KM, ledge_mhz, radar, carrier_hz, mode="F")
+
+    height_km, _ = rays(sector(), 12e6).reflection(sector().range_km[:, None], sector().azimuth_deg)
+    atlas = atlas_of([entry(seconds, height_km=height_km) for seconds in (0, 60, 120)])
+    seen, lower = (locate(atlas, 150, carrier_hz=hz) for hz in (12e6, 9e6))
+    errors = errors_km(lower, rays(sector(), 9e6))
+    assert np.nanmax(errors) > 50
+    assert (errors < lower["error95_km"]).mean() > 0.9
+    assert np.median(seen["error95_km"]) < 5
+
+
+def test_many_visits_are_no_surer_than_a_fix_is_away_from_its_coast():
+    is_far = sector().range_km > 1800
+    sigma_km = np.where(is_far, 25.0, 1.0)[:, None, None]
+    atlas = atlas_of([entry(60 * n, height_km=300, sigma_km=sigma_km) for n in range(8)])
+    found = locate(atlas, 450, range_km=[1500, 2150], azimuth_deg=[0, 0])
+    near_km, far_km = found["virtual_height_sigma_km"]
+    assert near_km < 3
+    assert 20 < far_km < 40
+
+
+def test_sectors_that_disagree_on_the_ionogram_s_shape_are_both_doubted_there():
+    bent_km = np.interp(sector().range_km, [1800, 2200], [300, 340])[:, None]
+
+    def sigma_km(other_km):
+        fixes = entry(0, height_km=300, sigma_km=3), entry(40, sector(11), height_km=other_km)
+        found = locate(atlas_of(fixes), 60, range_km=[2150], azimuth_deg=[0])
+        return found["virtual_height_sigma_km"][0]
+
+    assert sigma_km(bent_km) > 2 * sigma_km(300)
 
 
 def test_the_radius_grows_with_age_and_distance_until_it_is_the_prior_s(watch):

@@ -37,9 +37,10 @@ class Leg:
 
     height_km: float
     size: float
+    rise_km: float = 0.0  # of a usual ionogram's height, against `frequency`
 
 
-LEGS = {"E": Leg(E_HEIGHT_KM, 0.15), "F": Leg(310.0, 1.0), "F-high": Leg(400.0, 1.6)}
+LEGS = {"E": Leg(E_HEIGHT_KM, 0.15), "F": Leg(310.0, 1.0, 60.0), "F-high": Leg(400.0, 1.6)}
 
 # Fitted to ray-traced watches, by the likelihood of the true positions of dwells yet to be sent.
 BACKGROUND = (
@@ -91,7 +92,8 @@ class Conditions:
         usual_km, reach, weight, above_km, below_km = STEEPNESS
         each = 100 / max(1, len(seen))
         alike = each * np.exp(-(((points.frequency[:, None] - seen.frequency) / reach) ** 2) / 2)
-        steepness_km = (alike @ seen.steepness_km + weight * usual_km) / (alike.sum(1) + weight)
+        steepness_km = alike @ np.abs(seen.steepness_km) + weight * usual_km
+        steepness_km /= alike.sum(1) + weight
         if len(seen):
             steepness_km += above_km * (points.frequency - seen.frequency.max()).clip(0, 0.2)
             steepness_km += below_km * (seen.frequency.min() - points.frequency).clip(0, 0.2)

@@ -7,14 +7,15 @@ import numpy as np
 from coastlock.atlas import covariance as prior
 from coastlock.atlas.covariance import Conditions, Leg, Pairs
 from coastlock.atlas.observations import Observations, Reflections
+from coastlock.atlas.unseen import WIDEST, Unseen
 from coastlock.dwell.types import Doubles
 
-_HEAVY_TAILS = 1.3  # widens every error, since large ones are commoner than a Gaussian has them
 _WRONG_CHI2 = 18.0  # of a fix's offset from what the others say; 1 in 8,000 for a right one
 _MOST_WRONG, _WAVE_MARGIN, _BIAS_MARGIN = 4, 2, 10
 _WAVE_SPEEDS_KM_S, _WAVE_BEARINGS = (0.48, 0.16), 8  # of the large waves and the medium
 _MOVING_LIFE = 2.0  # a wave that is followed stays recognisable so much longer
 _LEAST_LOG_ODDS, _LEAST_ACTIVITY = 6.0, 1.2
+_RISE_REACH = 0.7  # of `frequency`; an ionogram levels off at half the usual one
 
 
 class Ionosphere:
@@ -36,20 +37,27 @@ class Ionosphere:
             self._follow_waves()
         self._whitener = whitener(self._still + self._pairs.waves(*self._waves))
         self._white = self._whitener @ self._departures
+        self._unseen = Unseen(self._seen, leg)
         del self._pairs, self._still
 
     def at(self, points: Reflections) -> Doubles:
         """[5, point]: the height, the push, the variance of each, and their covariance."""
         conditions = Conditions.at(points, self._seen)
-        means = np.outer([self._leg.height_km, 0], np.ones(len(points)))
+        means = self._usual_km(points)
         variances = prior.variances(conditions, self._leg)
-        if len(self._seen):
-            pairs = Pairs(conditions, self._observed, self._leg)
-            shared = pairs.background() + pairs.biases() + pairs.waves(*self._waves)
-            height, push = gains = (shared @ self._whitener.T).reshape(2, len(points), -1)
-            means += gains @ self._white
-            variances -= [np.vecdot(height, height), np.vecdot(push, push), np.vecdot(height, push)]
-        return np.concatenate([means, _HEAVY_TAILS**2 * variances])
+        widest = WIDEST**2 * variances
+        if not len(self._seen):
+            return np.concatenate([means, widest])
+        pairs = Pairs(conditions, self._observed, self._leg)
+        shared = pairs.background() + pairs.biases() + pairs.waves(*self._waves)
+        height, push = gains = (shared @ self._whitener.T).reshape(2, len(points), -1)
+        means += gains @ self._white
+        variances -= [np.vecdot(height, height), np.vecdot(push, push), np.vecdot(height, push)]
+        variances *= self._unseen.widening(conditions) ** 2
+        variances[:2] += np.minimum(
+            self._unseen.variances(points), (widest - variances)[:2].clip(0)
+        )
+        return np.concatenate([means, variances])
 
     def whitened_for_biases(self) -> tuple[Doubles, Doubles, Doubles]:
         """The values' rates for the steady errors [value, 2] and for a higher layer; the values."""
@@ -57,13 +65,21 @@ class Ionosphere:
         higher = np.repeat([1.0, 0.0], len(self._seen))
         return self._whitener @ rates, self._whitener @ higher, self._white
 
+    def _usual_km(self, points: Reflections) -> Doubles:
+        """[2, point]: the prior's mean, which rises through the band that is in use."""
+        height_km = np.full(len(points), self._leg.height_km)
+        if len(self._seen) and not self._over_days:  # over days, the band follows the layer
+            above = points.frequency - self._seen.frequency.mean()
+            height_km += self._leg.rise_km * above.clip(-_RISE_REACH, _RISE_REACH)
+        return np.outer([1, 0], height_km)
+
     def _prepare(self) -> None:
         seen = self._seen
         self._observed = Conditions.at(seen, seen)
         self._pairs = Pairs(self._observed, self._observed, self._leg)
         self._still = self._pairs.background() + prior.error_covariance(seen)
         self._still += 0 if self._over_days else self._pairs.biases()
-        self._departures = (seen.values_km - [self._leg.height_km, 0]).T.ravel()
+        self._departures = (seen.values_km.T - self._usual_km(seen)).ravel()
 
     def _distrust_worst(self) -> bool:
         """Leave out a source that even strong waves cannot square with the rest. Says if it did.

@@ -72,7 +72,7 @@ class Observations(Reflections):
 
     values_km: Doubles  # [point, 2]
     root_km: Doubles  # [point, 2, 2]: the lower triangular root of the errors' covariance
-    steepness_km: Doubles  # of the height, against `frequency`
+    steepness_km: Doubles  # of the height, against `frequency`; negative above a lower layer
     unrest_km: Doubles  # [point, 3]: the signs of waves in its whole fix
     mean_push_km: Doubles  # over its whole fix
     reach: Doubles  # 1 + the index of the mode that was strongest there; 0 for a sounding
@@ -119,7 +119,7 @@ class Observations(Reflections):
             **vars(here),
             values_km=values_km,
             root_km=np.linalg.cholesky(covariance),
-            steepness_km=np.abs(rise_km / inside / (nearer.frequency - farther.frequency)),
+            steepness_km=rise_km / inside / (nearer.frequency - farther.frequency),
             unrest_km=np.outer(each, _unrest_km(solution)),
             mean_push_km=solution.reflection(radar.range_km[:, None], radar.azimuth_deg)[1].mean()
             * each,
