@@ -62,6 +62,13 @@ def test_one_wrong_fix_is_left_out(watch, wrong, seconds):
     assert errors_km(found, level_layer(sector(), 12e6)).mean() < 1
 
 
+def test_a_fix_that_was_left_out_is_within_the_radius_until_later_ones_outweigh_it(watch):
+    odd, later = entry(320, push_km=30), [entry(400 + 300 * n) for n in range(5)]
+    found = locate(atlas_of([*watch, odd]), 330)
+    assert (errors_km(found, solution(sector(), push_km=30)) < found["error95_km"]).all()
+    assert np.median(locate(atlas_of([*watch, odd, *later]), 1630)["error95_km"]) < 5
+
+
 def test_two_fixes_that_disagree_widen_the_radius_to_hold_both():
     found = locate(atlas_of([entry(0, height_km=280), entry(20, height_km=320)]), 30)
     for height_km in (280, 320):
@@ -78,19 +85,19 @@ def test_the_radius_holds_a_lower_layer_that_only_a_lower_carrier_meets():
     atlas = atlas_of([entry(seconds, height_km=height_km) for seconds in (0, 60, 120)])
     seen, lower = (locate(atlas, 150, carrier_hz=hz) for hz in (12e6, 9e6))
     errors = errors_km(lower, rays(sector(), 9e6))
-    assert np.nanmax(errors) > 50
+    assert errors.max() > 20
     assert (errors < lower["error95_km"]).mean() > 0.9
-    assert np.median(seen["error95_km"]) < 5
+    assert np.median(seen["error95_km"]) < np.median(lower["error95_km"]) / 3
 
 
-def test_many_visits_are_no_surer_than_a_fix_is_away_from_its_coast():
+def test_many_visits_do_not_average_away_what_a_fix_guessed_far_from_its_coast():
     is_far = sector().range_km > 1800
     sigma_km = np.where(is_far, 25.0, 1.0)[:, None, None]
     atlas = atlas_of([entry(60 * n, height_km=300, sigma_km=sigma_km) for n in range(8)])
     found = locate(atlas, 450, range_km=[1500, 2150], azimuth_deg=[0, 0])
     near_km, far_km = found["virtual_height_sigma_km"]
     assert near_km < 3
-    assert 20 < far_km < 40
+    assert 10 < far_km < 25
 
 
 def test_sectors_that_disagree_on_the_ionogram_s_shape_are_both_doubted_there():

@@ -7,7 +7,7 @@ import numpy as np
 from coastlock.atlas import covariance as prior
 from coastlock.atlas.covariance import Conditions, Leg, Pairs
 from coastlock.atlas.observations import Observations, Reflections
-from coastlock.atlas.unseen import WIDEST, Unseen
+from coastlock.atlas.unseen import WIDEST, Unseen, if_right
 from coastlock.dwell.types import Doubles
 
 _WRONG_CHI2 = 18.0  # of a fix's offset from what the others say; 1 in 8,000 for a right one
@@ -15,7 +15,7 @@ _MOST_WRONG, _WAVE_MARGIN, _BIAS_MARGIN = 4, 2, 10
 _WAVE_SPEEDS_KM_S, _WAVE_BEARINGS = (0.48, 0.16), 8  # of the large waves and the medium
 _MOVING_LIFE = 2.0  # a wave that is followed stays recognisable so much longer
 _LEAST_LOG_ODDS, _LEAST_ACTIVITY = 6.0, 1.2
-_RISE_REACH = 0.7  # of `frequency`; an ionogram levels off at half the usual one
+_RISE_REACH = -0.7, 0.25  # of `frequency`: beyond these, an ionogram levels off or ends
 
 
 class Ionosphere:
@@ -27,6 +27,7 @@ class Ionosphere:
     def __init__(self, seen: Observations, leg: Leg, *, over_days: bool = False) -> None:
         self._leg, self._seen, self._over_days = leg, seen, over_days
         self._waves = [prior.LARGE_WAVES, prior.MEDIUM_WAVES]
+        self._left_out: tuple[Observations, Doubles] | None = None
         if not len(seen):
             return
         self._prepare()
@@ -39,6 +40,9 @@ class Ionosphere:
         self._white = self._whitener @ self._departures
         self._unseen = Unseen(self._seen, leg)
         del self._pairs, self._still
+        is_left_out = ~np.isin(seen.source, self._seen.source) & (seen.reach > 0)
+        if is_left_out.any() and not over_days:
+            self._left_out = seen, (seen.values_km.T - self.at(seen)[:2]) * is_left_out
 
     def at(self, points: Reflections) -> Doubles:
         """[5, point]: the height, the push, the variance of each, and their covariance."""
@@ -55,8 +59,10 @@ class Ionosphere:
         variances -= [np.vecdot(height, height), np.vecdot(push, push), np.vecdot(height, push)]
         variances *= self._unseen.widening(conditions) ** 2
         variances[:2] += np.minimum(
-            self._unseen.variances(points), (widest - variances)[:2].clip(0)
+            self._unseen.variances(points, means[0]), (widest - variances)[:2].clip(0)
         )
+        if self._left_out:
+            variances[:2] += if_right(points, *self._left_out)
         return np.concatenate([means, variances])
 
     def whitened_for_biases(self) -> tuple[Doubles, Doubles, Doubles]:
@@ -70,7 +76,7 @@ class Ionosphere:
         height_km = np.full(len(points), self._leg.height_km)
         if len(self._seen) and not self._over_days:  # over days, the band follows the layer
             above = points.frequency - self._seen.frequency.mean()
-            height_km += self._leg.rise_km * above.clip(-_RISE_REACH, _RISE_REACH)
+            height_km += self._leg.rise_km * above.clip(*_RISE_REACH)
         return np.outer([1, 0], height_km)
 
     def _prepare(self) -> None:
