@@ -101,14 +101,18 @@ def test_many_visits_do_not_average_away_what_a_fix_guessed_far_from_its_coast()
 
 
 def test_sectors_that_disagree_on_the_ionogram_s_shape_are_both_doubted_there():
-    bent_km = np.interp(sector().range_km, [1800, 2200], [300, 340])[:, None]
+    bent_km = np.interp(sector().range_km, [1800, 2200], [300, 260])[:, None]
 
     def sigma_km(other_km):
-        fixes = entry(0, height_km=300, sigma_km=3), entry(40, sector(11), height_km=other_km)
+        fixes = (
+            entry(0, height_km=300, sigma_km=3),
+            entry(40, sector(11), height_km=other_km, sigma_km=3),
+        )
         found = locate(atlas_of(fixes), 60, range_km=[2150], azimuth_deg=[0])
         return found["virtual_height_sigma_km"][0]
 
-    assert sigma_km(bent_km) > 2 * sigma_km(300)
+    assert sigma_km(300) < 4
+    assert 3 * sigma_km(bent_km) > 300 - 260
 
 
 def test_the_radius_grows_with_age_and_distance_until_it_is_the_prior_s(watch):
