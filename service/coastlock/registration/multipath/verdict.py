@@ -35,6 +35,7 @@ _SEEN = {"E": 0.02, "F": 0.15}  # a weaker F is too easily mistaken for the mixe
 _CONTENDS_SIGMAS = 1.1
 _FOCUS_ODDS, _FOCUS_KM = 1.2, 70.0
 _DOMINANT_ODDS = 1.4  # the log odds at which a mode has two thirds of the echo
+_MOSTLY_E = 0.6  # of the echo
 _MOST_EXPECTED_KM = 9.0
 _INFLATION = 1.3  # of the variance
 _UNFIXED_KM = {"E": 0.0, "F": 8.0}  # added to the likely error of a mode that was refused
@@ -95,6 +96,9 @@ def mode_fixes(fitter: Fitter, fits: Sequence[Fit], nominal: Positions) -> list[
         raise verdict.RefusalError(TANGLED)
 
     e, f = (fix for fix, _ in fixes)
+    # E's coast alone does not tell which cells are E's, unless nearly all of them are.
+    if f.status == "refused" and shares[0, usable].mean() < _MOSTLY_E:
+        raise verdict.RefusalError(TANGLED)
     every_fix = [e, f, *(_mixed(e, f, layers.f, fit, mode) for mode in (2, 3))]
     contends = np.vstack([for_e_and_f > -_CONTENDS_SIGMAS * sigma, np.zeros((2, len(sigma)), bool)])
     is_misled = np.abs(fit.land - (shares * fit.land).sum(axis=0)) > 0.03
