@@ -42,11 +42,12 @@ def test_json_follows_its_schema_and_fits_the_room_kept_in_the_queue(result):
     assert 0.6 * upload.result_room_bytes < len(content) < upload.result_room_bytes
 
 
-def test_files_hold_each_modes_cells(result):
+def test_files_hold_each_modes_cells(result, tmp_path):
     names = [mode["name"] for mode in result.fix.fields["modes"]]
     lat = result.fix.fields["modes"][names.index("E")]["lat"]
     packed = np.load(io.BytesIO(formats.result_npz(result)))
-    described = xarray.open_dataset(io.BytesIO(netcdf.result_netcdf(result)), engine="h5netcdf")
+    (tmp_path / "result.nc").write_bytes(netcdf.result_netcdf(result))
+    described = xarray.load_dataset(tmp_path / "result.nc", engine="netcdf4")
     for file in (packed, described):
         assert np.asarray(file["mode_name"]).tolist() == names
         assert np.array_equal(file["mode_lat"][names.index("E")], lat)
