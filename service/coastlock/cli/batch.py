@@ -21,10 +21,7 @@ from coastlock.errors import InputError
 from coastlock.inference.devices import Device
 from coastlock.library import load_model
 from coastlock.pipeline import Result, process
-from coastlock.results.formats import (
-    answer_of,
-    json_bytes,
-)
+from coastlock.results.formats import answer_of, json_bytes, warnings_of
 from coastlock.results.summary import Row, summary_row
 
 _OFFSETS = {
@@ -142,7 +139,7 @@ def _summary(result: Result) -> dict[str, str]:
 
 
 def _remarks(result: Result) -> list[str]:
-    remarks = [f"warning: {warning}" for warning in answer_of(result)["warnings"]]
+    remarks = [f"warning: {warning}" for warning in warnings_of(result)]
     if result.fix is not None and result.fix.status != "ok":
         remarks.append(f"fix {result.fix.status}: {result.fix.reason}")
     if ignored := result.dwell.ignored_variables:
