@@ -118,9 +118,9 @@ def test_open_sea_is_refused_at_a_site_that_sees_land(tmp_path):
     assert not write(tmp_path, kind="open-sea", site=(-45, -130, 180))["true_land_share"].any()
 
 
-def test_only_the_tracer_loads_numba():
+def test_only_the_tracer_loads_pyiri():
     code = "import coastlock.cli.simulate, coastlock.cli.demo, coastlock.api.app, coastlock.library"
-    code += ", coastlock.simulation.scenarios, sys; print({'numba', 'PyIRI'} & set(sys.modules))"
+    code += ", coastlock.simulation.scenarios, sys; print({'PyIRI'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -1,1 +1,1 @@
-"""Dwells whose truth is ray-traced in three dimensions. Importing its modules loads numba."""
+"""Dwells whose truth is ray-traced in three dimensions."""

@@ -7,15 +7,14 @@ With X = (plasma frequency / carrier)², and the group path P as the variable,
 The earth is a sphere, and the axes point north, east and up at the radar's receiver.
 """
 
-from collections.abc import Callable
 from math import asin, cos, exp, sin, sqrt
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from coastlock.dwell.types import Doubles
 from coastlock.earth.plane import EARTH_RADIUS_KM as R
+from coastlock.system.compiled import cached
 
 # The grid of `Medium.plasma`. Its nodes are spaced evenly as seen from far above the receiver.
 BASE_KM, TOP_KM, LEVEL_KM = 50.0, 650.0, 2.0
@@ -29,7 +28,6 @@ _MOST_BEND = 3e-4  # step × the second difference of dk/dP; a sharper ledge sho
 _ESCAPES = 4  # once so many rays in a row have escaped, all steeper ones will
 
 Vector = tuple[float, float, float]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Medium(NamedTuple):
@@ -41,26 +39,17 @@ class Medium(NamedTuple):
     sheet_rise_km_s: float
 
 
-def _compiled(function: _Function) -> _Function:
-    """Cached beside the source, else in the user's cache folder, else for this process only."""
-    options: dict[str, Any] = {"fastmath": {"contract", "reassoc", "arcp"}, "error_model": "numpy"}
-    try:
-        return cast(_Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # numba found nowhere to write
-        return cast(_Function, numba.njit(**options)(function))
-
-
-@_compiled
+@cached
 def _dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@_compiled
+@cached
 def _add(a: Vector, scale: float, b: Vector) -> Vector:
     return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
 
 
-@_compiled
+@cached
 def _across(km: float) -> tuple[int, Vector, Vector]:
     """The first of three nodes, their quadratic B-spline weights, and the weights' slopes."""
     place = min(max(km / NODE_KM + (NODES - 1) / 2, 0.5), NODES - 1.5001)
@@ -70,7 +59,7 @@ def _across(km: float) -> tuple[int, Vector, Vector]:
     return node - 1, weights, ((t - 0.5) / NODE_KM, -2 * t / NODE_KM, (t + 0.5) / NODE_KM)
 
 
-@_compiled
+@cached
 def _background(
     plasma: Doubles, north: float, east: float, height: float
 ) -> tuple[float, Vector, float]:
@@ -102,7 +91,7 @@ def _background(
     return x, (by_north, by_east, by_height / LEVEL_KM), rate
 
 
-@_compiled
+@cached
 def _refraction(plasma: Doubles, waves: Doubles, r: Vector) -> tuple[Vector, float, float]:
     """dk/dP, X and ∂X/∂t. Waves lift the background and scale its density."""
     radius = sqrt(_dot(r, r))
@@ -136,13 +125,13 @@ def _refraction(plasma: Doubles, waves: Doubles, r: Vector) -> tuple[Vector, flo
     return _add(level, -slope[2] / 2 - _dot(level, up), up), scale * x, rate
 
 
-@_compiled
+@cached
 def _collisions_hz(height_km: float) -> float:
     """Of an electron: with neutral air low down, and with ions in the F region."""
     return 1e5 * exp((100 - height_km) / 6.5) + 400
 
 
-@_compiled
+@cached
 def _to_sphere(r: Vector, k: Vector, radius: float, side: float) -> float:
     """The straight path to a sphere's near (-1) or far (+1) side; NaN if it passes by."""
     along = _dot(r, k)
@@ -150,7 +139,7 @@ def _to_sphere(r: Vector, k: Vector, radius: float, side: float) -> float:
     return -along + side * sqrt(square) if square >= 0 else np.nan
 
 
-@_compiled
+@cached
 def _hop(
     medium: Medium, r: Vector, k: Vector, longest_km: float
 ) -> tuple[Vector, Vector, float, float, float, float]:
@@ -207,7 +196,7 @@ def _hop(
     return _add(r, down, k), k, group + down, phase_rate, loss, apex
 
 
-@_compiled
+@cached
 def trace(
     medium: Medium, origin: Vector, directions: Doubles, longest_km: float, out: Doubles
 ) -> None:

@@ -1,0 +1,88 @@
+"""Hot loops, compiled by numba.
+
+A `kernel` is called from Python. Its annotations are its one signature, to which each argument is
+converted, so no input can make it compile again. It lets go of the GIL while it runs. An `inner`
+function is called only by kernels and other inner functions.
+
+Numba notices a change only in a kernel's own file. After changing a constant or an inner function
+that a kernel takes from another file, touch the kernel's file too.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial, wraps
+from typing import Annotated, Any, ParamSpec, TypeVar, cast, get_args, get_type_hints
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+# Contiguous arrays, with their type and number of axes. A kernel returns what it makes.
+Floats1 = Annotated[NDArray[np.float32], np.float32, 1]
+Floats2 = Annotated[NDArray[np.float32], np.float32, 2]
+Floats3 = Annotated[NDArray[np.float32], np.float32, 3]
+Doubles1 = Annotated[NDArray[np.float64], np.float64, 1]
+Doubles2 = Annotated[NDArray[np.float64], np.float64, 2]
+Doubles3 = Annotated[NDArray[np.float64], np.float64, 3]
+Points1 = Annotated[NDArray[np.complex128], np.complex128, 1]
+Points2 = Annotated[NDArray[np.complex128], np.complex128, 2]
+Indices1 = Annotated[NDArray[np.intp], np.intp, 1]
+Indices2 = Annotated[NDArray[np.intp], np.intp, 2]
+Mask1 = Annotated[NDArray[np.bool_], np.bool_, 1]
+Mask2 = Annotated[NDArray[np.bool_], np.bool_, 2]
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Sums may be reordered, which lets them use vector instructions. NaN and infinity keep their rules.
+_OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc", "arcp"}, "error_model": "numpy"}
+_kernels: list[Callable[[], object]] = []
+
+
+def inner(function: _Function) -> _Function:
+    """Compiled into each kernel that calls it."""
+    return cast(_Function, numba.njit(**_OPTIONS)(function))
+
+
+def cached(function: _Function) -> _Function:
+    """Kept beside the source, else in the user's cache folder, else for this process only."""
+    try:
+        return cast(_Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    except RuntimeError:  # numba found nowhere to write
+        return cast(_Function, numba.njit(nogil=True, **_OPTIONS)(function))
+
+
+def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Compiled by `compile_kernels`, or else at its first call. Arguments go by position."""
+    hints = get_type_hints(function, include_extras=True)
+    del hints["return"]
+    types, converters = zip(*map(_parameter, hints.values()), strict=True)
+
+    @cache
+    def compiled() -> Any:
+        dispatcher: Any = cached(function)
+        dispatcher.compile(types)
+        dispatcher.disable_compile()
+        return dispatcher
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return compiled()(*[to(value) for to, value in zip(converters, arguments, strict=True)])
+
+    _kernels.append(compiled)
+    return cast(Callable[_Arguments, _Result], call)
+
+
+def compile_kernels() -> None:
+    """Those of every module imported so far."""
+    for compiled in _kernels:
+        compiled()
+
+
+def _parameter(hint: Any) -> tuple[Any, Callable[[Any], Any]]:
+    """Numba's type, and what converts a value to it."""
+    if hint in (bool, int, float, complex):
+        return numba.from_dtype(np.dtype(hint)), hint
+    _, dtype, axes = get_args(hint)
+    array = numba.types.Array(numba.from_dtype(np.dtype(dtype)), axes, "C", readonly=True)
+    return array, partial(np.ascontiguousarray, dtype=dtype)
