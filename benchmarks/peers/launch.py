@@ -1,4 +1,4 @@
-"""General model servers from PyPI, each in its own virtual environment, on loopback."""
+"""PyTriton from PyPI, in a virtual environment of its own, on loopback."""
 
 import os
 import socket
@@ -16,10 +16,12 @@ import psutil
 from tests.servers import wait_until
 
 ROOT = Path(__file__).parents[2]
-PEERS = {"PyTriton": "nvidia-pytriton==0.7.0", "MLServer": "mlserver==1.7.1"}
+PEERS = {"PyTriton": "nvidia-pytriton==0.7.0"}
 # What the pipeline imports, at our own versions. PyTriton keeps numpy 1, without which it
 # misreads tensors.
-_PIPELINE = "jiter onnxruntime-gpu pydantic pydantic-settings platformdirs threadpoolctl zlib-ng"
+_PIPELINE = (
+    "jiter numba onnxruntime-gpu pydantic pydantic-settings platformdirs threadpoolctl zlib-ng"
+)
 
 
 def install(name: str) -> Path:
