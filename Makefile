@@ -13,6 +13,7 @@ demo: .venv/.service
 
 test: .venv/.development
 	scripts/install-tools.sh redis prometheus compose chromium
+	$(BIN)/coastlock compile
 	OMP_NUM_THREADS=1 $(BIN)/$(PYTEST)
 
 # The same tests in a new venv, with each dependency at the lowest version that it claims.
@@ -21,6 +22,7 @@ test-lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/python scripts/lowest_versions.py > $(LOWEST)/constraints.txt
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[train,dev]'
+	$(LOWEST)/bin/coastlock compile
 	PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" OMP_NUM_THREADS=1 $(LOWEST)/bin/$(PYTEST)
 
 lint: .venv/.development

@@ -2407,8 +2407,7 @@ paths:
       tags:
       - Probes
       summary: Ready
-      description: The service listens only once its model is warm. Redis being down does not unready
-        it.
+      description: 503 too until the code is compiled and the model is warm, but not while Redis is down.
       operationId: ready
       responses:
         '200':

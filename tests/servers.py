@@ -11,6 +11,8 @@ from pathlib import Path
 import httpx
 import psutil
 
+START_S = 240  # a first start compiles, perhaps beside another
+
 
 def clean_environment(**settings):
     """This process's environment, with exactly these COASTLOCK_* settings."""
@@ -79,7 +81,7 @@ class Server:
             verify=False,  # no TLS here, and loading certificates is slow
         )
         try:
-            self.http.base_url = self.url = wait_until(self._announced_url, timeout_s=90)
+            self.http.base_url = self.url = wait_until(self._announced_url, timeout_s=START_S)
             self.port = self.settings["port"] = self.http.base_url.port
             self.http.get("/v2/health/ready").raise_for_status()
         except BaseException:

@@ -1,9 +1,15 @@
 import json
 import os
+import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 from http.client import HTTPConnection
+from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 import typer
@@ -13,6 +19,7 @@ from coastlock.cli.app import app
 from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.settings import Settings
+from tests.scans.rig import free_port
 from tests.servers import Server, clean_environment, wait_until
 from tests.tiny_models import write_tiny_model
 
@@ -29,6 +36,37 @@ def refusal(**settings):
     assert ended.returncode == 1
     (line,) = ended.stderr.splitlines()
     return line
+
+
+def test_a_service_that_starts_is_live_and_not_ready_and_other_requests_wait(tmp_path, store):
+    os.mkfifo(profile := tmp_path / "radar.toml")  # holds up the start, as compiling does
+    port = free_port()
+    server = Server(tmp_path, model_store=store, radar=profile, port=port)
+    with ThreadPoolExecutor() as pool, ExitStack() as stack:
+        started = pool.submit(stack.enter_context, server)
+        with profile.open("w") as release:
+            get = partial(httpx.get, trust_env=False, timeout=60)
+            waiting = pool.submit(get, f"http://127.0.0.1:{port}/v1/models")
+            assert get(f"http://127.0.0.1:{port}/v2/health/live").json() == {"live": True}
+            not_ready = get(f"http://127.0.0.1:{port}/v2/health/ready")
+            assert (not_ready.status_code, list(not_ready.json())) == (503, ["error"])
+            assert not waiting.done()
+            release.write('name = "north"')
+        started.result()
+        assert waiting.result().json()["active"] == "1"
+
+
+def test_a_start_compiles_every_kernel_that_a_request_can_reach():
+    """A start compiles those of the modules that the server has imported."""
+    listing = "import sys, coastlock.api.server; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", listing], text=True).split()
+    root = Path(serve.__file__).parents[2]
+    with_kernels = {
+        ".".join(file.relative_to(root).with_suffix("").parts)
+        for file in root.rglob("*.py")
+        if re.search(r"^\s*@(kernel|cached)", file.read_text(), re.MULTILINE)
+    }
+    assert {name for name in with_kernels if ".simulation." not in name} <= set(imported)
 
 
 @pytest.mark.parametrize("command", ["serve", "worker"])

@@ -25,7 +25,7 @@ from coastlock.scans.queue import PREFIX
 from coastlock.simulation.clutter import simulate_dwell
 from coastlock.simulation.conditions import Conditions
 from coastlock.simulation.radar import Radar
-from tests.servers import clean_environment, wait_until
+from tests.servers import START_S, clean_environment, wait_until
 
 REPOSITORY = Path(__file__).parents[2]
 os.environ["PATH"] += f"{os.pathsep}{REPOSITORY / '.tools' / 'bin'}"
@@ -120,7 +120,7 @@ class WorkerProcess(Process):
         return self
 
     def ready(self):
-        self.port = wait_until(self._announced_port, timeout_s=90)
+        self.port = wait_until(self._announced_port, timeout_s=START_S)
         return self
 
     def metric(self, name, **labels):

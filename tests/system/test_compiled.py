@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from functools import partial
+
 import numpy as np
 
 from coastlock.system.compiled import Floats2, inner, kernel
@@ -22,3 +26,14 @@ def test_a_kernel_takes_any_layout_and_type_of_its_arrays():
     at_odd_offset = np.frombuffer(b"x" + values.tobytes(), np.float32, offset=1).reshape(2, 2)
     for form in (values, values.T, values.astype(">f8"), at_odd_offset, values.tolist()):
         assert _sum_of_squares(form, np.int8(2)) == 60
+
+
+def test_only_a_first_run_says_that_it_compiles(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "from coastlock.system.compiled import compile_kernels, kernel\n"
+        "@kernel\n"
+        "def twice(x: float) -> float: return 2 * x\n"
+        "compile_kernels()"
+    )
+    run = partial(subprocess.run, [sys.executable, script], capture_output=True, check=True)
+    assert (run().stderr.count(b"compiling"), run().stderr) == (1, b"")

@@ -22,6 +22,7 @@ from coastlock.api.app import create_app
 from coastlock.api.connections import IDLE_S, Connection, Connections
 from coastlock.api.context import Service
 from coastlock.api.guard import Guard, is_loopback
+from coastlock.api.starting import Starting
 from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.monitor import monitored
@@ -34,10 +35,13 @@ from coastlock.runtime.data_folder import DataFolder, RunningService
 from coastlock.runtime.engine import Engine
 from coastlock.scans.service import ScanService
 from coastlock.settings import MIB, Settings
+from coastlock.system.compiled import compile_kernels
 from coastlock.system.logs import configure_logs
 from coastlock.system.process import descriptor_limit, tune_process
 
 log = logging.getLogger(__name__)
+
+_signals: list[int] = []
 
 
 def serve(settings: Settings) -> None:
@@ -51,6 +55,12 @@ def serve(settings: Settings) -> None:
     with _process(settings) as parts:
         parts.enter_context(folder.owned())
         listener = parts.enter_context(_bound(settings.host, settings.port))
+        guard = Guard(settings.api_key, settings.admin_key or folder.ensure_admin_key())
+        starting, url = Starting(guard), _url(listener)
+        http = parts.enter_context(ExitStack())
+        is_serving = http.enter_context(_serving(starting, listener, settings))
+        http.callback(starting.give_up)
+
         engine = _engine(settings, parts)
         engine.feed.subscribe_in_background("console", recent)
         if settings.redis_url:
@@ -59,15 +69,14 @@ def serve(settings: Settings) -> None:
         atlas = Atlas(parts.enter_context(FixLog(folder.fix_log, *bounds)), settings.stale_fix_s)
         parts.enter_context(monitored(atlas))
         scans = parts.enter_context(ScanService(settings, engine, atlas.log))
-        guard = Guard(settings.api_key, settings.admin_key or folder.ensure_admin_key())
-        app, url = create_app(), _url(listener)
-        backdrops = Backdrops(engine.land_mask)
+        app, backdrops = create_app(), Backdrops(engine.land_mask)
         sites = Sites(atlas, engine.land_mask, settings.stale_fix_s)
         app.state.service = Service(settings, engine, guard, scans, recent, backdrops, atlas, sites)
         gc.freeze()  # a full collection would otherwise walk every imported module, mid-request
-        is_serving = parts.enter_context(_serving(app, listener, settings))
+        parts.callback(http.close)  # requests end before the parts that they use
         parts.callback(scans.stop_waiting)
         folder.announce(RunningService(url=url, model_store=settings.store_path.resolve()))
+        starting.open(app)
         log.info("serving", extra={"url": url, "data_dir": settings.data_dir})
         _run_until(lambda: None if is_serving() else "its HTTP server has ended")
 
@@ -82,12 +91,13 @@ def work(settings: Settings) -> None:
     # One environment may serve both commands, and COASTLOCK_WORKERS=0 is meant for `serve`.
     settings = settings.model_copy(update={"workers": settings.workers or None})
     with _process(settings) as parts:
-        engine, port = _engine(settings, parts), settings.metrics_port
-        engine.feed.subscribe_in_background("console", Sender(settings))
-        if port is not None:
+        if (port := settings.metrics_port) is not None:
             listener = parts.enter_context(_bound(settings.host, port))
             parts.enter_context(_serving(make_asgi_app(), listener, settings))
             port = listener.getsockname()[1]
+        engine = _engine(settings, parts)
+        engine.feed.subscribe_in_background("console", Sender(settings))
+        gc.freeze()
         parts.enter_context(ScanService(settings, engine))
         log.info("working", extra={"metrics_port": port})
         _run_until(engine.health.problem)
@@ -97,13 +107,20 @@ def work(settings: Settings) -> None:
 def _process(settings: Settings) -> Iterator[ExitStack]:
     configure_logs(settings.log_level)
     tune_process()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # while starting, unwind what has begun
+    signal.signal(signal.SIGTERM, _unwind)
     with ExitStack() as parts:
         yield parts
     log.info("stopped")
 
 
+def _unwind(number: int, _: object) -> None:
+    """While starting. The compiler's callbacks can swallow the exit, so the signal is noted too."""
+    _signals.append(number)
+    sys.exit()
+
+
 def _engine(settings: Settings, parts: ExitStack) -> Engine:
+    compile_kernels()
     engine = Engine(settings)
 
     @parts.callback
@@ -117,10 +134,9 @@ def _engine(settings: Settings, parts: ExitStack) -> Engine:
 
 def _run_until(problem: Callable[[], str | None]) -> None:
     """Returns at a signal. From then on, only a second Ctrl-C interrupts the stopping."""
-    signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda received, _: signals.append(received))
-    while not signals:
+        signal.signal(number, lambda received, _: _signals.append(received))
+    while not _signals:
         if found := problem():
             log.error("this process needs a restart", extra={"error": found})
             raise CoastlockError(f"this process needs a restart: {found}")

@@ -15,7 +15,7 @@ from typer import Option
 from coastlock.cli.app import app
 from coastlock.errors import CoastlockError
 
-_START_S = 120
+_START_S = 240
 
 
 @app.command()
@@ -34,7 +34,9 @@ def demo(
     from coastlock.propagation.mirror import nominal_positions
     from coastlock.results.picture import save_picture
     from coastlock.simulation.traced.scenarios import example_scene
+    from coastlock.system.compiled import compile_kernels
 
+    compile_kernels()  # here, where the user sees why it takes a while
     scene = example_scene()
     dwell, truth = scene.dwell, scene.truth
     print("Simulated a dwell of {} ranges, {} beams and {} bins.".format(*dwell.values.shape))

@@ -77,3 +77,12 @@ def worker(
     from coastlock.settings import Settings
 
     work(Settings.load(**chosen))
+
+
+@app.command("compile")
+def compile_ahead() -> None:
+    """Compile for this machine now, and spare the first start that wait."""
+    from coastlock.api import server  # noqa: F401  (all that a service can run)
+    from coastlock.system.compiled import compile_kernels
+
+    compile_kernels()

@@ -24,7 +24,6 @@ from coastlock.runtime.health import Health
 from coastlock.runtime.recorder import Recorder
 from coastlock.runtime.shadow import ShadowScorer
 from coastlock.settings import MIB, Settings
-from coastlock.system.compiled import compile_kernels
 from coastlock.system.process import cpu_quota, release_free_memory
 
 T = TypeVar("T")
@@ -133,7 +132,6 @@ class Engine:
     def _warm_up(self) -> None:
         """Spare the first fix its loading, but only once the process has had time to be ready."""
         if not self._closing.wait(_WARM_UP_DELAY_S):
-            compile_kernels()
             warm_up()
 
     def _follow_store(self) -> None:

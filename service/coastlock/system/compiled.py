@@ -8,12 +8,14 @@ Numba notices a change only in a kernel's own file. After changing a constant or
 that a kernel takes from another file, touch the kernel's file too.
 """
 
+import logging
 from collections.abc import Callable
 from functools import cache, partial, wraps
 from typing import Annotated, Any, ParamSpec, TypeVar, cast, get_args, get_type_hints
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
 
 # Contiguous arrays, with their type and number of axes. A kernel returns what it makes.
@@ -39,6 +41,23 @@ _OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc", "arcp"}, "error_
 _kernels: list[Callable[[], object]] = []
 
 
+class _Notice(event.Listener):
+    """Says once why the process is slow. Numba does not call it for what comes from the cache."""
+
+    is_given = False
+
+    def on_start(self, _: object) -> None:
+        if not self.is_given:
+            self.is_given = True
+            logging.getLogger(__name__).warning("compiling for this machine, for up to a minute")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+_NOTICE = _Notice()
+
+
 def inner(function: _Function) -> _Function:
     """Compiled into each kernel that calls it."""
     return cast(_Function, numba.njit(**_OPTIONS)(function))
@@ -61,7 +80,8 @@ def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
     @cache
     def compiled() -> Any:
         dispatcher: Any = cached(function)
-        dispatcher.compile(types)
+        with event.install_listener("numba:compile", _NOTICE):  # type: ignore[no-untyped-call]
+            dispatcher.compile(types)
         dispatcher.disable_compile()
         return dispatcher
 

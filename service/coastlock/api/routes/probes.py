@@ -30,7 +30,7 @@ async def live(request: Request) -> Live:
 
 @router.get("/v2/health/ready", responses=error_docs(503))
 async def ready(request: Request) -> Ready:
-    """The service listens only once its model is warm. Redis being down does not unready it."""
+    """503 too until the code is compiled and the model is warm, but not while Redis is down."""
     _check_health(request)
     return Ready()
 
