@@ -29,6 +29,22 @@ def posting(port, path, body, headers=None):
     return call
 
 
+def scanning(port, body):
+    """A scan of one dwell, from its submission to its parsed result, on the same footing."""
+    connection = HTTPConnection("127.0.0.1", port, timeout=300)
+
+    def ask(*request):
+        connection.request(*request)
+        return orjson.loads(connection.getresponse().read())
+
+    def call():
+        scan = ask("GET", f"/v1/scans/{ask('POST', '/v1/scans', body)['id']}?wait=60")
+        assert scan["status"] == "done", scan
+        return {}
+
+    return call
+
+
 def tensors(dwell, binary=True):
     arrays = {
         "power": dwell.values,

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import typer
 
-from coastlock.cli import serve  # noqa: F401  (importing it adds its commands)
+from coastlock.cli import serve
 from coastlock.cli.app import app
 from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.write import dwell_variables, npz_bytes
