@@ -7,7 +7,8 @@ asyncio's interfaces, so any release of uvicorn will do.
 import asyncio
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any, cast
 
@@ -23,6 +24,10 @@ PIECE_BYTES = 256 * 1024  # of an answer; a reader that takes less in its time h
 _MAX_HEAD_BYTES = 64 * 1024
 _MAX_CONNECTIONS = 4096
 _OTHER_DESCRIPTORS = 256  # for Redis, the HDF5 helpers and files
+_READ_BYTES, _LONGEST_READ_BYTES = 64 * 1024, 2 * 1024 * 1024
+_DECLARED = b"x-declared-length"  # `Content-Length`, on its way through uvicorn
+
+_Headers = list[tuple[bytes, bytes]]
 
 
 class Connections:
@@ -36,11 +41,14 @@ class Connections:
         self.limit = min(_MAX_CONNECTIONS, descriptors - min(descriptors // 2, _OTHER_DESCRIPTORS))
         self.open: dict[object, Connection] = {}  # by the addresses of both ends
         self.idle: dict[Connection, asyncio.TimerHandle] = {}  # oldest first
+        self.scratch = memoryview(bytearray(_READ_BYTES))  # each read is used before the next
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if (connection := self.open.get((scope["client"], scope["server"]))) is None:
             return  # it has closed already
-        app = self._app
+        app, scope["coastlock.connection"] = self._app, connection
+        if length := dict(scope["headers"]).get(_DECLARED):
+            scope["headers"] = _framed(scope["headers"], b"content-length", length)
         # Some are always left idle, so that a probe finds a place.
         if len(self.open) - len(self.idle) > 0.9 * self.limit and not is_open(scope["path"]):
             message = f"the service is busy: it has nearly its {self.limit} connections; try again"
@@ -51,10 +59,11 @@ class Connections:
             connection.take_next_request()
 
 
-class Connection(asyncio.Protocol):
+class Connection(asyncio.BufferedProtocol):
     """Stands between a socket and uvicorn. The `on_` methods are httptools's callbacks.
 
     uvicorn is given one request at a time, since it would take in any number that are sent ahead.
+    It is given every body as chunks, so that it need not see the bytes that `diverted` takes.
     """
 
     def __init__(self, stock: Callable[..., Any], peers: Connections, **arguments: Any) -> None:
@@ -63,6 +72,7 @@ class Connection(asyncio.Protocol):
         self._is_busy = False  # with a request
         self._sent_ahead: deque[list[bytes]] = deque()  # the pieces of each request that waits
         self._stall_timer: asyncio.TimerHandle | None = None
+        self._diversion: tuple[memoryview, Callable[[int], bool]] | None = None
         self._expect_head()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -121,8 +131,37 @@ class Connection(asyncio.Protocol):
         if self._http:
             self._http.resume_writing()
 
-    def data_received(self, data: bytes) -> None:
-        if self._missing_bytes:  # a body of known length needs no parsing, which would copy it
+    @contextmanager
+    def diverted(self, body: memoryview, on_arrival: Callable[[int], bool]) -> Iterator[None]:
+        """What is still to come of the request's body goes from the socket straight to its place.
+
+        `on_arrival` is told how many bytes each read brought, and says whether to go on.
+        """
+        if self._missing_bytes and not self._sent_ahead:
+            self._diversion = body, on_arrival
+        try:
+            yield
+        finally:
+            self._diversion = None
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        if self._diversion is None:
+            return self._peers.scratch
+        return self._diversion[0][-self._missing_bytes :][:_LONGEST_READ_BYTES]
+
+    def buffer_updated(self, nbytes: int) -> None:
+        if self._diversion is None:
+            self._parse(bytes(self._peers.scratch[:nbytes]))
+            return
+        self._missing_bytes -= nbytes
+        if not (self._diversion[1](nbytes) and self._missing_bytes):
+            self._diversion = None
+        if not self._missing_bytes:
+            self.on_message_complete()
+            self._expect_head()
+
+    def _parse(self, data: bytes) -> None:
+        if self._missing_bytes:  # the parser may not have seen all of this body
             body, data = data[: self._missing_bytes], data[self._missing_bytes :]
             self.on_body(body)
             if self._missing_bytes:
@@ -141,13 +180,14 @@ class Connection(asyncio.Protocol):
                 self._refuse(431, f"the request's head is over {_MAX_HEAD_BYTES // 1024} KiB")
 
     def on_message_begin(self) -> None:
-        self._url, self._headers = b"", list[tuple[bytes, bytes]]()
+        self._url, self._headers = b"", _Headers()
 
     def on_url(self, url: bytes) -> None:
         self._url += url
 
     def on_header(self, name: bytes, value: bytes) -> None:
-        self._headers.append((name.lower(), value))
+        if name.lower() != _DECLARED:
+            self._headers.append((name.lower(), value))
 
     def on_headers_complete(self) -> None:
         self._head_bytes = 0
@@ -158,7 +198,10 @@ class Connection(asyncio.Protocol):
             if not path.isascii() or coding.strip().lower() != b"chunked":
                 raise ValueError
             self._missing_bytes = int(headers.get(b"content-length", 0))
-            self._in_body, self._is_chunked = True, b"transfer-encoding" in headers
+            if self._missing_bytes:
+                self._headers = _framed(self._headers, _DECLARED, b"%d" % self._missing_bytes)
+                self._headers.append((b"transfer-encoding", b"chunked"))
+            self._in_body, self._is_chunked = True, b"transfer-encoding" in dict(self._headers)
             if self._is_busy:
                 self._sent_ahead.append([])
             self._set_busy(True)
@@ -166,11 +209,8 @@ class Connection(asyncio.Protocol):
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
-        if self._is_chunked:
-            self._pass_on(b"%x\r\n%s\r\n" % (len(body), body))
-        else:
-            self._missing_bytes -= len(body)
-            self._pass_on(body)
+        self._missing_bytes = max(0, self._missing_bytes - len(body))
+        self._pass_on(b"%x\r\n%s\r\n" % (len(body), body))
 
     def on_message_complete(self) -> None:
         if self._in_body and self._is_chunked:
@@ -229,7 +269,7 @@ class Connection(asyncio.Protocol):
             return
         head = self._head()
         self._expect_head()
-        self.data_received(head + rest)
+        self._parse(head + rest)
 
     def _refuse(self, status: int, message: str) -> None:
         if self._http:
@@ -240,6 +280,12 @@ class Connection(asyncio.Protocol):
             )
             self.transport.write(head.encode() + body)
         self.transport.close()
+
+
+def _framed(headers: _Headers, name: bytes, value: bytes) -> _Headers:
+    """With this one in place of those that say where the body ends."""
+    framing = b"content-length", b"transfer-encoding", _DECLARED
+    return [*(each for each in headers if each[0] not in framing), (name, value)]
 
 
 def _untaken_bytes(transport: asyncio.Transport) -> int:

@@ -80,7 +80,7 @@ def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
     @cache
     def compiled() -> Any:
         dispatcher: Any = cached(function)
-        with event.install_listener("numba:compile", _NOTICE):  # type: ignore[no-untyped-call]
+        with event.install_listener("numba:compile", _NOTICE):
             dispatcher.compile(types)
         dispatcher.disable_compile()
         return dispatcher
