@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from coastlock.clutter.channels import box_mean
 from coastlock.clutter.front_ends import BraggFrontEnd, PaperFrontEnd
+from coastlock.clutter.neighbours import box_mean
 from coastlock.clutter.resample import resample
 from coastlock.dwell.types import DopplerAxis, Dwell
 from coastlock.errors import InputError
@@ -151,8 +151,8 @@ def test_the_papers_input_is_resized_and_standardised_decibels():
 @pytest.mark.parametrize("line_bin", [0, 100, 101, 102, 511])
 def test_resampling_keeps_a_narrow_lines_power_and_wraps(line_bin):
     power = np.eye(512, dtype=np.float32)[[line_bin]]
-    one_period_hz = 1.0 + np.arange(128) * 0.04
-    assert resample(power, AXIS, one_period_hz).sum() * 0.04 == pytest.approx(0.01, rel=1e-4)
+    one_period = resample(power, AXIS, step_hz=0.04, first=25, count=128)
+    assert one_period.sum() * 0.04 == pytest.approx(0.01, rel=1e-4)
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)
@@ -162,7 +162,6 @@ def test_box_mean_agrees_with_scipy(ranges, beams, stride):
     kernel = np.zeros((2 * stride + 1, 2 * stride + 1, 1))
     kernel[::stride, ::stride] = 1 / 9
     expected = ndimage.correlate(values, kernel, mode="nearest")
-    np.testing.assert_allclose(box_mean(values, stride, axes=(0, 1)), expected, rtol=1e-5)
     np.testing.assert_allclose(box_mean(values.T, stride), expected.T, rtol=1e-5)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from coastlock.clutter import channels
+from coastlock.clutter import lines
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import BraggFrontEnd, PaperFrontEnd
 from coastlock.errors import ModelError
@@ -75,10 +75,11 @@ def test_a_manifest_that_this_release_cannot_honour_is_refused(tmp_path, edit, c
 
 @pytest.mark.parametrize(
     ("constant", "value", "changed"),
-    [("_ZERO_DB", 20.2, "inputs"), ("BINS_PER_BRAGG", 13, ""), ("_SURE_ALONE", 1, "usable cells")],
+    [("_MIDDLE", 27, "inputs"), ("BINS_PER_BRAGG", 13, ""), ("_SURE_ALONE", 1, "usable cells")],
 )
 def test_a_changed_front_end_cannot_serve_the_shipped_model(monkeypatch, constant, value, changed):
-    monkeypatch.setattr(channels, constant, value)
+    Model.load(shipped_store() / "1", "cpu")  # or the changed constant would be compiled, and kept
+    monkeypatch.setattr(lines, constant, value)
     with pytest.raises(ModelError, match=f"bragg front end does not give the {changed}"):
         Model.load(shipped_store() / "1", "cpu")
 

@@ -1,8 +1,9 @@
 import numpy as np
 import torch
 
+from coastlock.clutter.band import Band, clutter_centres_hz
 from coastlock.clutter.blocks import Pooled
-from coastlock.clutter.scores import Band, clutter_centres_hz, priors, score
+from coastlock.clutter.scores import priors, score
 from coastlock_training import tracker
 from coastlock_training.config import Schedule
 from coastlock_training.simulated import example
@@ -18,7 +19,8 @@ def test_a_short_training_finds_the_shift_and_serves_as_it_was_trained():
     spectra = Pooled.of(unseen.dwell.values, unseen.dwell.axis)
     band = Band.around(clutter_centres_hz(spectra)[0], spectra)
     served = score(band, weights)
-    true_hz = spectra.blocks.pooled(unseen.paths[0].shift_hz) / np.prod(spectra.blocks.size)
+    true_hz = spectra.blocks.pooled(unseen.paths[0].shift_hz[..., None])[..., 0]
+    true_hz /= np.prod(spectra.blocks.size)
     found_hz = band.candidates_hz[served.evidence.argmax(axis=-1)]
     assert np.median(np.abs(found_hz - true_hz)) < spectra.axis.bragg_hz / 4
 

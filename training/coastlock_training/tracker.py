@@ -16,17 +16,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F  # noqa: N812
 
-from coastlock.clutter import screening
+from coastlock.clutter.band import CANDIDATES, FADINGS, TAPS, Band, clutter_centres_hz
 from coastlock.clutter.blocks import STEPS_PER_BRAGG, Pooled
-from coastlock.clutter.scores import (
-    CANDIDATES,
-    FADINGS,
-    SUMMARY_TAPS,
-    TAPS,
-    Band,
-    clutter_centres_hz,
-    priors,
-)
+from coastlock.clutter.scores import SUMMARY_TAPS, priors
+from coastlock.clutter.screening import with_margins
+from coastlock.clutter.survey import Survey
 from coastlock.clutter.tracks import least_separation_hz
 from coastlock.dwell.types import Floats
 from coastlock.simulation.domains import draw_setting
@@ -99,7 +93,7 @@ def scored(example: Example, rng: Generator) -> Scored:
     axis = dwell.axis
     if rng.random() < 0.15:
         axis = replace(axis, carrier_hz=axis.carrier_hz * rng.uniform(1, 1.3))
-    power, axis = screening.with_margins(dwell.values, axis, screening.noise_floor(dwell.values))
+    power, axis = with_margins(dwell.values, axis, Survey.of(dwell.values).noise)
     spectra = Pooled.of(power, axis)
     band, blocks = Band.around(clutter_centres_hz(spectra)[0], spectra), spectra.blocks
     inputs, block_weights = band.inputs()

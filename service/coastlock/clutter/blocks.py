@@ -1,49 +1,42 @@
-"""Blocks of cells, whose pooled spectra show the lines that one cell's are too noisy to show.
-
-The ionosphere's shift is smooth, so blocks score every candidate, and a hidden Markov model along
-each axis of the dwell finds the surface that suits them all.
-"""
+"""Blocks of cells, whose pooled spectra show the lines that one cell's are too noisy to show."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from coastlock.clutter.resample import interpolate
+from coastlock.clutter.lanes import single
 from coastlock.dwell.types import DopplerAxis, Doubles, Floats
+from coastlock.system.compiled import Floats3, inner, kernel
 
 STEPS_PER_BRAGG = 8  # between candidate shifts
 
 _BLOCK_CELLS = 4  # along each axis
 _ENOUGH_BLOCKS = 160
 _SLOW_MOVE, _FAST_MOVE = 0.06, 0.13  # of the lines from block to block, in Bragg frequencies
-_BLOCKS_TO_TELL_A_TONE = 6
-_DRIFT_STEPS = 1.4  # the usual change from one block to the next
-_LEAST_LOG = -38  # the product of two such likelihoods still fits a float32
 
 
 @dataclass(frozen=True)
 class Blocks:
     """How a dwell's cells are grouped. The cells that are left over at its far edges are not."""
 
-    grid: tuple[int, ...]  # of cells
-    size: tuple[int, ...]  # of a block
+    grid: tuple[int, int]  # of cells
+    size: tuple[int, int]  # of a block
+
+    @classmethod
+    def of(cls, grid: tuple[int, ...]) -> Self:
+        """The usual blocks."""
+        return cls((grid[0], grid[1]), (min(_BLOCK_CELLS, grid[0]), min(_BLOCK_CELLS, grid[1])))
 
     def pooled(self, values: Floats) -> Floats:
-        """The sum over each block of [range, azimuth, ...] values."""
-        for cells in self.size:
-            blocks = len(values) // cells
-            values = values[: blocks * cells].reshape(blocks, cells, *values.shape[1:]).sum(axis=1)
-            values = values.swapaxes(0, 1)
-        return values
+        """The sum over each block of [range, azimuth, bin] values."""
+        return _pooled(values, *self.size)
 
     def spread(self, values: Floats) -> Floats:
-        """Values of blocks [range, azimuth], interpolated to the cells."""
-        for cells, size in zip(self.grid[::-1], self.size[::-1], strict=True):
-            centres = (np.arange(cells, dtype=np.float32) + 0.5) / size - 0.5
-            values = interpolate(values, centres.clip(0, values.shape[1] - 1)).T
-        return np.ascontiguousarray(values)
+        """Values of blocks [..., range, azimuth], interpolated to the cells."""
+        planes = _spread(values.reshape(-1, *values.shape[-2:]), *self.grid, *self.size)
+        return planes.reshape(*values.shape[:-2], *self.grid)
 
 
 @dataclass(frozen=True)
@@ -56,12 +49,15 @@ class Pooled:
     power: Floats  # the sum over each block
 
     @classmethod
-    def of(cls, cells: Floats, axis: DopplerAxis, *, related: bool = True) -> Self:
-        """Cells that are not `related` are each a block."""
-        blocks = Blocks(
-            cells.shape[:2], tuple(min(_BLOCK_CELLS, n) if related else 1 for n in cells.shape[:2])
-        )
+    def of(cls, cells: Floats, axis: DopplerAxis) -> Self:
+        """In the usual blocks."""
+        blocks = Blocks.of(cells.shape[:2])
         return cls(cells, axis, blocks, blocks.pooled(cells))
+
+    @classmethod
+    def apart(cls, cells: Floats, axis: DopplerAxis) -> Self:
+        """With each cell a block."""
+        return cls(cells, axis, Blocks(cells.shape[:2], (1, 1)), cells)
 
     @cached_property
     def rows(self) -> Floats:
@@ -76,19 +72,19 @@ class Pooled:
         moves = [_move(peaks, 1), _move(peaks.T, 1)]
         if moves[1] > _FAST_MOVE:
             by_beam = Blocks(self.blocks.grid, (self.blocks.size[0], 1))
-            beams = self._peaks(by_beam.pooled(self.cells)).T
+            lines = self._peaks(narrow := by_beam.pooled(self.cells)).T
             # Noise and split lines move a peak too, but as far to the next block as to any other.
-            if _move(beams, _BLOCK_CELLS) > 1.8 * min(_move(beams, 1), _move(beams.T, 1)):
-                width = 1 if _move(beams, 2) > _FAST_MOVE else 2
+            if _move(lines, _BLOCK_CELLS) > 1.8 * min(_move(lines, 1), _move(lines.T, 1)):
+                width = 1 if _move(lines, 2) > _FAST_MOVE else 2
                 blocks = replace(by_beam, size=(by_beam.size[0], width))
-                return replace(self, blocks=blocks, power=blocks.pooled(self.cells))
+                return replace(self, blocks=blocks, power=_pooled(narrow, 1, width))
         if peaks.size <= _ENOUGH_BLOCKS:
             return self
-        pairs = tuple(
+        rows, beams = (
             1 + (n > 5 and move < _SLOW_MOVE) for n, move in zip(peaks.shape, moves, strict=True)
         )
-        blocks = Blocks(self.blocks.grid, tuple(np.multiply(self.blocks.size, pairs).tolist()))
-        return replace(self, blocks=blocks, power=Blocks(peaks.shape, pairs).pooled(self.power))
+        blocks = Blocks(self.blocks.grid, (rows * self.blocks.size[0], beams * self.blocks.size[1]))
+        return replace(self, blocks=blocks, power=_pooled(self.power, rows, beams))
 
     def _peaks(self, power: Floats) -> Doubles:
         """Where each spectrum's strongest line lies, in Bragg frequencies."""
@@ -102,79 +98,39 @@ def _move(peaks: Doubles, rows: int) -> float:
     return float(np.abs(change - change.round()).sum() / max(change.size, 1))
 
 
-def mute_tones(pooled: Floats) -> None:
-    """Turn down, in [range, azimuth, bin] blocks, lines that are as strong at every range.
-
-    Interference is, and clutter fades. They keep their shape, in case there is nothing else.
-    """
-    if len(pooled) < _BLOCKS_TO_TELL_A_TONE:
-        return
-    least = pooled.min(axis=0)
-    beams, bins = np.nonzero(least > 0.6 * pooled.max(axis=0))
-    floor = np.sort(least, axis=-1)[beams, least.shape[-1] // 2]
-    steady = pooled[:, beams, bins]
-    pooled[:, beams, bins] = np.minimum(steady, (2 * floor) ** 0.85 * steady**0.15)
+@kernel
+def _pooled(values: Floats3, rows: int, beams: int) -> Floats3:
+    ranges, azimuths, bins = values.shape
+    sums = np.zeros((ranges // rows, azimuths // beams, bins), single)
+    for row in range(len(sums) * rows):
+        for beam in range(sums.shape[1] * beams):
+            block, cell = sums[row // rows, beam // beams], values[row, beam]
+            for at in range(bins):
+                block[at] += cell[at]
+    return sums
 
 
-def line_heights(spectra: Floats, widest: int = 7) -> Floats:
-    """The log of [block, bin] power over its floor, and 0 away from lines."""
-    floor = np.sort(spectra, axis=1)[:, [spectra.shape[1] // 3]]
-    floor = np.maximum(floor, 1e-7 * spectra.max(axis=1, keepdims=True)) + np.float32(1e-36)
-    height: Floats = np.log(
-        np.maximum(spectra / np.maximum(floor, without_lines(spectra, widest)), 1)
-    )
-    # Beside a strong line, ripples of the floor do not count as lines.
-    height -= 0.12 * height.max(axis=1, keepdims=True)
-    return height.clip(min=0)
+@kernel
+def _spread(values: Floats3, ranges: int, azimuths: int, rows: int, beams: int) -> Floats3:
+    count, block_rows, block_beams = values.shape
+    cells = np.empty((count, ranges, azimuths), single)
+    across = np.empty((block_rows, azimuths), single)
+    for index in range(count):
+        for beam in range(azimuths):
+            below, above, part = _between(beam, beams, block_beams)
+            for row in range(block_rows):
+                first, second = values[index, row, below], values[index, row, above]
+                across[row, beam] = first + part * (second - first)
+        for row in range(ranges):
+            below, above, part = _between(row, rows, block_rows)
+            for beam in range(azimuths):
+                first, second = across[below, beam], across[above, beam]
+                cells[index, row, beam] = first + part * (second - first)
+    return cells
 
 
-def without_lines(spectra: Floats, widest: int = 7) -> Floats:
-    """What is wider than a line, such as continuum and interference: a morphological opening.
-
-    `widest` is 7 or 15 bins.
-    """
-    wide = spectra.T.take(np.arange(1 - widest, spectra.shape[1] + widest - 1), 0, mode="clip")
-    for extreme in (np.minimum, np.maximum):
-        for reach in (1, 2, 3) if widest == 7 else (1, 2, 4, 7):
-            wide = extreme(wide[reach:], wide[:-reach])
-    return wide.T
-
-
-def smoothed(score: Floats) -> Floats:
-    """Log posteriors, unscaled, of [range, azimuth, candidate] scores for a smooth shift."""
-    return _along_chain(_along_chain(score.swapaxes(0, 1)).swapaxes(0, 1))
-
-
-def _along_chain(score: Floats) -> Floats:
-    """Log posteriors, unscaled, of [link, chain, candidate] scores for a shift that drifts."""
-    drift, chains = _drift(score.shape[-1]), score.shape[1]
-    score = score - score.max(axis=-1, keepdims=True)
-    likelihood = np.exp(np.maximum(score, _LEAST_LOG))
-    both_ways = np.concatenate([likelihood, likelihood[::-1]], axis=1)
-    messages, ones = np.ones_like(both_ways), np.ones((len(drift), 1), np.float32)
-    for message, evidence, following in zip(messages, both_ways, messages[1:], strict=False):
-        belief = message * evidence
-        belief /= belief @ ones
-        belief += 1e-21  # keeps the products out of the slow subnormal range
-        np.matmul(belief, drift, out=following)
-    posterior: Floats = score + np.log(messages[:, :chains] * messages[::-1, chains:])
-    return posterior
-
-
-@lru_cache(8)
-def _drift(candidates: int) -> Floats:
-    """[from, to] odds of each change, scaled up so that two messages' product fits a float32."""
-    steps = np.arange(candidates, dtype=np.float32)
-    change = ((steps[:, None] - steps) / _DRIFT_STEPS) ** 2
-    # Steeper than a Gaussian, to forbid a jump from one line to the next.
-    odds: Floats = 2**16 * np.exp(np.maximum(-change / 2 - change**2 / 20, _LEAST_LOG))
-    return odds
-
-
-def peak(score: Floats, candidates_hz: Floats) -> Floats:
-    """The best candidate, refined by its two neighbours."""
-    near = (score.argmax(axis=-1)[..., None] + [-1, 0, 1]).clip(0, len(candidates_hz) - 1)
-    local = np.take_along_axis(score, near, axis=-1)
-    weights = np.exp(0.5 * (local - local[..., 1:2]))
-    shift_hz: Floats = (weights * candidates_hz[near]).sum(axis=-1) / weights.sum(axis=-1)
-    return shift_hz
+@inner
+def _between(cell: int, size: int, blocks: int) -> tuple[int, int, np.float32]:
+    """The blocks whose centres lie to either side of a cell, and how near it is to the second."""
+    place = min(max((cell + 0.5) / size - 0.5, 0.0), blocks - 1.0)
+    return int(place), min(int(place) + 1, blocks - 1), single(place - int(place))

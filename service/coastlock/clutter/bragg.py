@@ -7,13 +7,14 @@ from typing import Self
 import numpy as np
 
 from coastlock.clutter import doubt, screening, spacing
+from coastlock.clutter.band import Band, clutter_centres_hz
 from coastlock.clutter.blocks import Pooled
-from coastlock.clutter.channels import centred, channels, find_lines, is_faint
+from coastlock.clutter.channels import channels, lone_channel
 from coastlock.clutter.context import surroundings, surroundings_and_channel
 from coastlock.clutter.gaps import Filled, borrow_neighbours, fill_gaps
+from coastlock.clutter.lines import Centred, find_lines, is_faint
 from coastlock.clutter.map import Echoes, Prepared, of_strongest
 from coastlock.clutter.modes import Mode, find_modes, separate
-from coastlock.clutter.scores import Band, clutter_centres_hz
 from coastlock.clutter.shift import LARGEST_SHIFT_HZ, Shift, track_shift
 from coastlock.clutter.tracks import Track, find_tracks, scored_band
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
@@ -39,13 +40,15 @@ class Screened:
         """Refuses what is too short or too narrow."""
         axis = screening.resolved_axis(dwell)
         filled = fill_gaps(dwell.values, axis)
-        noise = screening.noise_floor(filled.power)
+        noise = screening.noise_floor(filled.power, filled.survey)
         wide = screening.with_margins(filled.power, axis, noise)
         return cls(*wide, filled, axis, noise, doubt.are_related(filled.power, noise))
 
     @cached_property
     def pooled(self) -> Pooled:
-        return Pooled.of(self.power, self.axis)
+        if self.power is not self.filled.power:
+            return Pooled.of(self.power, self.axis)
+        return Pooled(self.power, self.axis, self.filled.survey.blocks, self.filled.survey.pooled)
 
     @cached_property
     def fitted(self) -> Pooled:
@@ -60,30 +63,30 @@ class Screened:
             spacing.check_spacing(band, self.fitted)
 
     def cell_by_cell(self) -> Shift:
-        return track_shift(Pooled.of(self.power, self.axis, related=False), smooth=False)
+        return track_shift(Pooled.apart(self.power, self.axis), smooth=False)
 
     def measured(
-        self, spectra: Floats, shift: Shift, *, neighbours: bool, narrow: bool = False
+        self, path: Centred, shift: Shift, *, neighbours: bool, narrow: bool = False
     ) -> "Measured":
         """The lines of centred spectra, and the cells that can be trusted."""
-        live, noise = (
-            self.filled.live & ~self.filled.hides_a_line(self.given_axis, shift),
-            self.noise,
-        )
+        live, noise = self.filled.live, self.noise
         if self.filled.unseen is not None:  # half a cell's lines would mislead its neighbours
-            borrow_neighbours(live, spectra, noise := noise.copy())
-        echoes, has_line = find_lines(spectra, noise, shift, neighbours=neighbours, narrow=narrow)
+            live = live & ~self.filled.hides_a_line(self.given_axis, shift)
+            borrow_neighbours(live, path.spectra, noise := noise.copy())
+            path = Centred.measured(path.spectra)
+        echoes, has_line = find_lines(path, noise, shift, neighbours=neighbours, narrow=narrow)
         notched = screening.is_notched(self.filled.power, live, self.given_axis, shift.hz)
         trusted = live & (not self.only_tones)
-        if self.related and (notched or has_line.mean() < _MOSTLY):
-            trusted &= ~doubt.beside_hidden_land(spectra, echoes.noise, shift, notched=notched)
-        return Measured(echoes, has_line, trusted, notched, 1 - float(live.mean()))
+        if self.related and (notched or _share(has_line) < _MOSTLY):
+            trusted &= ~doubt.beside_hidden_land(path.lines, echoes.noise, shift, notched=notched)
+        return Measured(path, echoes, has_line, trusted, notched, 1 - _share(live))
 
 
 @dataclass(frozen=True)
 class Measured:
     """One mode's lines."""
 
+    path: Centred
     echoes: Echoes
     has_line: Mask
     trusted: Mask  # whatever the cell holds, nothing is known to hide or to mimic it
@@ -104,10 +107,12 @@ def one_mode(dwell: Dwell, *, neighbours: bool) -> Prepared:
         shift = track_shift(screened.pooled)
     shift = shift or screened.cell_by_cell()
     screening.check_crop(screened.given_axis, shift)
-    spectra = centred(screened.power, screened.axis, shift)
-    lines = screened.measured(spectra, shift, neighbours=smooth)
-    context = surroundings(lines.echoes, int(smooth)) if neighbours else None
-    return lines.prepared(channels(spectra, lines.echoes, context, int(smooth)), lines.has_line)
+    path = Centred.of(screened.power, screened.axis, shift)
+    lines = screened.measured(path, shift, neighbours=smooth)
+    if not neighbours:
+        return lines.prepared(lone_channel(lines.path.spectra, lines.echoes), lines.has_line)
+    context = surroundings(lines.echoes, int(smooth))
+    return lines.prepared(channels(lines.path.spectra, context), lines.has_line)
 
 
 def every_mode(dwell: Dwell) -> Prepared:
@@ -144,16 +149,20 @@ def every_mode(dwell: Dwell) -> Prepared:
 
 
 def _prepare_mode(screened: Screened, mode: Mode, share: Floats, *, narrow: bool) -> Prepared:
-    spectra, track, reach = mode.spectra, mode.track, int(screened.related)
-    lines = screened.measured(spectra, track.shift, neighbours=screened.related, narrow=narrow)
-    echoes, has_line = lines.echoes, lines.has_line
-    if reach and min(share.shape) >= _FEWEST_FOR_FAINT and has_line.mean() < _MOSTLY:
-        has_line |= is_faint(spectra, echoes.noise)
+    track, reach = mode.track, int(screened.related)
+    lines = screened.measured(mode.centred, track.shift, neighbours=screened.related, narrow=narrow)
+    path, echoes, has_line = lines.path, lines.echoes, lines.has_line
+    if reach and min(share.shape) >= _FEWEST_FOR_FAINT and _share(has_line) < _MOSTLY:
+        has_line |= is_faint(path.lines, echoes.noise)
     has_line &= (share > 0) & (track.probability > _SURE_SHIFT)
     resolution = min(screened.axis.bin_hz / screened.axis.bragg_hz, 0.5)
     ratios = (share / 10) ** 2 + 1e-5, track.probability**3 / 10 + 1e-4, resolution**2 + 1e-4
-    context = surroundings_and_channel(spectra, echoes, reach, ratios)
-    return lines.prepared(channels(spectra, echoes, context, reach), has_line)
+    context = surroundings_and_channel(path, echoes, reach, ratios)
+    return lines.prepared(channels(path.spectra, context), has_line)
+
+
+def _share(cells: Mask) -> float:
+    return np.count_nonzero(cells) / cells.size
 
 
 def _far_shift(screened: Screened) -> Shift | None:

@@ -1,45 +1,47 @@
 """The third channel of the Bragg front end: what the cells around say of each cell.
 
-Each function gives BINS planes [plane, range, azimuth], the logarithms of powers. With a `reach` of
-0 the cells are unrelated, and each stands in for its own neighbours.
+With a `reach` of 0 the cells are unrelated, and each stands in for its own neighbours.
 """
 
+from dataclasses import dataclass
+from functools import cache
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from coastlock.clutter.channels import BINS, BINS_PER_BRAGG, box_mean, narrow_lines
+from coastlock.clutter.lines import BINS, Centred
 from coastlock.clutter.map import Echoes
+from coastlock.clutter.neighbours import box_mean
 from coastlock.dwell.types import Floats
+from coastlock.system.compiled import Indices2
 
-# Of the 5 × 5 cells, those on the axes and on the diagonals.
-_STAR = np.flatnonzero(np.array([[1, 0, 1, 0, 1], [0, 1, 1, 1, 0], [1] * 5])[[0, 1, 2, 1, 0]])
+_SQUARE = tuple((row, beam) for row in range(-2, 3) for beam in range(-2, 3))
+_STAR = tuple((row, beam) for row, beam in _SQUARE if abs(row) == abs(beam) or not row * beam)
 
 
-@np.errstate(divide="ignore")  # a blank cell's -inf is clipped later
-def surroundings(echoes: Echoes, reach: int, cells: slice | np.ndarray = slice(None)) -> Floats:
+@dataclass(frozen=True)
+class Context:
+    """Powers, and where each bin of the channel reads them."""
+
+    planes: Floats  # [plane, range, azimuth]
+    sources: Indices2  # [BINS, 3]: a plane, and so many ranges and beams from the cell
+    clutter: Floats  # [range, azimuth]: sea, land and noise, against which all is scaled
+    reach: int
+
+
+def surroundings(echoes: Echoes, reach: int) -> Context:
     """Both surfaces in 5 × 5 cells and further out, and the noise. This is all of revision 1.
 
     From these the network sees on which side the coast lies, and how strongly pure sea and pure
     land echo here.
     """
-    own = np.array([echoes.sea, echoes.land, echoes.noise])
-    near, grid = box_mean(own, reach), own.shape[1:]
-    nine_by_nine = box_mean(near[:2], 3 * reach)
-    far = np.log(np.stack([nine_by_nine, box_mean(nine_by_nine, 9 * reach)], axis=1))
-    padded = np.log(own[:2])
-    if reach:
-        for axis in (1, 2):  # np.pad is slow on small dwells
-            padded = padded.take(np.arange(-2, own.shape[axis] + 2), axis, mode="clip")
-        around = sliding_window_view(padded, grid, axis=(1, 2)).reshape(2, 25, *grid)[:, cells]
-    else:
-        around = np.broadcast_to(padded[:, None], (2, 25, *grid))[:, cells]
-    return np.concatenate([around[0], far[0], around[1], far[1], np.log([own[2], near[2]])])
+    planes, clutter = _around(echoes, reach)
+    return Context(np.concatenate(planes), _sources(_SQUARE, reach), clutter, reach)
 
 
 def surroundings_and_channel(
-    spectra: Floats, echoes: Echoes, reach: int, ratios: tuple[ArrayLike, ...]
-) -> Floats:
+    path: Centred, echoes: Echoes, reach: int, ratios: tuple[ArrayLike, ...]
+) -> Context:
     """Revision 2: fewer of the 5 × 5 cells, and what the whole dwell shows of its channel.
 
     A split or spread channel copies each line onto the places of the others, by the same factor in
@@ -47,23 +49,40 @@ def surroundings_and_channel(
     how much of this cell's line may be a copy. Interference is what remains at every range.
     `ratios` are three more measures of each cell, which are given against its clutter.
     """
-    tiny = echoes.noise * np.float32(1e-3)
-    flanks = (
-        spectra[..., BINS // 2 - BINS_PER_BRAGG // 2] + spectra[..., (BINS + BINS_PER_BRAGG) // 2]
-    )
-    own = np.concatenate([narrow_lines(spectra), [flanks / 2, echoes.sea, echoes.land]]) + tiny
-    means = box_mean(own, reach)
-    near, wide = np.log(means), np.log(box_mean(means[[1, 3, 4, 5]], 3 * reach))
-    receding, centre, approaching, _, sea, land = range(len(near))
-    sources = near[[receding, approaching, sea, centre, centre, land]]
+    own = np.concatenate([path.lines, [path.flanks, echoes.sea, echoes.land]])
+    own += echoes.noise * np.float32(1e-3)
+    near = box_mean(own, reach)
+    receding, centre, approaching, flanks, sea, land = range(len(near))
+    wide = box_mean(near[[centre, flanks, sea, land]], 3 * reach)
     copies = near[[centre, centre, land, receding, approaching, sea]]
-    floors, strongest = near[:3], wide[2:]
+    floors, strongest = near[:3].copy(), wide[2:]
     if reach:
-        copies = sources + (copies - sources).min(axis=(1, 2), keepdims=True)
-        floors = np.broadcast_to(floors.min(axis=1, keepdims=True), floors.shape)
-        strongest = np.broadcast_to(strongest.max(axis=(1, 2), keepdims=True), strongest.shape)
-    clutter = means[sea] + means[land] + echoes.noise
-    measures = np.log([np.multiply(clutter, ratio) for ratio in ratios])
-    return np.concatenate(
-        [surroundings(echoes, reach, _STAR), copies, floors, strongest, wide[:2], measures]
-    )
+        sources = near[[receding, approaching, sea, centre, centre, land]]
+        with np.errstate(over="ignore"):  # only the least ratio counts
+            copies = sources * (copies / sources).min(axis=(1, 2), keepdims=True)
+        floors[:] = floors.min(axis=1, keepdims=True)
+        strongest[:] = strongest.max(axis=(1, 2), keepdims=True)
+    level = near[sea] + near[land] + echoes.noise
+    measures = np.array([np.multiply(level, ratio) for ratio in ratios], np.float32)
+    planes, clutter = _around(echoes, reach)
+    planes += [copies, floors, strongest, wide[:2], measures]
+    return Context(np.concatenate(planes), _sources(_STAR, reach), clutter, reach)
+
+
+def _around(echoes: Echoes, reach: int) -> tuple[list[Floats], Floats]:
+    """Sea and land in the cell, in 9 × 9 and in 27 × 27; the noise in the cell and in 3 × 3."""
+    own = np.array([echoes.sea, echoes.land, echoes.noise])
+    near = box_mean(own, reach)
+    wide = box_mean(near[:2], 3 * reach)
+    planes = [own[:2], wide, box_mean(wide, 9 * reach), own[2:], near[2:]]
+    return planes, near[0] + near[1] + echoes.noise
+
+
+@cache
+def _sources(cells: tuple[tuple[int, int], ...], reach: int) -> Indices2:
+    """For the sea and then the land, these cells and the two wider means. Then all other planes."""
+    sources = []
+    for surface in (0, 1):
+        sources += [(surface, reach * row, reach * beam) for row, beam in cells]
+        sources += [(surface + 2, 0, 0), (surface + 4, 0, 0)]
+    return np.array(sources + [(6 + n, 0, 0) for n in range(BINS - len(sources))])

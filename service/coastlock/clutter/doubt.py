@@ -3,9 +3,11 @@
 import numpy as np
 
 from coastlock.clutter.blocks import Pooled
-from coastlock.clutter.channels import box_mean, narrow_lines
+from coastlock.clutter.lanes import largest, single
+from coastlock.clutter.neighbours import box_mean
 from coastlock.clutter.shift import Shift
 from coastlock.dwell.types import Floats, Mask
+from coastlock.system.compiled import Floats1, Floats2, Indices1, kernel
 
 _SAMPLED_PAIRS = 32
 _FEWEST_PAIRS = 6
@@ -19,22 +21,38 @@ def are_related(power: Floats, noise: Floats) -> bool:
 
     Neighbours share their shift and mostly their surface, so their lines stand in the same bins.
     """
-    if len(power) == 1:
-        power, noise = power.swapaxes(0, 1), noise.T
-    count = (len(power) - 1) * power.shape[1]
+    ranges, beams, bins = power.shape
+    onward = beams if ranges > 1 else 1  # from a cell to its neighbour
+    count = noise.size - onward
     if count < _FEWEST_PAIRS:
         return True
-    rows, beams = np.divmod(np.arange(0, count, 1 + count // _SAMPLED_PAIRS), power.shape[1])
-    cells = np.array([rows, rows + 1]), beams
-    amplitudes = np.sqrt((power[cells] - 8 * noise[cells][..., None]).clip(0), dtype=float)
-    energies = (amplitudes**2).sum(axis=-1)
-    # Wide-band interference is strong too, but as speckle, which differs from cell to cell.
-    is_line = amplitudes.max(axis=-1) ** 2 > np.maximum(100 * noise[cells], 0.1 * energies)
-    strong = is_line.all(axis=0)
-    if strong.sum() < max(_FEWEST_PAIRS, len(strong) / 2):
-        return True
-    cosines = amplitudes.prod(axis=0).sum(axis=-1)[strong] / np.sqrt(energies.prod(axis=0))[strong]
-    return bool(np.mean(cosines > _ALIKE) > 0.4)
+    cells = np.arange(0, count, 1 + count // _SAMPLED_PAIRS)
+    strong, alike = _compare(power.reshape(-1, bins), noise.ravel(), cells, onward)
+    return strong < max(_FEWEST_PAIRS, len(cells) / 2) or alike > 0.4 * strong
+
+
+@kernel
+def _compare(power: Floats2, noise: Floats1, cells: Indices1, onward: int) -> tuple[int, int]:
+    """How many of these cells and their neighbours both hold a line, and how many are alike."""
+    excess, energies = np.empty((2, power.shape[1]), single), np.empty(2, single)
+    strong, alike = 0, 0
+    for first in cells:
+        lines = 0
+        for side in range(2):
+            cell, energy = first + side * onward, single(0)
+            for at in range(power.shape[1]):
+                excess[side, at] = max(power[cell, at] - single(8) * noise[cell], single(0))
+                energy += excess[side, at]
+            # Wide-band interference is strong too, but as speckle, which differs from cell to cell.
+            lines += int(largest(excess[side]) > max(100 * noise[cell], 0.1 * energy))
+            energies[side] = energy
+        if lines == 2:
+            cosine = single(0)
+            for at in range(power.shape[1]):
+                ours, theirs = excess[0, at] / energies[0], excess[1, at] / energies[1]
+                cosine += np.sqrt(ours) * np.sqrt(theirs)
+            strong, alike = strong + 1, alike + int(cosine > _ALIKE)
+    return strong, alike
 
 
 def holds_only_tones(spectra: Pooled) -> bool:
@@ -58,18 +76,21 @@ def holds_only_tones(spectra: Pooled) -> bool:
     return not even_land
 
 
-def beside_hidden_land(spectra: Floats, noise: Floats, shift: Shift, *, notched: bool) -> Mask:
+def beside_hidden_land(lines: Floats, noise: Floats, shift: Shift, *, notched: bool) -> Mask:
     """The cells in and around a silent region where a notch may have taken the land line.
 
     Land is then silent, and its coast reads as sea. A notch that was refilled with noise leaves
     no other trace: strong sea ends, near zero shift, and no land line takes its place.
     """
-    receding, land, approaching = narrow_lines(spectra) / noise
+    receding, land, approaching = lines / noise
     sea = np.maximum(receding, approaching)
     hidden = np.abs(shift.hz) < shift.bragg_hz / 2
+    strongest_sea = box_mean(sea).max()
     if not notched:
-        hidden &= (box_mean(land) < 2) & (box_mean(sea).max() > _STRONG_SEA)
-    silent = hidden & (sea < np.maximum(6, 1e-3 * box_mean(sea).max()))
+        hidden &= (box_mean(land) < 2) & (strongest_sea > _STRONG_SEA)
+    silent: Mask = hidden & (sea < np.maximum(6, 1e-3 * strongest_sea))
+    if not silent.any():
+        return silent
     # Single cells fade, and small holes have other causes.
     region = ~_grown(~silent, 1 if notched else 2)
     beside: Mask = _grown(region, 3 if notched else 4) & hidden

@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field
 
 from coastlock.clutter import screening
 from coastlock.clutter.bragg import every_mode, one_mode
-from coastlock.clutter.channels import BINS
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.gaps import fill_gaps
+from coastlock.clutter.lines import BINS
 from coastlock.clutter.map import Prepared
 from coastlock.clutter.resample import interpolate
 from coastlock.dwell.types import Dwell

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coastlock.clutter.shift import Shift
+from coastlock.clutter.survey import Survey
 from coastlock.dwell.types import DopplerAxis, Floats, Mask
 
 _BLOCK_SAMPLES = 2**16
@@ -26,6 +27,7 @@ class Filled:
 
     power: Floats
     live: Mask  # [range, azimuth]; false where a cell holds no data at all
+    survey: Survey
     unseen: Mask | None = None  # [range, azimuth, bin]: gaps too wide to say what was in them
 
     def hides_a_line(self, axis: DopplerAxis, shift: Shift) -> Mask:
@@ -49,15 +51,15 @@ def fill_gaps(power: Floats, axis: DopplerAxis) -> Filled:
     grid, bins = power.shape[:2], power.shape[-1]
     if _is_clipped(power.reshape(-1, bins)):
         power = np.where(power > np.fmin.reduce(power, -1, keepdims=True), power, np.nan)
-    total = power.reshape(-1, bins) @ np.ones(bins, np.float32)
-    if np.isfinite(total).all():
-        return Filled(power, total.reshape(grid) > 0)
+    survey = Survey.of(power)
+    if np.isfinite(survey.total).all():
+        return Filled(power, survey.total > 0, survey)
     cells = power.reshape(-1, bins).copy()
     highest = np.fmax.reduce(cells, axis=0)
     notch = ~(highest > 0) & (np.abs(axis.doppler_hz) <= _NOTCH_REACH * axis.bragg_hz)
     live = np.fmax.reduce(cells, axis=-1) > 0
     cells[:, notch] = cells[~live] = 0
-    broken = np.flatnonzero(live & ~np.isfinite(total))
+    broken = np.flatnonzero(live & ~np.isfinite(survey.total.ravel()))
     is_censored = _is_censored(cells[broken[:: 1 + len(broken) // _SAMPLED_CELLS]])
     widest = int(np.clip(_WIDEST_BRIDGE * axis.bragg_hz / axis.bin_hz, *_BRIDGE_BINS))
     unseen = np.zeros(cells.shape, bool)
@@ -69,7 +71,7 @@ def fill_gaps(power: Floats, axis: DopplerAxis) -> Filled:
     cells[:, notch] = 0
     filled, live = cells.reshape(power.shape), live.reshape(grid)
     borrow_neighbours(live, filled)
-    return Filled(filled, live, unseen.reshape(power.shape))
+    return Filled(filled, live, Survey.of(filled), unseen.reshape(power.shape))
 
 
 def borrow_neighbours(live: Mask, *arrays: Floats) -> None:

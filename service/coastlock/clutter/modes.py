@@ -11,8 +11,9 @@ from typing import Literal
 
 import numpy as np
 
-from coastlock.clutter.channels import box_mean, centred, narrow_lines
+from coastlock.clutter.lines import Centred
 from coastlock.clutter.map import Separation
+from coastlock.clutter.neighbours import box_mean
 from coastlock.clutter.tracks import Track, least_jump_hz, least_separation_hz
 from coastlock.dwell.types import DopplerAxis, Floats, Mask
 
@@ -30,17 +31,12 @@ _USUAL_LAND_DB = -8
 @dataclass(frozen=True)
 class Mode:
     track: Track
-    spectra: Floats  # [range, azimuth, bin], centred on its shift
-
-    @cached_property
-    def lines(self) -> Floats:
-        """[(receding, land, approaching), range, azimuth]"""
-        return narrow_lines(self.spectra)
+    centred: Centred
 
     @cached_property
     def means(self) -> Floats:
-        """The same over 3 × 3 cells."""
-        return box_mean(self.lines)
+        """[(receding, land, approaching), range, azimuth], over 3 × 3 cells."""
+        return box_mean(self.centred.lines)
 
 
 def find_modes(tracks: list[Track], power: Floats, axis: DopplerAxis, noise: Floats) -> list[Mode]:
@@ -50,7 +46,7 @@ def find_modes(tracks: list[Track], power: Floats, axis: DopplerAxis, noise: Flo
     """
     modes: list[Mode] = []
     for track in tracks:
-        path = Mode(track, centred(power, axis, track.shift))
+        path = Mode(track, Centred.of(power, axis, track.shift))
         relations = [_relation(mode, path, axis, noise) for mode in modes]
         if "same ground" in relations:
             continue
@@ -108,7 +104,7 @@ def _relation(
     first: Mode, second: Mode, axis: DopplerAxis, noise: Floats
 ) -> Literal["same ground", "overlap", "apart"]:
     """A second path that hardly shows counts as the same ground, so that no mode is invented."""
-    lines = np.array([first.lines, second.lines])
+    lines = np.array([first.centred.lines, second.centred.lines])
     reach = np.array([mode.track.probability > 0.5 for mode in (first, second)])
     means = np.array([first.means, second.means])  # cells chosen by their own fading would agree
     peaks = means.max(axis=1, keepdims=True)

@@ -1,47 +1,73 @@
 """Spectra on another Doppler axis."""
 
-from functools import lru_cache
+import math
 
 import numpy as np
 
-from coastlock.dwell.types import DopplerAxis, Doubles, Floats
+from coastlock.clutter.lanes import single
+from coastlock.dwell.types import DopplerAxis, Floats
+from coastlock.system.compiled import Floats2, Indices1, kernel
 
-_COLUMNS_PER_PRODUCT = 32
-_MOST_KEPT_BINS = 2048  # so the kept matrices take at most 16 MiB
-
-
-def resample(power: Floats, axis: DopplerAxis, doppler_hz: Doubles) -> Floats:
-    """Power density [cell, bin] at the evenly spaced `doppler_hz`, a band at a time."""
-    result = np.empty((len(power), len(doppler_hz)), np.float32)
-    reach = max(1.0, (doppler_hz[1] - doppler_hz[0]) / axis.bin_hz)
-    centres = np.subtract(doppler_hz, axis.doppler_hz[0], dtype=float) / axis.bin_hz
-    band_of = _kept_band if power.shape[1] <= _MOST_KEPT_BINS else _band
-    for start in range(0, len(doppler_hz), _COLUMNS_PER_PRODUCT):
-        columns = slice(start, start + _COLUMNS_PER_PRODUCT)
-        band, matrix = band_of(centres[columns].tobytes(), reach, power.shape[1])
-        np.matmul(power[:, band], matrix, out=result[:, columns])
-    return result
+_RUN = 4  # taps that are summed at once
 
 
-def _band(places: bytes, reach: float, bins: int) -> tuple[slice, Floats]:
-    """The bins that outputs at these fractional places draw on, and the matrix that makes them.
+def resample(
+    power: Floats,
+    axis: DopplerAxis,
+    step_hz: float,
+    first: int | Indices1,
+    count: int,
+    cells: Indices1 | None = None,
+) -> Floats:
+    """Power density [cell, count] at multiples of `step_hz`, from the `first`, which may differ
+    from cell to cell. `cells` chooses among the spectra of `power` [..., bin].
 
     Each output is a triangular average of nearby bins, so no narrow line is lost. The axis wraps
     around, as an aliased spectrum does.
     """
-    centres = np.frombuffer(places)
-    centres = centres - centres[0] // bins * bins
-    taps = np.ceil(centres - reach).astype(int) + np.arange(int(2 * reach) + 1)[:, None]
-    weights = np.maximum(0, reach - np.abs(taps - centres))
-    first, end = taps[0, 0], taps[-1, -1] + 1
-    if first < 0 or end > bins:  # the matrix wraps, which spares a copy of the power
-        first, end = 0, bins
-    matrix = np.zeros((end - first, len(centres)), np.float32)
-    matrix[taps % bins - first, np.arange(len(centres))] = weights / weights.sum(axis=0)
-    return slice(first, end), matrix
+    power = power.reshape(-1, power.shape[-1])
+    cells = np.arange(len(power)) if cells is None else cells
+    zero = -axis.doppler_hz[0] / axis.bin_hz
+    return _resampled(power, cells, np.full(len(cells), first), count, zero, step_hz / axis.bin_hz)
 
 
-_kept_band = lru_cache(64)(_band)  # a radar's dwells share a few axes
+@kernel
+def _resampled(
+    power: Floats2, cells: Indices1, firsts: Indices1, count: int, zero: float, step: float
+) -> Floats2:
+    """`zero` and `step` are in bins."""
+    bins, reach, lowest, highest = power.shape[1], max(1.0, step), firsts[0], firsts[0]
+    for first in firsts:
+        lowest, highest = min(lowest, first), max(highest, first)
+    runs, columns = math.ceil(2 * reach / _RUN), highest - lowest + count
+    starts = np.empty((runs, columns), np.uintp)
+    weights = np.empty((runs, columns, _RUN), single)
+    for column in range(columns):
+        centre = zero + (lowest + column) * step
+        start, total = math.floor(centre - reach) + 1, 0.0
+        for tap in range(start, start + runs * _RUN):
+            total += max(0.0, reach - abs(tap - centre))
+        for run in range(runs):
+            starts[run, column] = (start + run * _RUN) % bins
+            for tap in range(_RUN):
+                distance = abs(start + run * _RUN + tap - centre)
+                weights[run, column, tap] = max(0.0, reach - distance) / total
+
+    result = np.zeros((len(cells), count), single)
+    for index in range(len(cells)):
+        spectrum, offset = power[cells[index]], np.uintp(firsts[index] - lowest)
+        for run in range(runs):
+            for at in range(count):
+                place = offset + np.uintp(at)
+                begin, summed = starts[run, place], single(0)
+                if begin + np.uintp(_RUN) <= np.uintp(bins):
+                    for tap in range(_RUN):
+                        summed += weights[run, place, tap] * spectrum[begin + np.uintp(tap)]
+                else:
+                    for tap in range(_RUN):
+                        summed += weights[run, place, tap] * spectrum[(int(begin) + tap) % bins]
+                result[index, at] += summed
+    return result
 
 
 def interpolate(values: Floats, positions: Floats) -> Floats:

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from coastlock.clutter.scores import FARTHEST_SHIFT_HZ
+from coastlock.clutter.band import FARTHEST_SHIFT_HZ
+from coastlock.clutter.lanes import largest, log, single
 from coastlock.clutter.shift import Shift
+from coastlock.clutter.survey import Survey
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
 from coastlock.errors import InputError
+from coastlock.system.compiled import Floats1, Floats2, Indices1, Mask1, kernel
 
-_NOISE_BINS = 48
 _NOTCH_CELLS = 32
 _TIGHT_CROP_BRAGG = 2.55
 
@@ -67,19 +69,14 @@ def with_margins(power: Floats, axis: DopplerAxis, noise: Floats) -> tuple[Float
     return np.concatenate([margin, power, margin], axis=-1), replace(axis, doppler_hz=doppler_hz)
 
 
-def noise_floor(power: Floats) -> Floats:
-    """Mean noise per bin [range, azimuth], from the median of a sample of the bins."""
-    sample = np.sort(power[..., :: max(1, power.shape[-1] // _NOISE_BINS)], axis=-1)
-    # Where clutter fills a narrow axis, only the lower bins are noise.
-    share = 0.5 if sample.shape[-1] >= _NOISE_BINS else 0.3
-    floor = sample[..., int(share * sample.shape[-1])] / np.float32(-np.log(1 - share))
+def noise_floor(power: Floats, survey: Survey) -> Floats:
+    """Mean noise per bin [range, azimuth]."""
     # `fill_gaps` restores a clipped floor only where it sees clutter above it, so this is left
     # with bare noise. Where the mean noise was taken off, many bins are zero; a tenth pass it.
-    clipped = sample[..., sample.shape[-1] // 4] == 0
-    floor = np.where(clipped, sample[..., int(0.9 * sample.shape[-1])], floor)
+    floor = np.where(survey.quartile == 0, survey.top_decile, survey.noise)
     # More may have been taken off, and the rest raised to a least value that has a logarithm.
-    clipped = (sample[..., sample.shape[-1] // 4] == sample[..., 0]) & (sample[..., -1] > 0)
-    if clipped.mean() > 0.5:
+    clipped = (survey.quartile == survey.least) & (survey.most > 0)
+    if np.count_nonzero(clipped) > clipped.size / 2:
         floor = np.maximum(
             floor, _noise_above_the_least(power[clipped][:: 1 + clipped.size // 256])
         )
@@ -96,22 +93,37 @@ def _noise_above_the_least(cells: Floats) -> np.float32:
 
 def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -> bool:
     """Whether bins at zero Doppler, or at the land line, lie below the noise in every cell."""
-    rows, columns = np.nonzero(live)
-    if not len(rows):
+    cells = np.flatnonzero(live)
+    if not len(cells):
         return False
-    sample = slice(None, None, 1 + len(rows) // _NOTCH_CELLS)
-    spectra = power[rows[sample], columns[sample]]
-    level = np.log(spectra / spectra.max(axis=1, keepdims=True) + 1e-20)  # log10 is far slower
-    level_db = level.mean(axis=0) * (10 / np.log(10))
+    sample = cells[:: 1 + len(cells) // _NOTCH_CELLS]
+    level_db, straight = _profile(power.reshape(live.size, -1), sample)
     offset_hz = np.minimum(np.abs(axis.doppler_hz), np.abs(axis.doppler_hz - shift_hz.mean()))
     near = offset_hz <= max(axis.bin_hz, axis.bragg_hz / 4)
     # Noise is never straight for three bins, in every cell; a filled or bridged notch is.
-    straight = (np.abs(np.diff(spectra, n=2)) - 1e-5 * spectra[:, 1:-1]).max(axis=0) <= 0
     if straight[near[1:-1]].any() and straight.mean() < 0.5:
         return True
-    margin_db = max(4, 10 * _lower(np.abs(np.diff(level_db)), 1 / 3))
+    margin_db = max(4, 10 * _lower(np.abs(level_db[1:] - level_db[:-1]), 1 / 3))
     floor_db = _lower(level_db[offset_hz >= min(axis.bragg_hz, offset_hz.max()) / 2], 1 / 10)
     return bool((near & (level_db < floor_db - margin_db)).any())
+
+
+@kernel
+def _profile(power: Floats2, cells: Indices1) -> tuple[Floats1, Mask1]:
+    """Over these cells: each bin's mean level under the peak in dB, and for the inner bins
+    whether they lie on a straight line with their neighbours."""
+    bins = power.shape[1]
+    level_db, straight = np.zeros(bins, single), np.ones(bins - 2, np.bool_)
+    weight = single(10 / np.log(10) / len(cells))
+    for cell in cells:
+        spectrum = power[cell]
+        top = largest(spectrum)
+        for at in range(bins):
+            level_db[at] += weight * log(spectrum[at] / top + single(1e-20))
+        for at in range(bins - 2):
+            bend = spectrum[at] + spectrum[at + 2] - single(2) * spectrum[at + 1]
+            straight[at] &= abs(bend) <= single(1e-5) * spectrum[at + 1]
+    return level_db, straight
 
 
 def _lower(values: Floats, share: float) -> float:

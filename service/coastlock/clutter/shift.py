@@ -8,16 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coastlock.clutter.blocks import (
-    STEPS_PER_BRAGG,
-    Pooled,
-    line_heights,
-    mute_tones,
-    peak,
-    smoothed,
-)
+from coastlock.clutter.blocks import STEPS_PER_BRAGG, Pooled
+from coastlock.clutter.heights import line_heights, mute_tones
+from coastlock.clutter.lanes import largest, single
 from coastlock.clutter.resample import resample
+from coastlock.clutter.smoothing import peak, smoothed
 from coastlock.dwell.types import Floats
+from coastlock.system.compiled import Floats2, kernel
 
 LARGEST_SHIFT_HZ = 2.6
 _USUAL_SHIFT_HZ = 0.6
@@ -38,11 +35,10 @@ def track_shift(spectra: Pooled, *, smooth: bool = True) -> Shift:
     low_hz, high_hz = np.clip(axis.doppler_hz[[0, -1]], -LARGEST_SHIFT_HZ, LARGEST_SHIFT_HZ)
     first, last = int(np.ceil(low_hz / step_hz)), int(high_hz // step_hz)
     candidates_hz = np.arange(first, last + 1, dtype=np.float32) * np.float32(step_hz)
-    doppler_hz = np.arange(first - STEPS_PER_BRAGG, last + STEPS_PER_BRAGG + 1.0) * step_hz
+    count = len(candidates_hz) + 2 * STEPS_PER_BRAGG
 
-    if smooth:
-        mute_tones(pooled := pooled.copy())
-    height = line_heights(resample(pooled.reshape(-1, pooled.shape[-1]), axis, doppler_hz))
+    power = mute_tones(pooled) if smooth else pooled
+    height = line_heights(resample(power, axis, step_hz, first - STEPS_PER_BRAGG, count))
     gap, score, both_seen = fit_lines(height)
     # Small shifts are likelier. Blocks that share their shift also share that prior.
     prior_weight = 0.06 + 1 / len(score) if smooth else 1
@@ -58,20 +54,29 @@ def fit_lines(height: Floats) -> tuple[int, Floats, bool]:
     score, and whether any block shows both Bragg lines."""
     # Rays steeper than about 35° draw the Bragg lines in by a step, throughout the dwell.
     fits = {gap: _line_scores(height, gap) for gap in _GAP_ODDS}
-    gap = max(fits, key=lambda gap: _GAP_ODDS[gap] * fits[gap][0].max(axis=1).sum())
-    score, pair = fits[gap]
-    return gap, score, bool(pair.max() > 2)
+    gap = max(fits, key=lambda gap: _GAP_ODDS[gap] * fits[gap][1])
+    score, _, pair = fits[gap]
+    return gap, score, pair > 2
 
 
-def _line_scores(height: Floats, gap: int) -> tuple[Floats, Floats]:
+@kernel
+def _line_scores(height: Floats2, gap: int) -> tuple[Floats2, float, float]:
     """How well lines at each candidate and `gap` steps to either side explain the heights.
 
-    Also the height of the weaker Bragg line.
+    Also the sum of each block's best score, and the greatest height of a weaker Bragg line.
     """
-    first, end = STEPS_PER_BRAGG, height.shape[1] - STEPS_PER_BRAGG
-    receding, land, approaching = (height[:, first + at : end + at] for at in (-gap, 0, gap))
-    pair = np.minimum(receding, approaching)
+    blocks, candidates = len(height), height.shape[1] - 2 * STEPS_PER_BRAGG
+    scores, pairs = np.empty((blocks, candidates), single), np.zeros(candidates, single)
     # Two lines 2 f_B apart are surely sea. A lone line is a little more likely land, but many
     # blocks of one-sided sea must not add that up to outweigh a few that show both lines.
-    land_weight = 2 + 0.3 * len(height) ** -0.25
-    return land_weight * land + 2 * (receding + approaching) + 1.3 * pair, pair
+    land_weight, total = single(2 + 0.3 * blocks**-0.25), 0.0
+    for block in range(blocks):
+        score, land = scores[block], height[block, STEPS_PER_BRAGG:]
+        receding = height[block, STEPS_PER_BRAGG - gap :]
+        approaching = height[block, STEPS_PER_BRAGG + gap :]
+        for at in range(candidates):
+            pair, sea = min(receding[at], approaching[at]), receding[at] + approaching[at]
+            score[at] = land_weight * land[at] + single(2) * sea + single(1.3) * pair
+            pairs[at] = max(pairs[at], pair)
+        total += float(largest(score))
+    return scores, total, float(largest(pairs))

@@ -11,8 +11,9 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from coastlock.clutter.blocks import STEPS_PER_BRAGG, Pooled, line_heights
-from coastlock.clutter.scores import Band
+from coastlock.clutter.band import Band
+from coastlock.clutter.blocks import STEPS_PER_BRAGG, Pooled
+from coastlock.clutter.heights import line_heights
 from coastlock.dwell.types import Floats
 from coastlock.errors import InputError
 
@@ -45,7 +46,7 @@ def check_spacing(band: Band, spectra: Pooled) -> None:
 def _other_spacing(band: Band, spectra: Pooled) -> float | None:
     """The steps between the Bragg lines, if the dwell shows that they are not the expected."""
     places = _sampled_blocks(*band.power.shape[:2])
-    height = line_heights(band.power[*places], widest=15)  # too wide an axis widens the lines
+    height = line_heights(band.power[*places], reach=7)  # too wide an axis widens the lines
     lit, axis = height.max(axis=1) > _LIT, spectra.axis
     period = len(axis.doppler_hz) * axis.bin_hz / axis.bragg_hz * STEPS_PER_BRAGG
     if lit.sum() < _FEWEST_BLOCKS or period < _SHORTEST_PERIOD:

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coastlock.clutter.blocks import STEPS_PER_BRAGG, Pooled, line_heights, peak, smoothed
-from coastlock.clutter.scores import Band, Scores, clutter_centres_hz, score
+from coastlock.clutter.band import Band, clutter_centres_hz
+from coastlock.clutter.blocks import STEPS_PER_BRAGG, Pooled
+from coastlock.clutter.heights import line_heights
+from coastlock.clutter.scores import Scores, score
 from coastlock.clutter.shift import Shift, fit_lines
+from coastlock.clutter.smoothing import peak, smoothed
 from coastlock.dwell.types import DopplerAxis, Floats
 
 _MOST_TRACKS = 3  # two layers, and the mixed paths between them
