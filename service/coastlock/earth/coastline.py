@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from coastlock.dwell.types import LAND, Doubles, Labels, Positions
+from coastlock.dwell.types import LAND, Doubles, Floats, Labels, Positions
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, Points, unwrapped
+from coastlock.system.compiled import Doubles2, inner, kernel
 
 FINEST_PIXEL_KM = 2.3  # as fine as the world's mask
 _MOST_PIXELS = 1_500_000
@@ -15,9 +15,7 @@ _MOST_PIXELS = 1_500_000
 # Only a patch's corners are projected. Up to 80° of latitude, interpolating costs under a tenth of
 # a pixel of 4 km or less. The patches at a pole are wrong, but no coast is near one.
 _PATCH_PIXELS = 10
-_PATCHES_AT_A_TIME = 600  # so that they stay in the processor's cache
-_RAMP = np.arange(_PATCH_PIXELS, dtype=np.float32) / _PATCH_PIXELS
-_BILINEAR = np.kron([1 - _RAMP, _RAMP], [1 - _RAMP, _RAMP])  # [corner, pixel]
+_PATCH_ROWS_AT_A_TIME = 8  # so that their pixels stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -40,16 +38,39 @@ class Window:
         """SEA, LAND or LAKE in each pixel."""
         rows, columns = ((size - 1) // _PATCH_PIXELS + 1 for size in self.shape)
         nodes = np.arange(rows + 1)[:, None] + 1j * np.arange(columns + 1)
-        lat, lon = (
-            sliding_window_view(degrees, (2, 2)).reshape(-1, 4)
-            for degrees in plane.to_lat_lon(self.corner + nodes * _PATCH_PIXELS * self.pixel_km)
-        )
-        # Each patch has its own turn of longitude, so none straddles the antimeridian.
-        corners = np.array([lat, unwrapped(lon, lon[:, :1])], np.float32)
-        lots = np.array_split(corners, len(lat) // _PATCHES_AT_A_TIME + 1, axis=1)
-        patches = np.concatenate([land_mask.surface(*(lot @ _BILINEAR)) for lot in lots])
-        pixels = patches.reshape(rows, columns, _PATCH_PIXELS, _PATCH_PIXELS).swapaxes(1, 2)
-        return pixels.reshape(rows * _PATCH_PIXELS, -1)[: self.shape[0], : self.shape[1]]
+        lat, lon = plane.to_lat_lon(self.corner + nodes * _PATCH_PIXELS * self.pixel_km)
+        step = _PATCH_ROWS_AT_A_TIME
+        lots = [
+            land_mask.surface(*_pixels(lat[row : row + step + 1], lon[row : row + step + 1]))
+            for row in range(0, rows, step)
+        ]
+        return np.concatenate(lots)[: self.shape[0], : self.shape[1]]
+
+
+@kernel
+def _pixels(lat: Doubles2, lon: Doubles2) -> Floats:
+    """[2, row, column]: the latitude and longitude of the pixels between patches' corners."""
+    size, rows, columns = _PATCH_PIXELS, lat.shape[0] - 1, lat.shape[1] - 1
+    found = np.empty((2, rows * size, columns * size), np.float32)
+    for which, corners in enumerate((lat, lon)):
+        for i in range(rows):
+            for j in range(columns):
+                first = corners[i, j]
+                down, right = _short(corners[i + 1, j] - first), _short(corners[i, j + 1] - first)
+                twist = _short(corners[i + 1, j + 1] - first) - down - right
+                for k in range(size):
+                    line = found[which, i * size + k, j * size :]
+                    start = np.float32(first + down * k / size)
+                    step = np.float32((right + twist * k / size) / size)
+                    for pixel in range(size):
+                        line[pixel] = start + step * np.float32(pixel)
+    return found
+
+
+@inner
+def _short(degrees: float) -> float:
+    """The short way round, so that no patch straddles the antimeridian."""
+    return degrees - 360 if degrees > 180 else degrees + 360 if degrees < -180 else degrees
 
 
 def coastline(positions: Positions, land_mask: LandMask, margin_km: float = 150.0) -> list[Doubles]:

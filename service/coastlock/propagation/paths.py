@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from coastlock.dwell.types import Doubles, Mask, RadarGeometry
 from coastlock.earth.plane import EARTH_RADIUS_KM as R
 from coastlock.earth.plane import LONE_CELL_KM, Plane, Points, turn
+from coastlock.propagation import hop
 
 _LONE_BEAM_DEG = 0.5
 _BISTATIC_STEPS = 60
@@ -139,22 +140,23 @@ class Propagation(ABC):
         push_km: ArrayLike = 0.0,
     ) -> Points:
         """Points in the plane for any mirror. A path that cannot exist goes as near as it can."""
-        group_km, steer_sine = np.asarray(range_km, float), np.sin(np.radians(steer_deg))
+        shape, (group_km, steer_sine, height_km, push_km) = _flat(
+            range_km, np.sin(np.radians(steer_deg)), height_km, push_km
+        )
         receive_km = self._receive_km(group_km, steer_sine, height_km)
-        arc, heading = self._come_down(receive_km, steer_sine, height_km)
-        # In single precision sines are ten times as fast, and off by a few centimetres.
-        push = (np.asarray(push_km) / (R * np.sin(arc.astype(np.float32)))).astype(np.float32)
-        points = R * arc * (heading * turn(-self._mid_steer_deg))
-        return np.asarray(points * (np.cos(push) + 1j * np.sin(push)))
+        back_km, hops = self._back_km(height_km), self._way.hops
+        towards = turn(-self._mid_steer_deg)
+        return hop.landings(receive_km, steer_sine, back_km, push_km, hops, towards).reshape(shape)
 
     def _receive_sine(self, group_km: Doubles, steer_sine: Doubles, height_km: Doubles) -> Doubles:
         """Of the elevation at the receiver; NaN where no two legs add up to the group range."""
+        shape, (group_km, steer_sine, height_km) = _flat(group_km, steer_sine, height_km)
         receive_km = self._receive_km(group_km, steer_sine, height_km)
-        sine = _elevation_sine(*self._last_hop(receive_km, height_km))
-        if not self._legs_differ:
-            return sine
-        excess_km = self._mean_leg_km(receive_km, steer_sine, height_km) - group_km
-        return np.where((np.abs(excess_km) > _UNSETTLED_KM) | (receive_km <= 0), np.nan, sine)
+        sine = hop.elevation_sines(receive_km / self._way.hops, self._back_km(height_km))
+        if self._legs_differ:
+            excess_km = self._mean_leg_km(receive_km, steer_sine, height_km) - group_km
+            sine[(np.abs(excess_km) > _UNSETTLED_KM) | (receive_km <= 0)] = np.nan
+        return sine.reshape(shape)
 
     def _receive_km(self, group_km: Doubles, steer_sine: Doubles, height_km: Doubles) -> Doubles:
         """The receiver's leg. The group range is the mean of that and the transmitter's."""
@@ -171,35 +173,14 @@ class Propagation(ABC):
         return receive_km
 
     def _mean_leg_km(self, receive_km: Doubles, steer_sine: Doubles, height_km: Doubles) -> Doubles:
-        arc, heading = self._come_down(receive_km, steer_sine, height_km)
-        baseline = abs(self._transmitter) / R
-        bearing_deg = float(np.angle(self._transmitter, deg=True)) + self._mid_steer_deg
-        towards = np.sin(arc) * (heading * turn(-bearing_deg)).real
-        out = np.arccos((np.cos(arc) * np.cos(baseline) + towards * np.sin(baseline)).clip(-1, 1))
-        hops, top = self._way.hops, R + (E_HEIGHT_KM if self._way.out_by_e else height_km)
-        transmit_km = 2 * hops * np.sqrt(R**2 + top**2 - 2 * R * top * np.cos(out / (2 * hops)))
-        return np.asarray((receive_km + transmit_km) / 2)
+        out_km = np.full_like(height_km, E_HEIGHT_KM) if self._way.out_by_e else height_km
+        transmitter = self._transmitter * turn(self._mid_steer_deg)
+        back_km, hops = self._back_km(height_km), self._way.hops
+        return hop.mean_legs_km(receive_km, steer_sine, back_km, out_km, hops, transmitter)
 
-    def _last_hop(self, receive_km: Doubles, height_km: Doubles) -> tuple[Doubles, Doubles]:
-        """Its group path and height."""
-        back_km = np.full_like(height_km, E_HEIGHT_KM) if self._way.back_by_e else height_km
-        return receive_km / self._way.hops, back_km
-
-    def _come_down(
-        self, receive_km: Doubles, steer_sine: Doubles, height_km: Doubles
-    ) -> tuple[Doubles, Points]:
-        """The arc on the ground in radians, and the unit vector of azimuth from boresight.
-
-        A hop covers 2 acos[(R² + (R+h)² - (P/2)²) / (2R(R+h))], and by coning
-        sin(azimuth) = sin(steer) / cos(elevation).
-        """
-        hop_km, height_km = self._last_hop(receive_km, height_km)
-        top = R + height_km
-        cosine = (R**2 + top**2 - (hop_km / 2) ** 2) / (2 * R * top)
-        elevation_cosine = np.sqrt(np.maximum(1 - _elevation_sine(hop_km, height_km) ** 2, 1e-9))
-        sine = np.clip(steer_sine / elevation_cosine, -1, 1)
-        arc = 2 * self._way.hops * np.arccos(np.clip(cosine, 0, 1 - 1e-9))
-        return arc, np.sqrt(1 - sine**2) + 1j * sine
+    def _back_km(self, height_km: Doubles) -> Doubles:
+        """The height of the receiver's leg."""
+        return np.full_like(height_km, E_HEIGHT_KM) if self._way.back_by_e else height_km
 
 
 # What makes a radar's propagation, given the carrier in Hz, the time in ISO 8601 and the mode.
@@ -216,5 +197,10 @@ def _spacing(axis: Doubles, lone: float) -> Doubles:
     return np.abs(np.gradient(axis)) if len(axis) > 1 else np.array([lone])
 
 
-def _elevation_sine(group_km: Doubles, height_km: Doubles) -> Doubles:
-    return np.asarray(((R + height_km) ** 2 - R**2 - (group_km / 2) ** 2) / (R * group_km))
+def _flat(*arrays: ArrayLike) -> tuple[tuple[int, ...], Doubles]:
+    """The shape that they broadcast to, and [array, value]."""
+    shape = np.broadcast(*arrays).shape
+    values = np.empty((len(arrays), *shape))
+    for index, array in enumerate(arrays):
+        values[index] = array
+    return shape, values.reshape(len(arrays), -1)

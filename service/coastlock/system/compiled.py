@@ -29,6 +29,8 @@ Points1 = Annotated[NDArray[np.complex128], np.complex128, 1]
 Points2 = Annotated[NDArray[np.complex128], np.complex128, 2]
 Indices1 = Annotated[NDArray[np.intp], np.intp, 1]
 Indices2 = Annotated[NDArray[np.intp], np.intp, 2]
+Bytes1 = Annotated[NDArray[np.uint8], np.uint8, 1]
+Bytes2 = Annotated[NDArray[np.uint8], np.uint8, 2]
 Mask1 = Annotated[NDArray[np.bool_], np.bool_, 1]
 Mask2 = Annotated[NDArray[np.bool_], np.bool_, 2]
 
@@ -60,7 +62,7 @@ _NOTICE = _Notice()
 
 def inner(function: _Function) -> _Function:
     """Compiled into each kernel that calls it."""
-    return cast(_Function, numba.njit(**_OPTIONS)(function))
+    return cast(_Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def cached(function: _Function) -> _Function:
