@@ -1,6 +1,7 @@
 """The land mask around a dwell, drawn on its plane and blurred as the radar sees it."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from coastlock.dwell.types import Doubles, Floats, Mask
 from coastlock.earth.coastline import Window
 from coastlock.earth.plane import Points
 from coastlock.registration.cells import Cells, Indices
+from coastlock.registration.filters import bell, smoothed
+from coastlock.system.compiled import Doubles1, Floats1, Floats2, Indices1, Points1, Points2, kernel
 
 _MARGIN_KM = 25.0  # beyond the search, for footprints and slopes
 _SIGMA_PER_WIDTH = 0.425  # of a Gaussian, whose width is taken at half power
@@ -31,41 +34,41 @@ class Chart:
     """
 
     def __init__(self, cells: Cells, window: Window, land: Mask) -> None:
-        from scipy.ndimage import gaussian_filter
-
         self._window = window
         depth, width = cells.depth * _SIGMA_PER_WIDTH, cells.width * _SIGMA_PER_WIDTH
         is_wide = np.abs(width) > np.abs(depth)
         long, short = np.where(is_wide, width, depth), np.where(is_wide, depth, width)
-        long_km = np.abs(long)
+        long_km, typical = np.abs(long), slice(None, None, 1 + 2 * (len(long) // 512))
         self.blur_km = max(
-            float(np.median(np.abs(short))),
-            float(np.median(long_km)) / _LONGEST_FOOTPRINT,
+            float(np.median(np.abs(short[typical]))),
+            float(np.median(long_km[typical])) / _LONGEST_FOOTPRINT,
             window.pixel_km * 0.75,
         )
         blur = min(self.blur_km / window.pixel_km, 30)
-        self._share: Floats = gaussian_filter(land, blur, output=np.float32, truncate=3)
+        self._share: Floats = smoothed(land[None], bell(blur))[0]
 
         rest_km = np.sqrt(np.maximum(long_km**2 - self.blur_km**2, 0))
-        self._spread = rest_km * np.exp(1j * np.angle(long))
-        samples = 3 + 2 * int(np.median(rest_km) / self.blur_km / 1.5)
-        self._nodes, weights = np.polynomial.hermite_e.hermegauss(samples)
-        self._weights = weights / weights.sum()
+        self._spread = long * (rest_km / (long_km + 1e-99) / window.pixel_km)
+        self._samples = _samples(3 + 2 * int(np.median(rest_km[typical]) / self.blur_km / 1.5))
 
     def share(self, which: Indices, places: Points) -> tuple[Doubles, Points]:
         """Each cell's land share at its place, and that share's gradient per km."""
+        pixels, per_km = places - self._window.corner, 1 / self._window.pixel_km
+        share, gradient = _sample(self._share, pixels * per_km, self._spread[which], *self._samples)
+        return share, gradient * per_km
+
+    def misfits(
+        self, places: Points, moves: Points, measured: Doubles, weight: Doubles, tile: Indices
+    ) -> Floats:
+        """[tile, place, move]: the weighted squares of rough shares less the measured ones.
+
+        Each cell is tried at each of its `places` + `moves`. The nearest pixel, without the
+        footprint's long axis, is enough for the global search.
+        """
         window = self._window
-        samples = places - window.corner + self._nodes[:, None] * self._spread[which]
-        row = (samples.real / window.pixel_km).clip(0, window.shape[0] - 1.001)
-        column = (samples.imag / window.pixel_km).clip(0, window.shape[1] - 1.001)
-        top, left = row.astype(np.intp), column.astype(np.intp)
-        down, right = row - top, column - left
-        stride = window.shape[1]
-        a, b, c, d = (self._share.take(top * stride + left + k) for k in (0, 1, stride, stride + 1))
-        upper, lower = a + (b - a) * right, c + (d - c) * right
-        gradient = (lower - upper) + 1j * ((b - a) + (d - c - b + a) * down)
-        share = self._weights @ (upper + (lower - upper) * down)
-        return share.clip(0, 1), self._weights @ gradient / window.pixel_km
+        return _misfits(
+            self._share, window.corner, window.pixel_km, places, moves, measured, weight, tile
+        )
 
     def sweep(self, places: Points, moves: Points, parts: Iterable[slice]) -> Iterator[Floats]:
         """For each part of the cells, rough shares [cell, place, move] at each place + move.
@@ -80,3 +83,66 @@ class Chart:
         )
         for part in parts:
             yield self._share.take(starts[part, :, None] + steps[part, None], mode="clip")
+
+
+@cache
+def _samples(count: int) -> tuple[Doubles, Doubles]:
+    """The nodes and weights of a mean over a standard normal."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(count)
+    return nodes, weights / weights.sum()
+
+
+@kernel
+def _sample(
+    image: Floats2, centres: Points1, spread: Points1, nodes: Doubles1, weights: Doubles1
+) -> tuple[Doubles, Points]:
+    """The bilinear mean at each centre + node × spread, and its gradient. All are in pixels."""
+    shares, gradients = np.empty(len(centres)), np.empty(len(centres), np.complex128)
+    for i in range(len(centres)):
+        share = by_row = by_column = 0.0
+        for k in range(len(nodes)):
+            row = centres[i].real + nodes[k] * spread[i].real
+            column = centres[i].imag + nodes[k] * spread[i].imag
+            row = min(row, image.shape[0] - 1.001) if row > 0 else 0.0
+            column = min(column, image.shape[1] - 1.001) if column > 0 else 0.0
+            top, left = int(row), int(column)
+            down, right = row - top, column - left
+            a, b = image[top, left], image[top, left + 1]
+            c, d = image[top + 1, left], image[top + 1, left + 1]
+            upper, lower = a + (b - a) * right, c + (d - c) * right
+            share += weights[k] * (upper + (lower - upper) * down)
+            by_row += weights[k] * (lower - upper)
+            by_column += weights[k] * (b - a + (d - c - b + a) * down)
+        shares[i], gradients[i] = min(max(share, 0.0), 1.0), complex(by_row, by_column)
+    return shares, gradients
+
+
+@kernel
+def _misfits(
+    image: Floats2,
+    corner: complex,
+    pixel_km: float,
+    places: Points2,
+    moves: Points2,
+    measured: Floats1,
+    weight: Floats1,
+    tile: Indices1,
+) -> Floats:
+    costs = np.zeros((tile[-1] + 1, places.shape[1], moves.shape[1]), np.float32)
+    pixels, steps = image.ravel(), np.empty(moves.shape[1], np.intp)
+
+    def index(km: complex) -> int:
+        return int(np.rint(km.real / pixel_km) * image.shape[1] + np.rint(km.imag / pixel_km))
+
+    for cell in range(len(places)):
+        for move in range(len(steps)):
+            steps[move] = index(moves[cell, move])
+        # The window takes in the whole search, so these bounds only guard the memory.
+        low, high = -steps.min(), len(pixels) - 1 - steps.max()
+        seen, trust, sums = measured[cell], weight[cell], costs[tile[cell]]
+        for place in range(places.shape[1] * (low <= high)):
+            start = min(max(index(places[cell, place] - corner), low), high)
+            for move in range(len(steps)):
+                gap = pixels[np.uintp(start + steps[move])] - seen
+                sums[place, move] += trust * gap * gap
+    return costs

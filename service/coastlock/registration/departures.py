@@ -101,7 +101,7 @@ def departures(
         slope_hz, waves_hz = (hz * 1e7 / dwell.axis.carrier_hz for hz in channel.shift_waves())
         seen_hz = np.sqrt(np.square(waves_hz[channel.usable]).mean()) + 1e-3
         odds = odds * (np.exp(-((np.log(seen_hz / ripple_hz) / _RIPPLE_SPREAD) ** 2) / 2) + 0.05)
-        patterns += _by_shift(field, field.smoothed(slope_hz), field.smoothed(waves_hz))
+        patterns += _by_shift(field, *field.smoothed(np.array([slope_hz, waves_hz])))
 
     # A ray that turns high has spent long in the layer, so the same disturbance bends it more.
     high, far = height_km / _GAIN_AT_KM[0], range_km / cells.hops / _GAIN_AT_KM[1]

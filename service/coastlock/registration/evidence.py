@@ -10,6 +10,7 @@ import numpy as np
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import BOUNDARY, LAND, SEA, Doubles, Floats, Mask
 from coastlock.registration.cells import Indices
+from coastlock.registration.filters import bell, smoothed, spread
 
 _CLASS_ODDS = 9.0  # a classifier turns from sea to boundary near a share of 1 in 10
 _STEEPNESS = 1.3  # of that turn, against the log odds of land
@@ -62,19 +63,18 @@ class StrongestPath(Classes):
     """
 
     def __init__(self, clutter_map: ClutterMap, range_km: Doubles) -> None:
-        from scipy.ndimage import maximum_filter, minimum_filter, uniform_filter
-
         super().__init__(clutter_map)
         echoes, labels = clutter_map.echoes, clutter_map.labels
-        band = maximum_filter(minimum_filter(labels == BOUNDARY, 3), 3)
+        band = spread(~spread(labels != BOUNDARY, labels.shape), labels.shape).reshape(labels.shape)
         land, sea = labels == LAND, labels == SEA
         self._in_band = np.zeros(band.size, bool)
         if echoes and min(band.sum(), land.sum(), sea.sum()) >= _FEWEST_PURE_CELLS:
             odds = np.zeros(band.shape)
             for sign, power, pure in ((1, echoes.land, land), (-1, echoes.sea, sea)):
-                logs = np.log(np.where((power > 0) & np.isfinite(power), power, 1), dtype=float)
-                odds += sign * (logs - _local_mean(logs, pure).reshape(band.shape))
-            odds = uniform_filter(odds * band, 3) / uniform_filter(band, 3, float).clip(0.1)
+                logs = np.log(np.where((power > 0) & np.isfinite(power), power, 1))
+                odds += sign * (logs - _local_means(logs[None], pure)[0])
+            total, count = smoothed([odds * band, band], np.ones(3))
+            odds = total / count.clip(0.1).astype(float)
             odds += _NEARER_LOG_ODDS * _nearer_surface(land.astype(int) - sea, range_km)
             self._in_band = band.ravel()
             self.weight[self._in_band] *= _BAND_WEIGHT
@@ -96,14 +96,12 @@ class Line(Measurement):
     least_noise = 0.3
     bias = 0.2
 
-    def __init__(self, power: Floats, usable: Mask, land: Doubles, sea: Doubles) -> None:
-        usable = usable & (power > 0) & np.isfinite(power)
-        logs = np.log(np.where(usable, power, 1), dtype=float)
-        on_land, on_sea = (np.exp(_local_mean(logs, usable * pure)) for pure in (land, sea))
+    def __init__(self, power: Floats, usable: Mask, on_land: Floats, on_sea: Floats) -> None:
         full = np.maximum(on_land, on_sea)
-        self._land, self._sea = on_land / full + _FLOOR, on_sea / full + _FLOOR
-        self.measured = np.log(np.exp(logs.ravel()) / full + _FLOOR)
-        self.weight = usable.ravel().astype(float)
+        self._land, self._sea, power = (
+            (values / full + _FLOOR).ravel() for values in (on_land, on_sea, power)
+        )
+        self.measured, self.weight = np.log(power).astype(float), usable.ravel().astype(float)
 
     def expect(self, which: Indices, share: Doubles) -> tuple[Doubles, Doubles]:
         contrast = self._land[which] - self._sea[which]
@@ -116,34 +114,34 @@ def clarity(classes: Measurement, share: Doubles, grid: tuple[int, int]) -> Doub
 
     A second path from other ground, or a poor map, shifts the apparent coast by several km.
     """
-    from scipy.ndimage import gaussian_filter
-
     share = share.reshape(grid)
     weight = _is_inside(share) * classes.weight.reshape(grid)
     squares = (classes.measured.reshape(grid) - share) ** 2
-    total, count = gaussian_filter(
-        np.stack([squares * weight, weight]), (0, 2.5, 2.5), truncate=2.5
-    )
+    total, count = smoothed([squares * weight, weight], bell(2.5, reach=2.5))
     return np.asarray(1 / (1 + total / (count + 0.1) / _UNCLEAR)).ravel()
 
 
 def line_powers(clutter_map: ClutterMap, share: Doubles) -> list[Measurement]:
     """Both spectral lines, if they were measured and the matched dwell shows each surface pure."""
     echoes, usable = clutter_map.echoes, clutter_map.usable
-    share = share.reshape(usable.shape)
+    if echoes is None:
+        return []
+    share, powers = share.reshape(usable.shape), np.array([echoes.land, echoes.sea])
+    usable = usable & ((powers > 0) & np.isfinite(powers)).all(axis=0)
     land, sea = usable & (share > 1 - _PURE), usable & (share < _PURE)
-    if echoes is None or min(land.sum(), sea.sum()) < _FEWEST_PURE_CELLS:
+    if min(np.count_nonzero(land), np.count_nonzero(sea)) < _FEWEST_PURE_CELLS:
         return []
     # A cell beside the coast is pure only if the match is exact, so it counts for little.
-    trust = np.where(_is_inside(share), 1, _BESIDE_COAST).astype(float)
-    return [Line(power, usable, trust * land, trust * sea) for power in (echoes.land, echoes.sea)]
+    trust = np.where(_is_inside(share), np.float32(1), np.float32(_BESIDE_COAST))
+    logs = np.log(powers := np.where(usable, powers, 1))
+    on_land, on_sea = (np.exp(_local_means(logs, trust * pure)) for pure in (land, sea))
+    return [Line(powers[line], usable, on_land[line], on_sea[line]) for line in (0, 1)]
 
 
 def _is_inside(share: Doubles) -> Mask:
     """The cells [range, azimuth] that neither lie on a coast nor touch one."""
-    from scipy.ndimage import maximum_filter, minimum_filter
-
-    return np.asarray((maximum_filter(share, 3) < 0.2) | (minimum_filter(share, 3) > 0.8))
+    near_land, near_sea = (spread(marked, share.shape) for marked in (share >= 0.2, share <= 0.8))
+    return np.reshape(~(near_land & near_sea), share.shape)
 
 
 def _nearer_surface(side: Indices, range_km: Doubles) -> Doubles:
@@ -157,14 +155,11 @@ def _nearer_surface(side: Indices, range_km: Doubles) -> Doubles:
     return np.asarray(np.where(nearer, nearer, -farther) * (after - row > 1))[outwards]
 
 
-def _local_mean(values: Doubles, among: Mask | Doubles) -> Doubles:
-    """[cell]: the mean of the chosen or weighted cells nearby, widening where they are scarce."""
-    from scipy.ndimage import uniform_filter
-
-    chosen = np.stack([values * among, among], dtype=float)
+def _local_means(values: Floats, among: Mask | Floats) -> Floats:
+    """[kind, range, azimuth]: means of the chosen or weighted cells nearby, wider where scarce."""
+    chosen = np.concatenate([values * among, among[None]])
     sums = 1e-3 * chosen.mean(axis=(1, 2), keepdims=True)
     for width, weight in _LEVEL_SCALES:
-        for _ in range(2):  # two boxes make a tent, at the same cost for any width
-            chosen = uniform_filter(chosen, (1, width, width))
+        chosen = smoothed(chosen, width - np.abs(np.arange(1.0 - width, width)))
         sums = sums + weight * chosen
-    return np.asarray(sums[0] / np.maximum(sums[1], 1e-12)).ravel()
+    return np.asarray(sums[:-1] / np.maximum(sums[-1], 1e-12))

@@ -7,8 +7,8 @@ import numpy as np
 
 from coastlock.dwell.types import Doubles
 
-_NEGLIGIBLE_WEIGHT = 2e-4
-_NEGLIGIBLE_INFORMATION = 1e-4  # as from one reading with an error of 100 km
+_NEGLIGIBLE_WEIGHT = 2e-3
+_NEGLIGIBLE_INFORMATION = 2.5e-3  # as from one reading with an error of 20 km
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,14 @@ class Posterior:
     def __init__(
         self, families: Sequence[Family], at: Doubles, information: Doubles, force: Doubles
     ) -> None:
-        from scipy.linalg import lapack, solve_triangular
+        from scipy.linalg import lapack
 
         factor, pivots, rank, _ = lapack.dpstrf(information, _NEGLIGIBLE_INFORMATION)
         design = np.empty((rank, len(at)))
         design[:, pivots - 1] = np.triu(factor[:rank])
-        gaps = solve_triangular(factor[:rank, :rank], force[pivots[:rank] - 1], trans="T")
-        updates = [_Update(family, design, gaps + design @ at) for family in families]
+        gaps = _solved(factor[:rank, :rank].T, force[pivots[:rank] - 1])
+        readings = gaps + design @ at
+        updates = [_Update(family, design, readings) for family in families]
         peak = max(update.log_weights.max() for update in updates)
         weights = [np.exp(update.log_weights - peak) for update in updates]
         total = sum(weight.sum() for weight in weights)
@@ -70,16 +71,18 @@ class _Update:
     """All members of a family share one gain, so a thousand cost little more than one."""
 
     def __init__(self, family: Family, design: Doubles, readings: Doubles) -> None:
-        from scipy.linalg import solve_triangular
+        from scipy.linalg import lapack
 
         self.family, means, few = family, family.means, family.means.shape[1]
         self._cross = design @ family.covariance
-        self._root = np.linalg.cholesky(self._cross @ design.T + np.eye(len(design)))
+        expected = self._cross @ design.T
+        expected.flat[:: len(design) + 1] += 1
+        self._root, _ = lapack.dpotrf(expected.T, lower=True, overwrite_a=True)
         # A member's whitened innovation is this matrix times (its mean, 1).
-        columns = np.column_stack(
-            [-design[:, :few], readings - (design * family.centre).sum(axis=1)]
-        )
-        self._innovation = solve_triangular(self._root, columns, lower=True, check_finite=False)
+        columns = np.empty((len(design), few + 1), order="F")
+        columns[:, :few] = -design[:, :few]
+        columns[:, few] = readings - design @ np.broadcast_to(family.centre, design.shape[1])
+        self._innovation = _solved(self._root, columns)
         form = self._innovation.T @ self._innovation
         squares = np.einsum("mf,mf->m", means @ form[:few, :few] + 2 * form[few, :few], means)
         shared = form[few, few] / 2 + np.log(self._root.diagonal()).sum()
@@ -87,24 +90,28 @@ class _Update:
 
     def sum(self, weights: Doubles) -> Doubles:
         """Of the members' posterior means."""
-        from scipy.linalg import solve_triangular
-
         mean = weights @ self.family.means
         innovation = self._innovation @ np.append(mean, weights.sum())
-        total: Doubles = (
-            solve_triangular(self._root.T, innovation, check_finite=False) @ self._cross
-        )
+        total: Doubles = _solved(self._root, innovation, transposed=True) @ self._cross
         total[: len(mean)] += mean
         return np.asarray(total + weights.sum() * self.family.centre)
 
     def spread(self, weights: Doubles, about: Doubles, share: float) -> Doubles:
         """The sum of the members' second moments, with this `share` of their own covariance."""
-        from scipy.linalg import solve_triangular
-
-        gain = solve_triangular(self._root, self._cross, lower=True, check_finite=False).T
+        gain = _solved(self._root, self._cross).T
         members = np.column_stack([self.family.means, np.ones(len(weights))])
         to_gap = gain @ self._innovation + np.column_stack(
             [np.eye(len(about), members.shape[1] - 1), self.family.centre - about]
         )
         between = to_gap @ (members.T * weights @ members) @ to_gap.T
         return np.asarray(share * (self.family.covariance - gain @ gain.T) + between)
+
+
+def _solved(lower: Doubles, values: Doubles, *, transposed: bool = False) -> Doubles:
+    """`solve_triangular`, less its checks, which at these sizes take longer than the solving."""
+    from scipy.linalg import blas
+
+    if not values.size:
+        return values
+    columns = values.reshape(len(lower), -1)
+    return np.reshape(blas.dtrsm(1, lower, columns, lower=True, trans_a=transposed), values.shape)

@@ -11,13 +11,14 @@ from coastlock.registration.cells import Cells, Indices
 from coastlock.registration.chart import Chart
 from coastlock.registration.evidence import Measurement
 from coastlock.registration.field import Field
+from coastlock.registration.filters import spread
 from coastlock.registration.mixture import Family, Posterior
 
 _TAIL = 8.0  # degrees of freedom of Student's t, which lets misread cells go
 _BIAS_TAIL = 3.0
 _MOST_STEPS = 6
-_SETTLED_KM, _SETTLED_BIAS = 0.5, 0.3
-_MOST_CELLS = 3000
+_SETTLED_KM, _SETTLED_BIAS = 1.0, 0.6
+_MOST_CELLS = 1500
 _PATCH_CELLS = 4  # errors are taken as correlated within patches this wide
 _CAUTION = 2.6  # on the variance: the fit absorbs part of each patch's error, and so hides it
 
@@ -38,13 +39,6 @@ def coast_weights(share: Doubles) -> Doubles:
     """[cell]: the weights of a mean over the coast."""
     mixed = share * (1 - share) + 1e-12
     return np.asarray(mixed / mixed.sum())
-
-
-def spread(marked: Mask, grid: tuple[int, int]) -> Mask:
-    """[cell]: the marked cells and their neighbours."""
-    from scipy.ndimage import maximum_filter
-
-    return np.asarray(maximum_filter(marked.reshape(grid), size=3)).ravel()
 
 
 @dataclass(frozen=True)
@@ -93,7 +87,7 @@ class Matcher:
         coefficients, biases = np.split(unknowns, [self.field.size])
         places, rates = self.cells.rates(which, *self.field.at(which, coefficients))
         share, gradient = self.chart.share(which, places)
-        design = self.field.jacobian(which, (rates * gradient.conj()).real)
+        rates = (rates * gradient.conj()).real
         pulls, stiffness, leverage = np.stack(
             [
                 _likelihood_terms(w, which, share, bias)
@@ -101,15 +95,15 @@ class Matcher:
             ],
             axis=1,
         )
-        coupling = (stiffness * leverage) @ design
-        weighted = design * np.sqrt(stiffness.sum(axis=0))[:, None]
-        information = np.block(
-            [
-                [weighted.T @ weighted, coupling.T],  # numpy works out only half of such a product
-                [coupling, np.diag((stiffness * leverage**2).sum(axis=1))],
-            ]
-        )
-        force = np.append(pulls.sum(axis=0) @ design, (pulls * leverage).sum(axis=1))
+        on_grid = np.zeros((2 + len(biases), 2, len(self.cells.nominal)))
+        on_grid[..., which] = rates * np.vstack(
+            [np.sqrt(stiffness.sum(axis=0)), pulls.sum(axis=0), stiffness * leverage]
+        )[:, None]
+        size, totals = self.field.size, self.field.total(on_grid[1:])
+        information = np.diag(np.append(np.zeros(size), (stiffness * leverage**2).sum(axis=1)))
+        information[:size, :size] = self.field.gram(on_grid[0])
+        information[size:, :size], information[:size, size:] = totals[1:], totals[1:].T
+        force = np.append(totals[0], (pulls * leverage).sum(axis=1))
         excess = dispersion(pulls.sum(axis=0), stiffness.sum(axis=0), gradient, patch)
         return information / excess, force / excess
 

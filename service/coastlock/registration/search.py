@@ -4,6 +4,8 @@ Summed along the prior's typical curves, the scores give a few candidates. Expec
 then bends each candidate to suit every tile, which brings it within reach of the refinement.
 """
 
+from math import exp
+
 import numpy as np
 
 from coastlock.dwell.types import LAND, SEA, Doubles, Floats, Mask
@@ -12,23 +14,26 @@ from coastlock.registration import verdict
 from coastlock.registration.cells import Cells, Indices
 from coastlock.registration.chart import Chart, search_window
 from coastlock.registration.evidence import Classes
-from coastlock.registration.field import Field
+from coastlock.registration.field import Field, interpolation
+from coastlock.registration.filters import spread
 from coastlock.registration.prior import Prior
-from coastlock.registration.refine import spread
+from coastlock.system.compiled import Doubles2, Doubles3, Floats3, Indices1, Indices2, kernel
 
 _LARGE_LAKE_KM2 = 3000.0  # of lake in reach, in all; about twenty cells
 STEP_KM = 6.0
 ACROSS_KM = np.linspace(-13 * STEP_KM, 13 * STEP_KM, 27)
 _ACROSS_SIGMA_KM = 18.0
 _TILE_KM, _MOST_TILES = (70.0, 130.0), (16, 20)
-_COAST_CELLS, _OTHER_CELLS = 14, 4  # at most, in each tile
+_COAST_CELLS, _OTHER_CELLS = 9, 2  # at most, in each tile
 _MOST_CANDIDATES = 4
 _COST_PER_SQUARE = 3.0  # puts squared disagreement on the scale of the prior's log density
 _CONTENDER_COST = 25.0  # an optimum this far behind may still win when refined
-_WINDOW = np.arange(-5, 6)  # steps around a tile's expected place
-_ROUNDS = 4
+_COFACTOR_SIGNS = np.array([[1.0, -1], [-1, 1]])
+_REACH = 5  # steps around a tile's expected place
+_ROUNDS = 3
 _TILE_TRUST, _MOST_TILE_COST = 0.5, 6.0
 _SAME_KM = 5.0
+_NODE_KM = 50.0  # of `along`, between the places that are worked out exactly
 
 
 def search(
@@ -90,21 +95,23 @@ class Tiles:
         # Shuffled, since every nth cell would fall into step with the beams.
         which = np.random.default_rng(0).permutation(np.flatnonzero(usable))
         group = 2 * tile[which] + near_coast[which]
-        order = np.argsort(group, kind="stable")
+        order = np.argsort(group.astype(np.int16), kind="stable")
         which, group = which[order], group[order]
-        rank, size = np.arange(len(group)) - group.searchsorted(group), np.bincount(group)[group]
+        sizes = np.bincount(group)
+        rank, size = np.arange(len(group)) - (sizes.cumsum() - sizes)[group], sizes[group]
         most = np.where(near_coast[which], _COAST_CELLS, _OTHER_CELLS)
         weight = (size / np.minimum(size, most))[rank < most]
         which = self.which = which[rank < most]
 
         self.along_km, self.weight = along_km, (_COST_PER_SQUARE * weight).astype(np.float32)
         self._measured = measured[which].astype(np.float32)
-        self.places = cells.place(which[:, None], along_km, 0.0)
+        nodes_km, between = interpolation(along_km, _NODE_KM, len(along_km))
+        self.places = cells.place(which[:, None], nodes_km, 0.0) @ between.T
         push = np.diff(cells.place(which[:, None], 0.0, np.arange(2)))
         self.moves = push * ACROSS_KM
         numbers, starts, member = np.unique(tile[which], True, True)
         self.parts = list(map(slice, starts, [*starts[1:], None]))
-        self.band = numbers // _MOST_TILES[1]
+        self._member, self.band = member, numbers // _MOST_TILES[1]
         coast = near_coast[which] + 1e-3
         self.has_coast = np.bincount(member, coast) > 3
         row, beam = (
@@ -116,11 +123,7 @@ class Tiles:
 
     def costs(self, chart: Chart) -> Floats:
         """[tile, along, across]."""
-        parts, costs = self.parts, []
-        for part, shares in zip(parts, chart.sweep(self.places, self.moves, parts), strict=True):
-            shares -= self._measured[part, None, None]
-            costs.append(self.weight[part] @ np.square(shares, out=shares).reshape(len(shares), -1))
-        return np.reshape(costs, (len(parts), len(self.along_km), -1))
+        return chart.misfits(self.places, self.moves, self._measured, self.weight, self._member)
 
 
 def candidates(
@@ -129,17 +132,10 @@ def candidates(
     """The costs and coefficients of the best local optima, best first."""
     from scipy.ndimage import minimum_filter
 
-    _, first, count = np.unique(tiles.band, return_index=True, return_counts=True)
-    bands = np.add.reduceat(costs, first)
-    # No curve is exact, so each band may lie a step higher or lower, at a price.
-    padded = np.pad(bands, ((0, 0), (1, 1), (0, 0)), "edge")
-    bands = np.minimum(bands, np.minimum(padded[:, 2:], padded[:, :-2]) + 1)
-    down_km = np.add.reduceat(tiles.down_km, first) / count
+    _, band, count = np.unique(tiles.band, return_inverse=True, return_counts=True)
+    down_km = np.bincount(band, tiles.down_km) / count
     steps = np.rint([np.interp(down_km, field.curve_km, shape) / STEP_KM for shape in prior.shapes])
-    rows = (steps[..., None].astype(int) + np.arange(len(tiles.along_km))).clip(
-        0, len(tiles.along_km) - 1
-    )
-    by_shape = bands[np.arange(len(bands))[:, None], rows].sum(axis=1)
+    by_shape = _along_shapes(costs, band, steps)
     cost = by_shape.min(axis=0) + (ACROSS_KM / _ACROSS_SIGMA_KM) ** 2 / 2
     cost -= prior.log_odds(tiles.along_km)[:, None]
     optima = np.argwhere(cost == minimum_filter(cost, size=3, mode="nearest"))
@@ -152,6 +148,33 @@ def candidates(
     ]
 
 
+@kernel
+def _along_shapes(costs: Floats3, band: Indices1, steps: Indices2) -> Floats:
+    """[shape, along, across]: the tiles' costs summed, each band lifted by its `steps`."""
+    _, heights, pushes = costs.shape
+    bands = np.zeros((steps.shape[1], heights * pushes), np.float32)
+    for tile in range(len(costs)):
+        total, own = bands[band[tile]], costs[tile].ravel()
+        for i in range(len(own)):
+            total[i] += own[i]
+    sums = np.zeros((len(steps), heights * pushes), np.float32)
+    margin = np.abs(steps).max()
+    eased = np.empty((heights + 2 * margin) * pushes, np.float32)
+    for index, total in enumerate(bands):
+        for row in range(heights + 2 * margin):
+            here = min(max(row - margin, 0), heights - 1)
+            below, above = max(here - 1, 0) * pushes, min(here + 1, heights - 1) * pushes
+            for push in range(pushes):
+                # No curve is exact, so each band may lie a step higher or lower, at a price.
+                beside = min(total[below + push], total[above + push]) + 1
+                eased[row * pushes + push] = min(total[here * pushes + push], beside)
+        for shape in range(len(steps)):
+            lifted, own = eased[(margin + steps[shape, index]) * pushes :], sums[shape]
+            for i in range(len(own)):
+                own[i] += lifted[i]
+    return sums.reshape(len(steps), heights, pushes)
+
+
 def _follow(tiles: Tiles, costs: Floats, field: Field, prior: Prior, start: Doubles) -> Doubles:
     """Each tile's scores become the Gaussian that acts as they do, given all the other tiles."""
     centres, costs = tiles.centres[tiles.has_coast], costs[tiles.has_coast]
@@ -161,40 +184,60 @@ def _follow(tiles: Tiles, costs: Floats, field: Field, prior: Prior, start: Doub
     design = field.jacobian(centres.repeat(2), np.tile(np.eye(2), count))
     to_field = prior.broad @ design.T
     covariance, first = design @ to_field, (design @ start).reshape(count, 2)
-    precision, force = np.zeros((count, 2, 2)), np.zeros((count, 2, 1))  # about `first`
     tile, blocks = np.arange(count), covariance.reshape(count, 2, -1)
-    # The first round looks near the candidate only.
-    mean, cavity = np.zeros((count, 2, 1)), np.broadcast_to(np.eye(2) / 12.0**2, (count, 2, 2))
+    # The first round looks near the candidate only. Means and forces count from `first`.
+    mean, cavity = np.zeros((count, 2, 1)), np.tile(np.eye(2) / 12.0**2, (count, 1, 1))
     for turn in range(_ROUNDS):
-        nearest = np.rint((first + mean[..., 0] - origin) / STEP_KM).astype(int)
-        i, j = (nearest[:, k, None] + _WINDOW for k in (0, 1))
-        cost = costs[
-            tile[:, None, None],
-            i.clip(0, costs.shape[1] - 1)[..., None],
-            j.clip(0, costs.shape[2] - 1)[:, None],
-        ]
-        cost = (_TILE_TRUST * (cost - cost.min(axis=(1, 2), keepdims=True))).clip(
-            max=_MOST_TILE_COST
-        )
-        places = np.stack(np.broadcast_arrays(i[..., None], j[:, None]), 1).reshape(count, 2, -1)
-        gaps = places * STEP_KM + (origin - first)[..., None] - mean
-        log_weight = -cost.reshape(count, -1) - ((cavity @ gaps) * gaps).sum(axis=1) / 2
-        weight = np.exp(log_weight - log_weight.max(axis=1, keepdims=True))[:, None]
-        weight /= weight.sum(axis=2, keepdims=True)
-        moved = (gaps * weight).sum(axis=2, keepdims=True)
-        tilted = ((gaps - moved) * weight) @ (gaps - moved).mT + np.eye(2) * STEP_KM**2 / 8
-        values, vectors = np.linalg.eigh(np.linalg.inv(tilted) - cavity)
-        precision = vectors * values.clip(0)[:, None] @ vectors.mT
+        moved, tilted = _moments(costs, first + mean[..., 0] - origin, cavity)
+        precision = _positive_part(_inverse(tilted + np.eye(2) * STEP_KM**2 / 8) - cavity)
         force = precision @ (mean + moved) + cavity @ moved
         system = np.eye(2 * count) + (precision @ blocks).reshape(2 * count, -1)
         if turn == _ROUNDS - 1:
             break
         posterior = np.linalg.solve(system.T, covariance)
-        own = posterior.reshape(count, 2, count, 2)[tile, :, tile]
-        both = np.linalg.inv(own)
-        pull = both @ (posterior @ force.ravel()).reshape(count, 2, 1) - force
-        mean = np.linalg.solve(both - precision, pull)
-        # Widened, so that the grid resolves it.
-        widened = np.linalg.inv(both - precision) + np.eye(2) * STEP_KM**2 / 3
-        cavity = np.linalg.inv(widened).astype(float)
+        both = _inverse(posterior.reshape(count, 2, count, 2)[tile, :, tile])
+        others = _inverse(both - precision)
+        mean = others @ (both @ (posterior @ force.ravel()).reshape(count, 2, 1) - force)
+        cavity = _inverse(others + np.eye(2) * STEP_KM**2 / 3)  # so wide that the grid resolves it
     return np.asarray(start + to_field @ np.linalg.solve(system, force.ravel()))
+
+
+@kernel
+def _moments(costs: Floats3, expected_km: Doubles2, cavity: Doubles3) -> tuple[Doubles, Doubles]:
+    """Each tile's mean move [2, 1] from where it is expected, and its covariance [2, 2].
+
+    `expected_km` counts from the grid's first point, and `cavity` is its precision.
+    """
+    means, spreads = np.empty((len(costs), 2, 1)), np.empty((len(costs), 2, 2))
+    window = np.empty((2 * _REACH + 1, 2 * _REACH + 1))
+    for tile, (down_km, across_km) in enumerate(expected_km):
+        top, left = round(down_km / STEP_KM) - _REACH, round(across_km / STEP_KM) - _REACH
+        least = np.inf
+        for i, j in np.ndindex(window.shape):
+            row = min(max(top + i, 0), costs.shape[1] - 1)
+            window[i, j] = costs[tile, row, min(max(left + j, 0), costs.shape[2] - 1)]
+            least = min(least, window[i, j])
+        total = x1 = y1 = xx = xy = yy = 0.0
+        for i, j in np.ndindex(window.shape):
+            x, y = (top + i) * STEP_KM - down_km, (left + j) * STEP_KM - across_km
+            cost = min(_TILE_TRUST * (window[i, j] - least), _MOST_TILE_COST)
+            cost += (cavity[tile, 0, 0] * x * x + cavity[tile, 1, 1] * y * y) / 2
+            w = exp(-min(cost + cavity[tile, 0, 1] * x * y, 50.0))
+            total, x1, y1 = total + w, x1 + w * x, y1 + w * y
+            xx, xy, yy = xx + w * x * x, xy + w * x * y, yy + w * y * y
+        x1, y1 = x1 / total, y1 / total
+        means[tile, 0, 0], means[tile, 1, 0] = x1, y1
+        spreads[tile, 0, 0], spreads[tile, 1, 1] = xx / total - x1 * x1, yy / total - y1 * y1
+        spreads[tile, 0, 1] = spreads[tile, 1, 0] = xy / total - x1 * y1
+    return means, spreads
+
+
+def _inverse(matrices: Doubles) -> Doubles:
+    """Of symmetric [tile, 2, 2]."""
+    (a, b), (_, d) = matrices.T
+    return np.asarray(matrices[:, ::-1, ::-1] * _COFACTOR_SIGNS / (a * d - b * b)[:, None, None])
+
+
+def _positive_part(matrices: Doubles) -> Doubles:
+    values, vectors = np.linalg.eigh(matrices)
+    return np.asarray(vectors * np.maximum(values, 0)[:, None] @ vectors.mT)

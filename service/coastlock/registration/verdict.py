@@ -8,8 +8,9 @@ import numpy as np
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import Doubles, Positions
 from coastlock.registration.evidence import Classes
+from coastlock.registration.filters import spread
 from coastlock.registration.fix import Correction, Fix, Registration
-from coastlock.registration.refine import Match, is_coast, spread
+from coastlock.registration.refine import Match, is_coast
 
 OK = Registration(status="ok", reason="the coast fixes both directions")
 PARTIAL = Registration(

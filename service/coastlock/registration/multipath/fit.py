@@ -9,11 +9,12 @@ from coastlock.dwell.types import Doubles
 from coastlock.earth.plane import Points
 from coastlock.registration.cells import Indices
 from coastlock.registration.chart import Chart
+from coastlock.registration.filters import spread
 from coastlock.registration.mixture import Family, Posterior
 from coastlock.registration.multipath.balance import NOISE, TAIL, Balance, misfit_cost
 from coastlock.registration.multipath.layers import Ground, Layers
 from coastlock.registration.multipath.shares import Shares, mode_shares
-from coastlock.registration.refine import dispersion, patches_of, spread
+from coastlock.registration.refine import dispersion, patches_of
 
 _MOST_CELLS = 1500
 _PURE_STRIDE = 7  # every so many cells away from any coast keep the lines' leaks in hand
