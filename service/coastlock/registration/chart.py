@@ -58,7 +58,7 @@ class Chart:
         return share, gradient * per_km
 
     def misfits(
-        self, places: Points, moves: Points, measured: Doubles, weight: Doubles, tile: Indices
+        self, places: Points, moves: Points, measured: Floats, weight: Floats, tile: Indices
     ) -> Floats:
         """[tile, place, move]: the weighted squares of rough shares less the measured ones.
 

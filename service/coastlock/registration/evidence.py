@@ -98,10 +98,10 @@ class Line(Measurement):
 
     def __init__(self, power: Floats, usable: Mask, on_land: Floats, on_sea: Floats) -> None:
         full = np.maximum(on_land, on_sea)
-        self._land, self._sea, power = (
+        self._land, self._sea, level = (
             (values / full + _FLOOR).ravel() for values in (on_land, on_sea, power)
         )
-        self.measured, self.weight = np.log(power).astype(float), usable.ravel().astype(float)
+        self.measured, self.weight = np.log(level).astype(float), usable.ravel().astype(float)
 
     def expect(self, which: Indices, share: Doubles) -> tuple[Doubles, Doubles]:
         contrast = self._land[which] - self._sea[which]

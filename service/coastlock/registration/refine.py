@@ -87,7 +87,7 @@ class Matcher:
         coefficients, biases = np.split(unknowns, [self.field.size])
         places, rates = self.cells.rates(which, *self.field.at(which, coefficients))
         share, gradient = self.chart.share(which, places)
-        rates = (rates * gradient.conj()).real
+        slopes = (rates * gradient.conj()).real
         pulls, stiffness, leverage = np.stack(
             [
                 _likelihood_terms(w, which, share, bias)
@@ -96,9 +96,12 @@ class Matcher:
             axis=1,
         )
         on_grid = np.zeros((2 + len(biases), 2, len(self.cells.nominal)))
-        on_grid[..., which] = rates * np.vstack(
-            [np.sqrt(stiffness.sum(axis=0)), pulls.sum(axis=0), stiffness * leverage]
-        )[:, None]
+        on_grid[..., which] = (
+            slopes
+            * np.vstack([np.sqrt(stiffness.sum(axis=0)), pulls.sum(axis=0), stiffness * leverage])[
+                :, None
+            ]
+        )
         size, totals = self.field.size, self.field.total(on_grid[1:])
         information = np.diag(np.append(np.zeros(size), (stiffness * leverage**2).sum(axis=1)))
         information[:size, :size] = self.field.gram(on_grid[0])

@@ -194,7 +194,7 @@ def _follow(tiles: Tiles, costs: Floats, field: Field, prior: Prior, start: Doub
         system = np.eye(2 * count) + (precision @ blocks).reshape(2 * count, -1)
         if turn == _ROUNDS - 1:
             break
-        posterior = np.linalg.solve(system.T, covariance)
+        posterior = np.asarray(np.linalg.solve(system.T, covariance))
         both = _inverse(posterior.reshape(count, 2, count, 2)[tile, :, tile])
         others = _inverse(both - precision)
         mean = others @ (both @ (posterior @ force.ravel()).reshape(count, 2, 1) - force)
@@ -216,7 +216,7 @@ def _moments(costs: Floats3, expected_km: Doubles2, cavity: Doubles3) -> tuple[D
         for i, j in np.ndindex(window.shape):
             row = min(max(top + i, 0), costs.shape[1] - 1)
             window[i, j] = costs[tile, row, min(max(left + j, 0), costs.shape[2] - 1)]
-            least = min(least, window[i, j])
+            least = min(least, float(window[i, j]))
         total = x1 = y1 = xx = xy = yy = 0.0
         for i, j in np.ndindex(window.shape):
             x, y = (top + i) * STEP_KM - down_km, (left + j) * STEP_KM - across_km

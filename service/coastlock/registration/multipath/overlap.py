@@ -4,9 +4,10 @@ import numpy as np
 
 from coastlock.propagation.paths import E_HEIGHT_KM
 from coastlock.registration.cells import RadarCells
+from coastlock.registration.filters import spread
 from coastlock.registration.fix import Correction
 from coastlock.registration.multipath.balance import Balance, misfit_cost
-from coastlock.registration.refine import Match, Matcher, is_coast, spread
+from coastlock.registration.refine import Match, Matcher, is_coast
 
 _MOST_CELLS = 200
 _OFFSETS_KM = np.arange(-60.0, 61, 5)  # of `along`

@@ -9,13 +9,14 @@ from coastlock.dwell.types import Doubles, Mask, Positions
 from coastlock.propagation.paths import E_HEIGHT_KM
 from coastlock.registration import verdict
 from coastlock.registration.cells import RadarCells
+from coastlock.registration.filters import spread
 from coastlock.registration.fix import Correction, Fix, Registration
 from coastlock.registration.layer_changes import OTHER_LAYER_SIGMA_KM
 from coastlock.registration.modes import ModeFix
 from coastlock.registration.multipath.fit import Fit, Fitter
 from coastlock.registration.multipath.layers import F_PART, NAMES
 from coastlock.registration.multipath.shares import mode_shares
-from coastlock.registration.refine import Match, Matcher, coast_weights, is_coast, spread
+from coastlock.registration.refine import Match, Matcher, coast_weights, is_coast
 
 TANGLED = (
     "the echo comes by both the E and the F layer, and the coast does not show well enough which "
