@@ -1,7 +1,6 @@
 """Open Inference Protocol v2 messages: a JSON header, then any binary tensors end to end."""
 
 import math
-from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -21,7 +20,7 @@ from coastlock.dwell.validate import only_dwell
 from coastlock.dwell.variable import Array, Entry, Variable
 from coastlock.errors import InputError
 from coastlock.pipeline import Result
-from coastlock.results.formats import answer_of, json_bytes
+from coastlock.results.formats import json_bytes, warnings_of
 
 MODEL_NAME = "coastlock"
 HEADER_LENGTH = "Inference-Header-Content-Length"
@@ -147,9 +146,9 @@ def write_response(request: InferenceRequest, result: Result) -> tuple[bytes, in
 
 def _remarks(result: Result) -> dict[str, str]:
     """The protocol's parameters cannot be lists, so those are joined."""
-    fields: Mapping[str, Any] = answer_of(result)
-    remarks = {name: fields.get(name) for name in (*names.TEXT, "radar")}
-    remarks |= {name: "; ".join(fields[name]) for name in ("warnings", "ignored_variables")}
+    remarks = {name: getattr(result.dwell, name) for name in (*names.TEXT, "radar")}
+    remarks["warnings"] = "; ".join(warnings_of(result))
+    remarks["ignored_variables"] = "; ".join(result.dwell.ignored_variables)
     return {name: text for name, text in remarks.items() if text}
 
 

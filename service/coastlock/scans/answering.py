@@ -1,9 +1,11 @@
 """From a queued file to the answer that the service which took it would give directly."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import lru_cache, partial
 from threading import Semaphore
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -15,11 +17,10 @@ from coastlock.earth.land_mask import WORLD, LandMask
 from coastlock.errors import CoastlockError, ModelError
 from coastlock.models.manifest import GRAPH_FILE, Manifest
 from coastlock.models.model import Model
-from coastlock.pipeline import Result
-from coastlock.results.formats import answer_of, json_bytes
+from coastlock.results.formats import answer_of, result_json
 from coastlock.results.schema import without_cells
 from coastlock.runtime.admission import Claim
-from coastlock.runtime.engine import DwellTask, Engine
+from coastlock.runtime.engine import DwellTask, Engine, Rendered
 from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Job, Outcome, Terms
 from coastlock.scans.worker import Handler
@@ -30,7 +31,7 @@ _DECIDING = {"front_end", "classes", "domains"}  # of a manifest, beside its gra
 def terms_of(engine: Engine, radar: RadarProfile = NO_PROFILE) -> Terms:
     """Those of a scan that is submitted now."""
     model = engine.models.active
-    manifest = model.manifest.model_dump(mode="json", include=_DECIDING)
+    manifest = _deciding(model.manifest)
     return Terms(model.version, model.checksum, manifest, engine.land_mask.name, radar.text)
 
 
@@ -44,8 +45,20 @@ class Answerer:
 
     def __call__(self, job: Job) -> Handler:
         """Raises ModelError if this process lacks the scan's model, or Redis its land mask."""
-        model, mask = self._model(job.terms), self._land_mask(job.terms.land_mask)
-        return partial(self._answer, model, mask, job)
+        answer = self.under(job.terms)
+        return lambda content, claim: self.outcome(answer(memoryview(content), claim), job)
+
+    def under(self, terms: Terms) -> Callable[[memoryview, Claim], Rendered[bytes]]:
+        """What answers a file. It needs no job, so it can run before the scan is stored."""
+        model, mask = self._model(terms), self._land_mask(terms.land_mask)
+        return partial(self._answer, model, mask, terms.radar)
+
+    def outcome(self, rendered: Rendered[bytes], job: Job) -> Outcome:
+        entry = Entry.of(rendered.result, job.submitted_s)
+        result = replace(rendered.result, log_entry=entry.encoded() if entry else b"")
+        summary = without_cells(answer_of(result)) | {"sector": sector(result.dwell)}
+        publish = partial(self._engine.feed.publish, result)
+        return Outcome(rendered.content, summary, publish, log_entry=result.log_entry)
 
     def _model(self, terms: Terms) -> Model:
         """Numbers belong to one store, so the model may be here under another."""
@@ -69,21 +82,18 @@ class Answerer:
         return LandMask.world() if name == WORLD else self._carried_mask(name)
 
     def _answer(
-        self, model: Model, mask: LandMask, job: Job, content: bytearray, claim: Claim
-    ) -> Outcome:
+        self, model: Model, mask: LandMask, radar: str, content: memoryview, claim: Claim
+    ) -> Rendered[bytes]:
         task = DwellTask(
-            partial(read_dwell, memoryview(content), radar=_carried_radar(job.terms.radar)),
-            partial(_outcome, arrival_s=job.submitted_s),
+            partial(read_dwell, content, radar=_carried_radar(radar)),
+            result_json,
             lambda: model,
             lambda dwell: mask if dwell.geometry or dwell.missing_geometry else None,
             claim,
         )
         with self._cores:
             rendered = self._engine.answer(task).result()
-            if isinstance(rendered, Future):
-                rendered = rendered.result()
-        result = replace(rendered.result, log_entry=rendered.content.log_entry)
-        return replace(rendered.content, on_stored=partial(self._engine.feed.publish, result))
+            return rendered.result() if isinstance(rendered, Future) else rendered
 
 
 @lru_cache(8)
@@ -91,18 +101,18 @@ def _carried_radar(text: str) -> RadarProfile:
     return RadarProfile.from_text(text) if text else NO_PROFILE
 
 
+def _deciding(manifest: Manifest) -> dict[str, Any]:
+    return manifest.model_dump(mode="json", include=_DECIDING)
+
+
 def _fits(manifest: Manifest, terms: Terms) -> bool:
     """Read as a manifest, so that terms from another release compare by what they mean."""
     if manifest.checksums[GRAPH_FILE] != terms.graph_checksum:
         return False
+    if _deciding(manifest) == terms.manifest:
+        return True
     try:
         wanted = Manifest.model_validate(dict(manifest) | terms.manifest)
     except ValidationError:
         return False
     return all(getattr(wanted, name) == getattr(manifest, name) for name in _DECIDING)
-
-
-def _outcome(result: Result, arrival_s: float) -> Outcome:
-    answer, entry = answer_of(result), Entry.of(result, arrival_s)
-    summary = without_cells(answer) | {"sector": sector(result.dwell)}
-    return Outcome(json_bytes(answer), summary, log_entry=entry.encoded() if entry else b"")

@@ -3,7 +3,7 @@
 -- `allow-oom` lets workers drain a Redis that is at its memory limit.
 --
 --   dwells           stream  one entry for each unfinished dwell, read by the group `workers`
---   input:ID:N       string  the uploaded file
+--   input:ID:N       string  the uploaded file; empty if that is in the spool (spool.py)
 --   attempts:ID:N    set     a token for each time that a worker began the dwell and never returned
 --   scan:ID          hash    the record, with `room:N` until and `summary:N` once dwell N ends,
 --                            and `waiting:N`, the reason, while that dwell is deferred
@@ -97,10 +97,11 @@ function operations.admit(idempotency, digest, bytes, limit, mask)
 end
 
 -- The caller has set the inputs and any new mask, with an expiry, in the same transaction: through
--- here, large values would be copied and hashed. `...` is the bytes to hold for each dwell.
+-- here, large values would be copied and hashed. `sizes` is the bytes of each file, as JSON, and
+-- `...` the bytes to hold for each dwell.
 function operations.submit(idempotency, digest, bytes, limit, mask, id, version, graph, terms, ttl_ms,
-                           files, ...)
-  local rooms = {...}
+                           files, sizes, ...)
+  local rooms, file_bytes = {...}, cjson.decode(sizes)
   local verdict = operations.admit(idempotency, digest, bytes, limit, mask)
   if verdict[1] ~= 'admitted' then
     for n = 0, #rooms - 1 do redis.call('DEL', key('input', id, n)) end
@@ -120,7 +121,7 @@ function operations.submit(idempotency, digest, bytes, limit, mask, id, version,
     redis.call('PERSIST', input)
     redis.call('HSET', scan, 'room:' .. n, rooms[n + 1])
     redis.call('XADD', DWELLS, '*', 'scan', id, 'index', n, 'version', version, 'graph', graph,
-      'bytes', redis.call('STRLEN', input), 'terms', terms)
+      'bytes', file_bytes[n + 1], 'terms', terms)
   end
   if idempotency ~= '' then
     redis.call('HSET', key('key', idempotency), 'id', id, 'digest', digest)

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -21,6 +21,7 @@ from coastlock.errors import (
 from coastlock.results.formats import json_bytes
 from coastlock.scans.connection import RedisConnection
 from coastlock.scans.records import Finished, Job, Load, Outcome, Scan, Terms, Upload
+from coastlock.scans.spool import SPOOLED_BYTES, Spool
 from coastlock.settings import MIB, Settings
 
 PREFIX = "coastlock:1:"  # the number is the format of all that is stored
@@ -35,14 +36,19 @@ _LOG_BOUNDS = 1000, 86_400_000, 50_000
 
 
 class ScanQueue:
-    """Any call may raise `QueueUnavailableError`."""
+    """Any call may raise `QueueUnavailableError`.
 
-    def __init__(self, url: str, settings: Settings) -> None:
+    The owner of a private Redis gives `require_disk`, and only the owner writes to the spool.
+    """
+
+    def __init__(
+        self, url: str, settings: Settings, require_disk: Callable[[int, int], None] | None = None
+    ) -> None:
         self._redis = RedisConnection(
             url, settings.redis_timeout_s, accept_lossy=settings.accept_lossy_redis
         )
         self._script = self._redis.script(Path(__file__).with_suffix(".lua").read_bytes())
-        self._settings = settings
+        self._settings, self._require_disk, self._spool = settings, require_disk, Spool.beside(url)
         self._lease_ms = math.ceil(settings.lease_s * 1e3)
         self._ttl_ms = math.ceil(settings.result_ttl_s * 1e3)
 
@@ -61,16 +67,16 @@ class ScanQueue:
         terms: Terms,
         idempotency_key: str | None = None,
         packed_mask: bytes | None = None,
-        require_disk: Callable[[int, int], None] | None = None,
+        scan_id: str | None = None,
     ) -> str:
         """Store a scan and return its id, or the id that the same key and files got before.
 
         `packed_mask` is the user's own land mask, which `terms` names.
         """
-        scan_id, stored_terms = uuid4().hex, orjson.dumps(terms)
+        scan_id, stored_terms = scan_id or uuid4().hex, orjson.dumps(terms)
         files = orjson.dumps([upload.name for upload in uploads])
-        rooms = [len(upload.content) + upload.result_room_bytes for upload in uploads]
-        rooms = [room + len(stored_terms) for room in rooms]
+        sizes = [len(upload.content) for upload in uploads]
+        rooms = [len(each.content) + each.result_room_bytes + len(stored_terms) for each in uploads]
         size = _RECORD_BYTES + len(files) + sum(rooms)
         identity = _identity(idempotency_key, uploads, terms) if idempotency_key else ("", "")
         mask = terms.land_mask if packed_mask else ""
@@ -78,18 +84,21 @@ class ScanQueue:
             request = (*identity, size, self.limit_bytes, mask)
             # Asking first keeps a scan that would be refused out of Redis's memory and log.
             verdict, detail, *has_mask = self._run(client, "admit", *request)
-            if verdict == b"admitted":
-                if require_disk:
-                    require_disk(size, detail)
+        if verdict == b"admitted":
+            spooled = self._put_aside(scan_id, uploads, size, held_bytes=detail)
+            with self._redis.use() as client:
                 transaction = client.pipeline()
                 if packed_mask and not any(has_mask):
                     transaction.set(f"{PREFIX}mask:{mask}", packed_mask, ex=60, nx=True)
                 for index, upload in enumerate(uploads):
-                    transaction.set(f"{PREFIX}input:{scan_id}:{index}", upload.content, ex=60)
+                    content = b"" if index in spooled else upload.content
+                    transaction.set(_input(scan_id, index), content, ex=60)
                 model = terms.model_version, terms.graph_checksum
-                record = scan_id, *model, stored_terms, self._ttl_ms, files, *rooms
-                self._run(transaction, "submit", *request, *record)
+                record = scan_id, *model, stored_terms, self._ttl_ms, files, orjson.dumps(sizes)
+                self._run(transaction, "submit", *request, *record, *rooms)
                 verdict, detail, *_ = transaction.execute()[-1]
+            if verdict != b"admitted":
+                self._remove_files(scan_id, spooled)
         if verdict == b"reused":
             raise KeyReusedError(
                 "this Idempotency-Key was already used for other files, or another radar"
@@ -118,7 +127,9 @@ class ScanQueue:
     def cancel(self, scan_id: str) -> None:
         """End the dwells that have no result yet. The scan may then be sent again."""
         error = Outcome.failure("the scan was cancelled").answer
-        self._call("cancel", self.scan(scan_id).id, error, self._ttl_ms)
+        scan = self.scan(scan_id)
+        self._call("cancel", scan.id, error, self._ttl_ms)
+        self._remove_files(scan.id, range(len(scan.files)))
 
     def recent(
         self, count: int, reserve: Reserve = lambda _: None, *, troubled: bool = False
@@ -173,8 +184,7 @@ class ScanQueue:
 
     def content(self, job: Job) -> bytearray | None:
         """The uploaded file, or None if it is gone. In one piece, it would be held three times."""
-        name = f"{PREFIX}input:{job.scan_id}:{job.index}"
-        content = bytearray()
+        name, content = _input(job.scan_id, job.index), bytearray()
         with self._redis.use() as client:
             while True:
                 batch = client.pipeline(transaction=False)
@@ -182,7 +192,12 @@ class ScanQueue:
                 piece, exists = batch.execute()
                 content += piece
                 if len(piece) < _PIECE_BYTES:
-                    return content if exists else None
+                    break
+        if not exists or content or not job.file_bytes:
+            return content if exists else None
+        if self._spool is None:
+            raise OSError("its file lies beside the private Redis; reach that by its socket")
+        return self._spool.read(job.scan_id, job.index, job.file_bytes)
 
     def land_mask(self, name: str) -> bytes:
         """The packed mask that a scan was submitted under."""
@@ -197,6 +212,7 @@ class ScanQueue:
         stored = json_bytes(outcome.summary), outcome.answer, int(outcome.unanswered)
         token = token or uuid4().hex
         age_ms = self._call("finish", *dwell, *stored, self._ttl_ms, token, outcome.log_entry)
+        self._remove_files(job.scan_id, [job.index])
         return None if age_ms < 0 else age_ms / 1e3
 
     def defer(self, job: Job, reason: str, pause_s: float = 0, token: str = "") -> None:
@@ -226,6 +242,33 @@ class ScanQueue:
         shared, has_missed = self._call("log_stored", reader, cursor, salt, *_LOG_BOUNDS)
         return shared.decode(), bool(has_missed)
 
+    def sweep_spool(self) -> None:
+        """Delete the files that no dwell needs. A young one's scan may be on its way to Redis."""
+        old = self._spool.older_than(60 + 4 * self._settings.redis_timeout_s) if self._spool else []
+        with self._redis.use() as client:
+            batch = client.pipeline(transaction=False)
+            for dwell in old:
+                batch.exists(_input(*dwell))
+            for (scan_id, index), is_needed in zip(old, batch.execute(), strict=True):
+                if not is_needed:
+                    self._remove_files(scan_id, [index])
+
+    def _put_aside(
+        self, scan_id: str, uploads: Sequence[Upload], size: int, held_bytes: int
+    ) -> Collection[int]:
+        """Write the large files to the spool, if there is one, and say which they were."""
+        if not (self._require_disk and self._spool):
+            return ()
+        self._require_disk(size, held_bytes)
+        large = {n: up.content for n, up in enumerate(uploads) if len(up.content) >= SPOOLED_BYTES}
+        if large:
+            self._spool.write(scan_id, large)
+        return large.keys()
+
+    def _remove_files(self, scan_id: str, indices: Iterable[int]) -> None:
+        if self._spool:
+            self._spool.remove(scan_id, indices)
+
     def _call(self, operation: str, *arguments: object) -> Any:
         with self._redis.use() as client:
             return self._run(client, operation, *arguments)
@@ -251,6 +294,10 @@ class ScanQueue:
             f"the scan queue is full: its dwells and results may take {limit}",
             retry_after_s=max(1, math.ceil(free_in_ms / 1e3)),
         )
+
+
+def _input(scan_id: str, index: int) -> str:
+    return f"{PREFIX}input:{scan_id}:{index}"
 
 
 def _identity(key: str, uploads: Sequence[Upload], terms: Terms) -> tuple[str, str]:

@@ -8,14 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Self, TypeVar
+from uuid import uuid4
 
 from coastlock.atlas.entry import Entry
 from coastlock.atlas.log import FixLog
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.earth.land_mask import WORLD
-from coastlock.errors import QueueFullError, QueueUnavailableError, UnfitRedisError
+from coastlock.errors import MACHINE_FAULTS, QueueFullError, QueueUnavailableError, UnfitRedisError
 from coastlock.runtime.engine import Engine
 from coastlock.scans.answering import Answerer, terms_of
+from coastlock.scans.head_start import HeadStart
 from coastlock.scans.log_stream import LogStream
 from coastlock.scans.private_redis import PrivateRedis
 from coastlock.scans.queue import ScanQueue
@@ -30,7 +32,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_WATCH_INTERVAL_S = 0.5
+_WATCH_INTERVAL_S, _SWEEP_INTERVAL_S = 0.5, 60
 _RECHECK_S = 2  # a long poll also looks for itself, in case it missed the news
 _CALLER_THREADS = 16
 _CATCH_UP_S = 2
@@ -48,6 +50,7 @@ class ScanService:
         self._parts = ExitStack()
         self._private: PrivateRedis | None = None
         self._queue: ScanQueue | None = None
+        self._head_start: HeadStart | None = None
         self._on_stop: list[Callable[[], None]] = []
         self._closing = threading.Event()
         # Threads of its own, so that a Redis which hangs holds up nothing else.
@@ -66,7 +69,8 @@ class ScanService:
                 except (QueueUnavailableError, OSError) as error:
                     self._note(str(error))
                     return self
-            self._queue = queue = ScanQueue(url, self._settings)
+            require_disk = self._private.require_disk if self._private else None
+            self._queue = queue = ScanQueue(url, self._settings, require_disk)
             parts.callback(queue.close)
             if isinstance(refusal := self._look(), UnfitRedisError) and self._private is None:
                 raise refusal
@@ -78,10 +82,13 @@ class ScanService:
             threading.Thread(target=self._watch, name="queue-watch", daemon=True).start()
             cores = cpu_quota() if self._settings.workers is None else self._settings.workers
             if cores:
-                handler_for = Answerer(self._engine, queue, cores)
+                answerer = Answerer(self._engine, queue, cores)
                 threads = 2 * cores  # one computes while the other waits for Redis and its disk
                 health, memory = self._engine.health, self._engine.memory
-                worker = Worker(queue, handler_for, threads, health, memory, self._settings)
+                self._head_start = early = HeadStart(answerer, memory, lambda: worker.is_idle)
+                worker: Worker = Worker(
+                    queue, answerer, threads, health, memory, self._settings, early.take
+                )
                 self._on_stop.append(parts.enter_context(worker).stop_taking)
             self._parts = parts.pop_all()
         return self
@@ -145,12 +152,15 @@ class ScanService:
         radar: RadarProfile = NO_PROFILE,
     ) -> str:
         terms, mask = terms_of(self._engine, radar), self._engine.land_mask
-        require_disk = self._private.require_disk if self._private else None
+        scan_id = uuid4().hex
 
         def store(queue: ScanQueue) -> str:
             packed = None if mask.name == WORLD else mask.packed
-            return queue.submit(uploads, terms, idempotency_key, packed, require_disk)
+            return queue.submit(uploads, terms, idempotency_key, packed, scan_id)
 
+        is_only_worker = self.load is not None and self.load.workers <= 1
+        if self._head_start and is_only_worker and len(uploads) == 1:
+            self._head_start.begin(scan_id, terms, memoryview(uploads[0].content))
         return await self.call(store)
 
     async def scan(self, scan_id: str) -> Scan:
@@ -176,8 +186,14 @@ class ScanService:
                     return scan
 
     def _watch(self) -> None:
+        next_sweep = monotonic()
         while not self._closing.wait(_WATCH_INTERVAL_S):
-            self._look()
+            if self._head_start:
+                self._head_start.drop_stale()
+            if self._look() is None and self._private and monotonic() >= next_sweep:
+                next_sweep = monotonic() + _SWEEP_INTERVAL_S
+                with suppress(QueueUnavailableError, *MACHINE_FAULTS):
+                    self.queue.sweep_spool()
 
     def _look(self) -> QueueUnavailableError | None:
         try:

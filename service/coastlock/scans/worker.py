@@ -31,6 +31,7 @@ _POLL_S = 0.2
 
 T = TypeVar("T")
 Handler = Callable[[bytearray, Claim], Outcome]
+Begun = Callable[[], Outcome | None]  # waits for work under way; None if it came to nothing
 
 
 class Worker:
@@ -39,7 +40,7 @@ class Worker:
     `handler_for` gives the function that answers a job's dwell, or raises `ModelError` if this
     process lacks what the job needs. Only a dwell's own fault fails it; for any other, it is
     deferred. While `health` has a problem, no work is taken and no lease is
-    renewed, so other workers take over.
+    renewed, so other workers take over. `begun` gives the work on a job that has had a head start.
     """
 
     def __init__(
@@ -50,10 +51,11 @@ class Worker:
         health: Health,
         memory: MemoryLimit,
         settings: Settings,
+        begun: Callable[[Job], Begun | None] = lambda _: None,
     ) -> None:
         self.name = f"{socket.gethostname()}-{os.getpid()}-{token_hex(3)}"
         self._queue, self._handler_for, self._settings = queue, handler_for, settings
-        self._health, self._memory = health, memory
+        self._health, self._memory, self._begun = health, memory, begun
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
         self._heart = threading.Thread(target=self._beat, daemon=True)
         self._stopping, self._stopped = threading.Event(), threading.Event()
@@ -74,6 +76,11 @@ class Worker:
             while thread.is_alive() and not self._health.problem():
                 thread.join(_POLL_S)
         self._stopped.set()
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it would take a new dwell at once, with no other in hand."""
+        return not (self._leased or self._stopping.is_set() or self._health.problem())
 
     def stop_taking(self) -> None:
         self._stopping.set()
@@ -127,14 +134,19 @@ class Worker:
         return self._queue.take_new(self.name, _POLL_S)
 
     def _run(self, job: Job) -> None:
+        token, wanted_bytes = token_hex(8), job.file_bytes
+        if begun := self._begun(job):
+            attempt = self._persist(lambda: self._queue.begin(job, token))
+            if attempt and (outcome := begun()):
+                self._store(job, outcome, token, attempt)
+                return
         try:
             with self._health.watch():  # a store on a network disk can hang
                 handler = self._handler_for(job)
         except (ModelError, *MACHINE_FAULTS) as error:
             self._lacking[job.terms.graph_checksum] = monotonic() + self._settings.lease_s / 4
-            self._defer(job, str(error))
+            self._defer(job, str(error), token=token)
             return
-        token, wanted_bytes = token_hex(8), job.file_bytes
         # The file stays in Redis until there is room, and a dwell that waits holds no memory.
         while not self._stopped.is_set():
             with Claim(self._memory, queued=True) as claim, suppress(BusyError):
@@ -154,8 +166,12 @@ class Worker:
             reason = f"a worker could not run it: {str(error) or type(error).__name__}"
             self._defer(job, reason, self._settings.lease_s / 2, token)
             return
+        self._store(job, outcome, token, attempt)
+
+    def _store(self, job: Job, outcome: Outcome, token: str, attempt: int) -> None:
         metrics.QUEUE_TAKEOVERS.inc(attempt > 1)
         age_s = self._persist(lambda: self._queue.finish(job, outcome, token))
+        self._leased.pop(threading.get_ident(), None)
         if age_s is not None:
             outcome.on_stored()
             ending = "failed" if "error" in outcome.summary else "done"

@@ -1,0 +1,59 @@
+"""Answering a scan from memory while it is still being stored.
+
+Only the arithmetic is early. The dwell is queued, leased and finished like any other, and its
+answer is seen by nobody until Redis has stored it.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from time import monotonic
+
+from coastlock.runtime.admission import Claim, MemoryLimit
+from coastlock.runtime.engine import Rendered
+from coastlock.scans.answering import Answerer
+from coastlock.scans.records import Job, Outcome, Terms
+from coastlock.scans.worker import Begun
+
+_KEPT_S = 2  # by then the scan was refused or repeated, or another process has taken it
+
+
+class HeadStart:
+    """For a scan of one dwell, and one such at a time, while the worker has nothing else to do."""
+
+    def __init__(
+        self, answerer: Answerer, memory: MemoryLimit, is_worker_idle: Callable[[], bool]
+    ) -> None:
+        self._answerer, self._memory, self._is_worker_idle = answerer, memory, is_worker_idle
+        self._thread = ThreadPoolExecutor(1, "head-start")
+        self._begun: dict[str, Future[Rendered[bytes]]] = {}  # by scan; at most one
+        self._stale_at = 0.0
+
+    def begin(self, scan_id: str, terms: Terms, content: memoryview) -> None:
+        """The content is only read, since it is being stored meanwhile."""
+        if not self._begun and self._is_worker_idle():
+            self._stale_at = monotonic() + _KEPT_S
+            with suppress(RuntimeError):  # there is no thread to be had
+                self._begun[scan_id] = self._thread.submit(self._run, terms, content.toreadonly())
+
+    def take(self, job: Job) -> Begun | None:
+        """If the work fails, the worker does it again, and so meets the failure in its place."""
+        if (work := self._begun.pop(job.scan_id, None)) is None:
+            return None
+
+        def outcome() -> Outcome | None:
+            with suppress(Exception):
+                return self._answerer.outcome(work.result(), job)
+            return None
+
+        return outcome
+
+    def drop_stale(self) -> None:
+        for scan_id, work in self._begun.copy().items():
+            if work.done() and monotonic() > self._stale_at:
+                self._begun.pop(scan_id, None)
+
+    def _run(self, terms: Terms, content: memoryview) -> Rendered[bytes]:
+        with Claim(self._memory, queued=True) as claim:
+            claim.reserve(len(content))
+            return self._answerer.under(terms)(content, claim)
