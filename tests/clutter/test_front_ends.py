@@ -41,6 +41,17 @@ def test_the_shift_is_followed_across_the_dwell():
     assert np.abs(strongest_bins - (28 + 12)).max() <= 3
 
 
+@pytest.mark.parametrize(("per_range_hz", "per_beam_hz"), [(0, 0.2), (0.01, -0.6), (0.12, 0.05)])
+def test_a_shift_that_changes_by_a_line_within_a_block_is_followed(per_range_hz, per_beam_hz):
+    axis = DopplerAxis(np.arange(-512, 512) * 0.02, AXIS.carrier_hz)
+    ranges, beams = np.mgrid[-20:20, -8:8]
+    shift_hz = per_range_hz * ranges + 8 * per_beam_hz * np.sin(beams / 8)
+    land = ranges + beams > 0
+    prepared = prepare(lines(shift_hz, 3e3 * land, 1e4 * ~land, 2e3 * ~land, axis))
+    assert np.quantile(np.abs(prepared.echoes.shift_hz - shift_hz), 0.95) < 0.51 / 5
+    assert prepared.usable.mean() > 0.98
+
+
 def test_one_sided_sea_takes_its_shift_from_the_rest_of_the_dwell():
     receding = np.where(np.arange(40) < 12, 300.0, 0)[:, None]
     prepared = prepare(lines(np.full((40, 8), -0.5), approaching=1e4, receding=receding))

@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 
 from coastlock.clutter.lanes import single
-from coastlock.dwell.types import DopplerAxis, Doubles, Floats
+from coastlock.dwell.types import DopplerAxis, Floats
 from coastlock.system.compiled import Floats3, inner, kernel
 
 STEPS_PER_BRAGG = 8  # between candidate shifts
 
 _BLOCK_CELLS = 4  # along each axis
 _ENOUGH_BLOCKS = 160
-_SLOW_MOVE, _FAST_MOVE = 0.06, 0.13  # of the lines from block to block, in Bragg frequencies
+_SLOW_MOVE = 0.06  # of the lines from block to block, in Bragg frequencies
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Pooled:
     axis: DopplerAxis
     blocks: Blocks
     power: Floats  # the sum over each block
+    taken_out_hz: Floats | float = 0.0  # the shift by which each cell has been moved down
 
     @classmethod
     def of(cls, cells: Floats, axis: DopplerAxis) -> Self:
@@ -65,37 +66,27 @@ class Pooled:
         rows: Floats = np.ones(self.power.shape[1], np.float32) @ self.power
         return rows
 
-    def fitted(self) -> Self:
-        """In blocks that suit the shift: narrower where it changes fast from beam to beam, as in a
-        wide sector, and larger in a large dwell where it hardly changes."""
-        peaks = self._peaks(self.power)
-        moves = [_move(peaks, 1), _move(peaks.T, 1)]
-        if moves[1] > _FAST_MOVE:
-            by_beam = Blocks(self.blocks.grid, (self.blocks.size[0], 1))
-            lines = self._peaks(narrow := by_beam.pooled(self.cells)).T
-            # Noise and split lines move a peak too, but as far to the next block as to any other.
-            if _move(lines, _BLOCK_CELLS) > 1.8 * min(_move(lines, 1), _move(lines.T, 1)):
-                width = 1 if _move(lines, 2) > _FAST_MOVE else 2
-                blocks = replace(by_beam, size=(by_beam.size[0], width))
-                return replace(self, blocks=blocks, power=_pooled(narrow, 1, width))
-        if peaks.size <= _ENOUGH_BLOCKS:
+    @cached_property
+    def moves(self) -> tuple[float, float]:
+        """The mean change of the strongest line from block to block, along range and along
+        azimuth, in Bragg frequencies. A whole one is only a coast."""
+        peaks = self.power.argmax(axis=-1) * (self.axis.bin_hz / self.axis.bragg_hz)
+        along_range, along_beams = (
+            float(np.abs(change - np.rint(change)).sum() / max(change.size, 1))
+            for change in (peaks[1:] - peaks[:-1], peaks[:, 1:] - peaks[:, :-1])
+        )
+        return along_range, along_beams
+
+    def coarsened(self) -> Self:
+        """In larger blocks, if the dwell is large and its shift hardly changes."""
+        grid = self.power.shape[:2]
+        if grid[0] * grid[1] <= _ENOUGH_BLOCKS:
             return self
         rows, beams = (
-            1 + (n > 5 and move < _SLOW_MOVE) for n, move in zip(peaks.shape, moves, strict=True)
+            1 + (n > 5 and move < _SLOW_MOVE) for n, move in zip(grid, self.moves, strict=True)
         )
         blocks = Blocks(self.blocks.grid, (rows * self.blocks.size[0], beams * self.blocks.size[1]))
         return replace(self, blocks=blocks, power=_pooled(self.power, rows, beams))
-
-    def _peaks(self, power: Floats) -> Doubles:
-        """Where each spectrum's strongest line lies, in Bragg frequencies."""
-        peaks: Doubles = power.argmax(axis=-1) * (self.axis.bin_hz / self.axis.bragg_hz)
-        return peaks
-
-
-def _move(peaks: Doubles, rows: int) -> float:
-    """The mean change of the peaks over so many rows. A whole Bragg frequency is only a coast."""
-    change = peaks[rows:] - peaks[:-rows]
-    return float(np.abs(change - change.round()).sum() / max(change.size, 1))
 
 
 @kernel

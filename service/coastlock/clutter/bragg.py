@@ -16,6 +16,7 @@ from coastlock.clutter.lines import Centred, find_lines, is_faint
 from coastlock.clutter.map import Echoes, Prepared, of_strongest
 from coastlock.clutter.modes import Mode, find_modes, separate
 from coastlock.clutter.shift import LARGEST_SHIFT_HZ, Shift, track_shift
+from coastlock.clutter.slopes import flattened
 from coastlock.clutter.tracks import Track, find_tracks, scored_band
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
 
@@ -33,7 +34,6 @@ class Screened:
     filled: Filled  # without the margins, on `given_axis`
     given_axis: DopplerAxis
     noise: Floats  # [range, azimuth]
-    related: bool  # whether adjacent cells are neighbours on the ground
 
     @classmethod
     def of(cls, dwell: Dwell) -> Self:
@@ -42,7 +42,7 @@ class Screened:
         filled = fill_gaps(dwell.values, axis)
         noise = screening.noise_floor(filled.power, filled.survey)
         wide = screening.with_margins(filled.power, axis, noise)
-        return cls(*wide, filled, axis, noise, doubt.are_related(filled.power, noise))
+        return cls(*wide, filled, axis, noise)
 
     @cached_property
     def pooled(self) -> Pooled:
@@ -52,7 +52,14 @@ class Screened:
 
     @cached_property
     def fitted(self) -> Pooled:
-        return self.pooled.fitted()
+        return flattened(self.pooled, self.noise).coarsened()
+
+    @cached_property
+    def related(self) -> bool:
+        """Whether adjacent cells are neighbours on the ground. A steep shift can hide that."""
+        return doubt.are_related(self.power, self.noise) or (
+            self.fitted.cells is not self.power and doubt.are_related(self.fitted.cells, self.noise)
+        )
 
     @cached_property
     def only_tones(self) -> bool:

@@ -71,7 +71,7 @@ def find_tracks(spectra: Pooled, band: Band, scores: Scores) -> list[Track]:
             probability,
             _probability(np.take_along_axis(scores.overlap, nearest, axis=-1)[..., 0]),
         )
-        shift = Shift(blocks.spread(shift_hz), gap * step_hz, both_seen)
+        shift = Shift(blocks.spread(shift_hz) + spectra.taken_out_hz, gap * step_hz, both_seen)
         tracks.append(Track(shift, *map(blocks.spread, measures)))
         if period_hz < np.ptp(candidates_hz) + apart_hz:
             offset_hz = np.abs(offset_hz - period_hz * np.rint(offset_hz / period_hz))
