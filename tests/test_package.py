@@ -55,3 +55,10 @@ def test_help_imports_nothing_heavy(installed):
     imports = installed("-X", "importtime", "-m", "coastlock", "--help").stderr
     assert "typer" in imports
     assert not re.search(r"\| +(numpy|pydantic|fastapi|httpx)$", imports, re.MULTILINE)
+
+
+def test_the_client_imports_no_part_of_the_pipeline(installed):
+    imports = installed("-X", "importtime", "-c", "from coastlock import Client").stderr
+    assert "httpx" in imports
+    heavy = r"\| +(scipy|numba|onnxruntime|coastlock\.pipeline)$"
+    assert not re.search(heavy, imports, re.MULTILINE)

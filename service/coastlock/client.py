@@ -9,20 +9,22 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 from urllib.parse import quote
 
 import httpx
 import numpy as np
+import orjson
 
-from coastlock.atlas.atlas import Located
-from coastlock.atlas.questions import Soundings, plain, soundings_bytes
-from coastlock.atlas.rows import Row, every_row
 from coastlock.dwell.validate import dwell_from_variables
 from coastlock.dwell.write import dwell_variables, hdf5_bytes, npz_bytes
 from coastlock.errors import CoastlockError, InputError, SeveralDwellsError
-from coastlock.results.formats import json_bytes
 from coastlock.results.schema import Answer, Scan, with_arrays
+
+if TYPE_CHECKING:  # the atlas brings the whole pipeline, so only the calls that use it import it
+    from coastlock.atlas.atlas import Located
+    from coastlock.atlas.questions import Soundings
+    from coastlock.atlas.rows import Row
 
 Source = Mapping[str, Any] | str | PathLike[str] | bytes
 
@@ -124,17 +126,26 @@ class Client:
                     f"scan {scan_id} is still {scan['status']} after {timeout_s:g} s{reason}"
                 )
 
-    def locate(self, **question: Any) -> Located:
+    def locate(self, **question: Any) -> "Located":
         """The keywords are the fields of `POST /v1/locate`. Arrays hold NaN where no ray goes."""
+        from coastlock.atlas.atlas import Located
+        from coastlock.atlas.questions import plain
+        from coastlock.results.formats import json_bytes
+
         answer = self._request("POST", "/v1/locate", json_bytes(plain(question)))
         return cast(Located, with_arrays(answer, Located))
 
     def table(self, **question: Any) -> bytes:
         """The registration table's file. The keywords are the parameters of `GET /v1/table`."""
+        from coastlock.atlas.questions import plain
+
         return self._send("GET", "/v1/table", params=plain(question)).content
 
-    def fixes(self, **filters: Any) -> Iterator[Row]:
+    def fixes(self, **filters: Any) -> Iterator["Row"]:
         """Every row that passes the filters of `GET /v1/fixes`, fetched a page at a time."""
+        from coastlock.atlas.questions import plain
+        from coastlock.atlas.rows import every_row
+
         return every_row(
             lambda page: self._request("GET", "/v1/fixes", params=plain(page)), filters
         )
@@ -143,8 +154,10 @@ class Client:
         """Each radar, with its sectors and its steady errors."""
         return list(self._request("GET", "/v1/radars")["radars"])
 
-    def add_soundings(self, soundings: Soundings) -> dict[str, int]:
+    def add_soundings(self, soundings: "Soundings") -> dict[str, int]:
         """One sounding's values, a list of those, or a JSON or GIRO file's path or bytes."""
+        from coastlock.atlas.questions import soundings_bytes
+
         return self._request("POST", "/v1/soundings", soundings_bytes(soundings))
 
     def _answer(self, path: str, dwell: Source, radar: str | None) -> Answer:
@@ -154,7 +167,7 @@ class Client:
     def _request(
         self, method: str, path: str, body: bytes | None = None, **options: Any
     ) -> dict[str, Any]:
-        return cast(dict[str, Any], self._send(method, path, body, **options).json())
+        return cast(dict[str, Any], orjson.loads(self._send(method, path, body, **options).content))
 
     def _send(
         self, method: str, path: str, body: bytes | None = None, **options: Any

@@ -11,7 +11,7 @@ import pytest
 from coastlock.api.schemas import model_of
 from coastlock.dwell.types import Doubles, Dwell
 from coastlock.pipeline import Result
-from coastlock.registration.fix import Registration
+from coastlock.registration.fix_fields import Registration
 from coastlock.results import formats, gis, netcdf, schema
 from tests.painted import fix_of, looking_at, paint
 

@@ -33,6 +33,7 @@ def test_only_a_first_run_says_that_it_compiles(tmp_path):
         "from coastlock.system.compiled import compile_kernels, kernel\n"
         "@kernel\n"
         "def twice(x: float) -> float: return 2 * x\n"
+        "import logging; logging.basicConfig(level='INFO')\n"
         "compile_kernels()"
     )
     run = partial(subprocess.run, [sys.executable, script], capture_output=True, check=True)

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, create_model
 
 from coastlock.api.errors import error_docs
-from coastlock.registration import fix
+from coastlock.registration import fix_fields
 from coastlock.results import schema
 
 BINARY = {"schema": {"type": "string", "format": "binary"}}
@@ -40,7 +40,7 @@ def model_of(declared: Any) -> Any:
     return create_model(declared.__name__, __doc__=declared.__doc__, **fields)
 
 
-Registration = model_of(fix.Registration)
+Registration = model_of(fix_fields.Registration)
 Classification = model_of(schema.Classification)
 Answer = model_of(schema.Answer)
 RegisteredClassification = create_model(

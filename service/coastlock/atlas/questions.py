@@ -23,7 +23,7 @@ from coastlock.atlas.soundings import Sounding
 from coastlock.dwell.limits import MIB, check_limit
 from coastlock.dwell.names import shown
 from coastlock.errors import InputError
-from coastlock.registration.fix import Status
+from coastlock.registration.fix_fields import Status
 from coastlock.results.formats import json_bytes
 
 MOST_POINTS, MOST_SOUNDINGS = 250_000, 5000

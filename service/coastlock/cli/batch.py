@@ -1,11 +1,13 @@
 """Many dwell files through the pipeline, for a person at a terminal."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from rich.console import Console
@@ -23,7 +25,10 @@ from coastlock.library import load_model
 from coastlock.pipeline import Result, process
 from coastlock.results.formats import answer_of, json_bytes, warnings_of
 from coastlock.results.summary import Row, summary_row
+from coastlock.runtime.admission import is_large
+from coastlock.system.process import cpu_quota, tune_process
 
+_MOST_THREADS = 4  # more would only wait for the interpreter
 _OFFSETS = {
     "range km": "range_offset_km",
     "cross km": "cross_range_offset_km",
@@ -44,14 +49,16 @@ def run_batch(
     as_json: bool,
 ) -> None:
     """Register too, given a land mask. A bad file costs one line, and at the end exit status 1."""
+    tune_process()
     radar = RadarProfile.chosen(radar_file)
     files, model = dwell_files(paths), load_model(model_folder, device)
     formats = formats or (["json"] if out else [])
     folder = ResultFolder(out or Path(), files) if formats else None
     rows, table, failed = [], list[Row](), 0
-    for origin, read in each_dwell(_with_progress(files, hidden=as_json), radar):
+    dwells = each_dwell(_with_progress(files, hidden=as_json), radar)
+    for origin, work in _on_all_cores(partial(process, model=model, land_mask=land_mask), dwells):
         try:
-            result = replace(process(read(), model, land_mask), source=origin.source)
+            result = replace(work.result(), source=origin.source)
             contents = {kind: render(kind, result, land_mask) for kind in formats}
             name = folder.write(origin, contents) if folder else origin.stem
         except (InputError, OSError, MemoryError) as error:
@@ -97,7 +104,29 @@ def each_dwell(
         del dwells  # before the next file is read
 
 
-def _raise(error: Exception) -> Dwell:
+def _on_all_cores(
+    work: Callable[[Dwell], Result], dwells: Iterable[tuple[Origin, Callable[[], Dwell]]]
+) -> Iterator[tuple[Origin, Future[Result]]]:
+    """In their order, with the next few under way. None is read beside a large one."""
+    threads = min(cpu_quota(), _MOST_THREADS)
+    begun: deque[tuple[Origin, Future[Result]]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for origin, read in dwells:
+            ahead = threads
+            try:
+                dwell = read()
+            except (InputError, OSError, MemoryError) as error:
+                begun.append((origin, pool.submit(_raise, error)))
+            else:
+                ahead = 0 if is_large(dwell) else threads
+                begun.append((origin, pool.submit(work, dwell)))
+                del dwell
+            while len(begun) > ahead:
+                yield begun.popleft()
+        yield from begun
+
+
+def _raise(error: Exception) -> NoReturn:
     raise error
 
 

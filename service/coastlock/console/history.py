@@ -12,7 +12,7 @@ from coastlock.atlas.database import Selection
 from coastlock.atlas.entry import HEAD, Entry, unpacked
 from coastlock.atlas.log import FixLog
 from coastlock.console.summary import DwellSummary
-from coastlock.registration.fix import Status
+from coastlock.registration.fix_fields import Status
 
 PAGE_FIXES, TREND_FIXES = 100, 720
 

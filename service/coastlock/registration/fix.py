@@ -1,59 +1,20 @@
-"""A fix: the one declaration of its public fields, and how a match fills them in."""
+"""A fix, and how a match fills in its fields."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, Required, TypedDict
 
 import numpy as np
 
-from coastlock.dwell.types import Doubles, Labels, Mask, Positions
+from coastlock.dwell.types import Doubles, Mask, Positions
 from coastlock.earth.plane import displacement_km, turn
 from coastlock.propagation.paths import TOP_OF_E_KM
 from coastlock.registration.cells import RadarCells
+from coastlock.registration.fix_fields import Registration, Status
 from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.solution import CHART_ERROR_KM, Solution, radius95_km
 
 # The map cannot show what a wave does within a broad beam: this share of its width over a fine one.
 _BEAM_ERROR, _FINE_BEAM_KM = 0.09, 15.0
 _UNRESOLVED = 0.8  # waves too short for the nodes, over the ripples that were fitted
-
-Status = Literal["ok", "partial", "refused"]
-
-
-class ModeFields(TypedDict, total=False):
-    """One way by which the echo came. Its cells are null where it does not reach."""
-
-    name: Required[Annotated[str, "`E`, `F`, `F-high`, `EF` (out by E, back by F), `FE` or `2F`."]]
-    status: Required[Annotated[Status, "Of this mode's own fix."]]
-    share: Required[Annotated[float, "Its share of the echo, as a mean over the usable cells."]]
-    virtual_height_km: Required[Annotated[float, "Of one hop; of the F leg in a mixed path."]]
-    virtual_height_sigma_km: Required[Annotated[float, "Its standard deviation."]]
-    lat: Annotated[Doubles, "The latitude of this mode's echo."]
-    lon: Annotated[Doubles, "The longitude of this mode's echo."]
-    error95_km: Annotated[Doubles, "The radius that holds this mode's echo 19 times in 20."]
-
-
-class Registration(TypedDict, total=False):
-    """True = nominal + offset, on the ground at the matched coast. A refusal has no numbers."""
-
-    status: Required[Annotated[Status, "Whether both directions are fixed, one, or neither."]]
-    reason: Required[Annotated[str, "Why."]]
-    constrained_bearing_deg: Annotated[
-        float, "The one direction that a `partial` fix settles, from true north."
-    ]
-    range_offset_km: Annotated[float, "Away from the radar is positive."]
-    cross_range_offset_km: Annotated[float, "Clockwise is positive."]
-    east_offset_km: Annotated[float, "The same offset on the map."]
-    north_offset_km: Annotated[float, "The same offset on the map."]
-    virtual_height_km: Annotated[float, "The fitted height at the matched coast."]
-    virtual_height_sigma_km: Annotated[float, "Its standard deviation."]
-    covariance_km2: Annotated[
-        list[list[float]], "Of range and cross-range; of east and north if `lat` and `lon` came in."
-    ]
-    lat: Annotated[Doubles, "The corrected latitude."]
-    lon: Annotated[Doubles, "The corrected longitude."]
-    error95_km: Annotated[Doubles, "The radius that holds the true position 19 times in 20."]
-    modes: Annotated[list[ModeFields], "With a radar's own geometry: those found, strongest first."]
-    mode: Annotated[Labels, "The strongest mode, as an index into `modes`; 255 for no clutter."]
 
 
 @dataclass(frozen=True)

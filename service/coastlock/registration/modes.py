@@ -8,7 +8,8 @@ import numpy as np
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import BOUNDARY, LAND, SEA, UNKNOWN, Doubles, Mask, Positions
 from coastlock.earth.plane import displacement_km
-from coastlock.registration.fix import Fix, ModeFields
+from coastlock.registration.fix import Fix
+from coastlock.registration.fix_fields import ModeFields
 
 MOST_MODES = 4  # in one answer
 

@@ -9,7 +9,8 @@ import numpy as np
 from coastlock.clutter.map import ClutterMap, Echoes, Separation
 from coastlock.dwell.types import UNKNOWN, Dwell, Positions
 from coastlock.earth.unplaced import completed
-from coastlock.registration.fix import Fix, Registration
+from coastlock.registration.fix import Fix
+from coastlock.registration.fix_fields import Registration
 
 _Record = TypeVar("_Record", Echoes, Separation)
 

@@ -9,7 +9,8 @@ from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import Doubles, Positions
 from coastlock.registration.evidence import Classes
 from coastlock.registration.filters import spread
-from coastlock.registration.fix import Correction, Fix, Registration
+from coastlock.registration.fix import Correction, Fix
+from coastlock.registration.fix_fields import Registration
 from coastlock.registration.refine import Match, is_coast
 
 OK = Registration(status="ok", reason="the coast fixes both directions")

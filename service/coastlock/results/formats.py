@@ -9,7 +9,7 @@ from coastlock.dwell.names import RADAR_GEOMETRY
 from coastlock.dwell.types import RadarGeometry
 from coastlock.dwell.write import npz_bytes
 from coastlock.pipeline import Result
-from coastlock.registration.fix import ModeFields
+from coastlock.registration.fix_fields import ModeFields
 from coastlock.results.schema import MODE_PREFIX, Answer, fields_of
 
 _FORMAT = 1  # of the .npz and NetCDF forms

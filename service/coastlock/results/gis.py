@@ -10,7 +10,7 @@ from coastlock.dwell.types import Doubles, Positions, label_names
 from coastlock.earth.plane import Plane, corners, unwrapped
 from coastlock.earth.unplaced import completed
 from coastlock.pipeline import Result
-from coastlock.registration.fix import ModeFields
+from coastlock.registration.fix_fields import ModeFields
 from coastlock.results.formats import answer_of, flat_values
 from coastlock.results.schema import Declaration, fields_of, flat_fields, without_cells
 from coastlock.results.summary import csv_text

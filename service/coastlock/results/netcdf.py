@@ -12,7 +12,7 @@ from coastlock.dwell.times import instant_of
 from coastlock.dwell.types import UNKNOWN, RadarGeometry, label_names
 from coastlock.dwell.variable import Array
 from coastlock.pipeline import Result
-from coastlock.registration.fix import Status
+from coastlock.registration.fix_fields import Status
 from coastlock.registration.modes import MOST_MODES
 from coastlock.results.formats import result_arrays
 from coastlock.results.schema import MODE_PREFIX, Declaration, flat_fields

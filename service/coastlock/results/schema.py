@@ -23,7 +23,7 @@ from typing import (
 import numpy as np
 
 from coastlock.dwell.types import Doubles, Floats, Labels
-from coastlock.registration.fix import ModeFields, Registration
+from coastlock.registration.fix_fields import ModeFields, Registration
 
 ScanStatus = Literal["queued", "running", "done", "failed"]
 

@@ -51,7 +51,7 @@ class _Notice(event.Listener):
     def on_start(self, _: object) -> None:
         if not self.is_given:
             self.is_given = True
-            logging.getLogger(__name__).warning("compiling for this machine, for up to a minute")
+            logging.getLogger(__name__).info("compiling for this machine, for up to a minute")
 
     def on_end(self, _: object) -> None:
         pass

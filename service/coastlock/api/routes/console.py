@@ -29,7 +29,7 @@ from coastlock.dwell.limits import Reserve
 from coastlock.dwell.read import read_dwell
 from coastlock.dwell.types import Dwell
 from coastlock.pipeline import Result
-from coastlock.registration.fix import Status
+from coastlock.registration.fix_fields import Status
 from coastlock.results.formats import json_bytes
 from coastlock.scans.records import Load
 from coastlock.settings import MIB

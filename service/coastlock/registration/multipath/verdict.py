@@ -10,7 +10,8 @@ from coastlock.propagation.paths import E_HEIGHT_KM
 from coastlock.registration import verdict
 from coastlock.registration.cells import RadarCells
 from coastlock.registration.filters import spread
-from coastlock.registration.fix import Correction, Fix, Registration
+from coastlock.registration.fix import Correction, Fix
+from coastlock.registration.fix_fields import Registration
 from coastlock.registration.layer_changes import OTHER_LAYER_SIGMA_KM
 from coastlock.registration.modes import ModeFix
 from coastlock.registration.multipath.fit import Fit, Fitter
