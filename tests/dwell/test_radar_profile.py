@@ -182,3 +182,9 @@ def test_inspect_describes_or_refuses_any_fuzzed_file(tmp_path, small, write):
         done = CliRunner().invoke(app, ["inspect", f"{tmp_path}/a"])
         assert done.exception is None or isinstance(done.exception, InputError), done.exception
         assert done.output.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("axes", [["doppler"], ["azimuth", "doppler"], ["doppler", "range"]])
+def test_too_few_axes_are_an_error(small, axes):
+    with pytest.raises(InputError, match=f"`axes` are only {', '.join(axes)}; expected a name"):
+        dwell_from_variables(small, profile(f"axes = {axes}"))

@@ -34,6 +34,7 @@ def results(shipped_model):
     }
     found = {"ok": ok, **{name: process(d, shipped_model, WORLD) for name, d in dwells.items()}}
     found["bare"] = process(replace(dwell, geometry=None, time=None), shipped_model)
+    found["classified"] = process(dwell, shipped_model)
     assert [found[name].fix.status for name in ("ok", "refused")] == ["ok", "refused"]
     return {name: replace(result, source="/data/monday.nc") for name, result in found.items()}
 
@@ -49,7 +50,7 @@ def saved(results, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["ok", "refused", "placed", "bare"])
+@pytest.mark.parametrize("name", ["ok", "refused", "placed", "bare", "classified"])
 def test_the_cf_checker_finds_nothing(saved, name, tmp_path):
     CheckSuite.load_all_available_checkers()
     report = tmp_path / "report"
@@ -121,3 +122,9 @@ def test_the_first_release_s_fields_keep_their_places(saved):
     for name, variable in old.variables.items():
         assert (new[name].dims, new[name].dtype.kind) == (variable.dims, variable.dtype.kind)
     assert new.result_format == old.result_format == 1
+
+
+def test_a_map_without_a_fix_lies_at_its_nominal_places(results, saved):
+    labels = xr.load_dataset(saved("classified")).labels
+    np.testing.assert_array_equal(labels.nominal_lat, results["ok"].fix.nominal.lat)
+    np.testing.assert_array_equal(labels.nominal_lon, results["ok"].fix.nominal.lon)

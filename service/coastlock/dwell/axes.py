@@ -6,6 +6,7 @@ from typing import Any
 
 from coastlock.dwell import names
 from coastlock.dwell.variable import Variable
+from coastlock.errors import InputError
 
 _ORDER = tuple(names.COORDINATES)
 
@@ -24,6 +25,11 @@ def labelled(
     if not any(data.dimensions) and "time" not in order:
         axes = _with_dwells(data.values.shape, variables.get("time"))
     axes = _in_order(axes, data.values.shape, order)
+    if order and any(n > 1 and not axis for axis, n in zip(axes, data.values.shape, strict=True)):
+        raise InputError(
+            f"`{data_name}` has shape {list(data.values.shape)}, but the radar profile's `axes` "
+            f"are only {', '.join(order)}; expected a name for each axis that is longer than one"
+        )
     roles |= {name: axis for name, axis in zip(data.dimensions, axes, strict=False) if name}
     count = data.values.shape[axes.index("time")] if "time" in axes else 0
     found = {data_name: replace(data, dimensions=tuple(axes))}

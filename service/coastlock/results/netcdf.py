@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, get_args
 
@@ -11,7 +12,9 @@ import numpy as np
 from coastlock.dwell.times import instant_of
 from coastlock.dwell.types import UNKNOWN, RadarGeometry, label_names
 from coastlock.dwell.variable import Array
+from coastlock.errors import InputError
 from coastlock.pipeline import Result
+from coastlock.propagation.mirror import nominal_positions
 from coastlock.registration.fix_fields import Status
 from coastlock.registration.modes import MOST_MODES
 from coastlock.results.formats import result_arrays
@@ -72,7 +75,7 @@ def _contents(result: Result) -> tuple[dict[str, str], dict[str, tuple[Array, di
         "history": f"Written by Coastlock {version('coastlock')}",
     }
     variables = {}
-    for name, values in result_arrays(result).items():
+    for name, values in (result_arrays(result) | _uncorrected(result)).items():
         if name.startswith(MODE_PREFIX):
             variables[name] = _padded(values), _attributes(fields[name], values)
         elif values.dtype.kind == "U" and name not in _DIMENSIONS:
@@ -99,8 +102,19 @@ def _contents(result: Result) -> tuple[dict[str, str], dict[str, tuple[Array, di
             none = np.full(result.dwell.grid, UNKNOWN, np.uint8)
             variables.setdefault("mode", (none, _attributes(fields["mode"], none)))
         texts["coordinates"] = " ".join(name for pair in _POSITIONS for name in pair)
+    elif "nominal_lat" in variables:
+        texts["coordinates"] = " ".join(_POSITIONS[1])
     _link_coordinates(variables, result)
     return texts, variables
+
+
+def _uncorrected(result: Result) -> dict[str, Array]:
+    """Where the cells of a dwell that was only classified lie, if its geometry says."""
+    if result.fix is None and result.dwell.geometry is not None:
+        with suppress(InputError):  # a geometry that no ray fits is no fault of the map
+            nominal = nominal_positions(result.dwell.geometry)
+            return {"nominal_lat": nominal.lat, "nominal_lon": nominal.lon}
+    return {}
 
 
 def _padded(values: Array) -> Array:
@@ -127,7 +141,8 @@ def _flags(meanings: Iterable[tuple[int, str]]) -> dict[str, Any]:
 
 def _link_coordinates(variables: dict[str, tuple[Array, dict[str, Any]]], result: Result) -> None:
     """Tie each per-cell variable to the best positions known: corrected, or else nominal."""
-    place = _POSITIONS[result.fix.corrected is None] if result.fix else ()
+    is_corrected = result.fix is not None and result.fix.corrected is not None
+    place = [name for name in _POSITIONS[not is_corrected] if name in variables]
     for name, (values, attributes) in variables.items():
         dimensions = _dimensions(name, values)
         if dimensions[:2] == _GRID and name not in (*_POSITIONS[0], *_POSITIONS[1]):
