@@ -154,3 +154,19 @@ def test_dada_learns_from_a_few_labels_and_is_judged_on_those_held_out(run, save
         run("adapt", saved("more", replace(target, labels=target.labels + 1)), *options, *again)
     with pytest.raises(InputError, match="the simulator cannot make"):
         run("adapt", tmp_path / "few", "--method", "dada", *again)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("network.head = [5]", "`network.head` differs from the starting model's"),
+        ('front_end.name = "paper"', "`front_end.name` differs"),
+        ("dada.beta = 0.1", "for the method dada, but this run's is coastline"),
+    ],
+)
+def test_a_setting_that_cannot_apply_is_an_error(
+    run, saved, coast_dwell, tmp_path, settings, message
+):
+    (config := tmp_path / "run.toml").write_text(settings)
+    with pytest.raises(InputError, match=message):
+        run("adapt", saved("in", coast_dwell), "--config", config, "--out", tmp_path / "out")

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from coastlock.dwell.types import UNKNOWN
+from coastlock_training.adaptation import recordings as module
 from coastlock_training.adaptation.recordings import Recording
 from coastlock_training.adaptation.replay import fine_tune
 from coastlock_training.adaptation.rounds import cross_fit
@@ -59,3 +60,32 @@ def test_the_site_becomes_a_domain_once_and_at_first_changes_no_answer(coast_dwe
     inputs = torch.from_numpy(cells.inputs)
     before, after = (trained.network.predict(inputs)[0] for trained in (shipped, second))
     torch.testing.assert_close(after, before, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("old", "rounds", "judged_by"),
+    [
+        ([0, 0, 1, 255], [[0, 1, 255, 1]] * 2, [0, 255, 255, 255]),
+        ([0, 1, 255, 1], [[0, 0, 1, 255]] * 3, [0, 255, 255, 255]),
+        ([255] * 4, [[0, 1, 1, 1]] * 2, [255, 255, 0, 255]),
+        ([0, 1, 1, 1], [[255] * 4] * 2, [255, 255, 0, 255]),
+        ([255] * 4, [[0, 1, 1, 1], [255] * 4], [255] * 4),
+    ],
+)
+def test_models_are_judged_by_labels_that_favour_neither(
+    old, rounds, judged_by, recordings, shipped_model, monkeypatch
+):
+    def grid(labels):
+        return np.resize(np.uint8(labels), recordings[0].dwell.grid)
+
+    recording = replace(recordings[0], labels=grid(old), lessons=grid(old))
+    monkeypatch.setattr(module, "process", lambda *_: replace(recordings[0].before))
+    monkeypatch.setattr(module, "offshore_and_inland_labels", lambda *_: grid([255, 255, 0, 255]))
+    for new in rounds:
+
+        def labels_of(result, mask, new=new):
+            return grid(old if result is recordings[0].before else new)
+
+        monkeypatch.setattr(module, "coastline_labels", labels_of)
+        recording = recording.seen_by(shipped_model, WORLD)
+    assert np.array_equal(recording.labels, grid(judged_by))

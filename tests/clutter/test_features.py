@@ -53,3 +53,17 @@ def test_input_of_another_kind_is_refused(coast_dwell):
         prepare(front_end, POWER[:, :100])
     with pytest.raises(InputError, match="takes `features`"):
         front_end.prepare(coast_dwell)
+
+
+@pytest.mark.parametrize("width", [128, 200, 512, 1024, 4096])
+def test_a_line_keeps_its_place_at_any_width(width):
+    rows = np.zeros((2, width), np.float32)
+    rows[0, width // 2], rows[1, 3 * width // 4] = 1, 1
+    inputs = prepare(FeaturesFrontEnd(bins=512, resizes=True), rows).inputs[:, 0]
+    assert inputs.argmax(axis=1).tolist() == [256, 384]
+
+
+def test_shrinking_steps_over_no_line():
+    front_end = FeaturesFrontEnd(bins=16, resizes=True, level=0)
+    inputs = prepare(front_end, np.eye(64, dtype=np.float32)[4:60]).inputs
+    np.testing.assert_allclose(inputs.sum(axis=(1, 2)), 1 / 4, rtol=1e-6)

@@ -60,26 +60,36 @@ def test_labels_in_an_unlabelled_file_never_matter(files, tmp_path):
 
 def test_a_folder_of_dwells_is_one_domain(coast_dwell, tmp_path):
     (tmp_path / "site").mkdir()
-    for name in ("1.npz", "2.npz"):
-        write_dwell(coast_dwell, tmp_path / "site" / name)
+    for gain in range(1, 9):
+        dwell = replace(coast_dwell, values=gain * coast_dwell.values)
+        write_dwell(dwell, tmp_path / "site" / f"{gain}.npz")
     domains = ["--labelled", tmp_path / "site", "--unlabelled", tmp_path / "site" / "1.npz"]
     run("train", *domains, "--steps", 2, "--out", tmp_path / "model")
     manifest = Manifest.read(tmp_path / "model")
     assert manifest.domains == ("site", "1")
     assert manifest.front_end.neighbours
-    assert manifest.training["cells"]["site"] > 1.7 * manifest.training["cells"]["1"]
+    one_dwell = manifest.training["cells"]["1"]
+    assert manifest.training["cells"]["site"] == 6 * one_dwell
+    assert manifest.scores["held_out"]["cells"] == 2 * one_dwell
 
 
 def test_bad_requests_are_refused_before_any_training(files, tmp_path):
     np.savez(tmp_path / "bare", features=np.load(files[0])["features"])
     np.savez(tmp_path / "narrow", features=np.random.default_rng(0).random((9, 5)))
+    np.savez(tmp_path / "wide", features=np.random.default_rng(0).random((9, 5000)))
     (tmp_path / "cut.npz").write_bytes(files[0].read_bytes()[:500])
     cases = {
         "cut.npz: ": ["--labelled", files[0], "--unlabelled", tmp_path / "cut.npz"],
         "give --labelled": [],
         "two or more domains": ["--labelled", files[0]],
         "no usable cell of it has `labels`": ["--labelled", tmp_path / "bare.npz"],
-        "narrow.*5 bins": ["--labelled", files[0], "--unlabelled", tmp_path / "narrow.npz"],
+        "narrow.*5 bins; expected 8 to": [
+            f"--unlabelled={tmp_path}/narrow.npz",
+            "--labelled",
+            files[0],
+            "--unlabelled",
+            tmp_path / "wide.npz",
+        ],
     }
     for message, arguments in cases.items():
         with pytest.raises(InputError, match=message):
@@ -113,3 +123,35 @@ def test_a_profile_names_the_variables_of_every_domain(files, tmp_path):
         "train", "--labelled", files[0], "--unlabelled", files[1], "--steps=60", "--out", out, radar
     )
     assert json.loads(run("evaluate", out, files[2], "--json", radar))["accuracy"] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("settings", "spectra", "message"),
+    [
+        ('front_end.name = "bragg"', False, "need a Doppler axis"),
+        ("front_end.neighbours = false", False, "need a Doppler axis"),
+        ("augmentation.mirror = true", False, "needs a Doppler axis"),
+        ('front_end.name = "paper"\nfeatures.bins = 64', False, "both set the width"),
+        ("features.keep_level = true", True, "are for bare `features`"),
+        ("cdn.pull = 1", False, "for the method cdn, but this run's is msadgn"),
+        ('method = "erm"\npseudo_labels.alpha = 1', False, "for the method msadgn"),
+    ],
+)
+def test_a_setting_that_cannot_apply_is_an_error(
+    settings, spectra, message, files, coast_dwell, tmp_path
+):
+    if spectra:
+        write_dwell(coast_dwell, files[0])
+    (config := tmp_path / "run.toml").write_text(settings)
+    with pytest.raises(InputError, match=message):
+        run("train", config, "--labelled", files[0], "--out", tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("settings", "bins"), [('front_end.name = "paper"', 512), ("features.bins = 32", 32)]
+)
+def test_a_setting_resizes_tables_of_one_width(settings, bins, files, tmp_path):
+    (config := tmp_path / "run.toml").write_text(f'method = "erm"\n{settings}')
+    run("train", config, "--labelled", files[0], "--steps", 1, "--out", tmp_path / "model")
+    front_end = Manifest.read(tmp_path / "model").front_end
+    assert (front_end.bins, front_end.resizes) == (bins, True)

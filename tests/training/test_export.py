@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -7,15 +9,21 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coastlock.clutter.features import FeaturesFrontEnd
+from coastlock.dwell.types import Dwell
 from coastlock.errors import InputError, ModelError
+from coastlock.inference.devices import ort
 from coastlock.inference.network import Network
 from coastlock.models.model import Model
+from coastlock.pipeline import process
 from coastlock_training import versions
 from coastlock_training.config import Architecture, Layer, configure
 from coastlock_training.export import to_onnx
 from coastlock_training.networks import Classifier, Extractor
 from coastlock_training.train import train
 from coastlock_training.versions import read_version, write_version
+
+RELEASED = Path(__file__).parents[1] / "stored" / "0ca3a40" / "features"
 
 layers = st.lists(
     st.builds(
@@ -99,7 +107,42 @@ def test_a_version_is_never_overwritten(trained, tmp_path):
 
 def test_a_graph_that_disagrees_is_not_written(trained, tmp_path, monkeypatch):
     other = Classifier(Architecture(), (1, 24), 3, 2)
-    monkeypatch.setattr(versions, "to_onnx", lambda _: to_onnx(other))
+    monkeypatch.setattr(versions, "to_onnx", lambda *_: to_onnx(other))
     with pytest.raises(ModelError, match="disagree"):
         write_version(trained, tmp_path / "1")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("width", [2, 5, 23, 24, 25, 48, 100, 384])
+@pytest.mark.parametrize(
+    "scaling",
+    [{"log_floor": 1e-3, "spread": 1.3}, {"spread": 0.2}, {"level": 0.7, "log_floor": 0.1}],
+)
+def test_the_graph_alone_answers_a_table_as_the_trained_network_does(
+    trained, scaling, width, tmp_path
+):
+    front_end = FeaturesFrontEnd(bins=24, resizes=width != 24, **scaling)
+    write_version(replace(trained, front_end=front_end, classes=("é", "b,c", '"')), tmp_path)
+    rows = np.random.default_rng(0).exponential(size=(20, 1, width)).astype(np.float32)
+    rows[0], rows[1, 0, 1], rows[2, 0, 0], rows[3, 0, 0] = 0, np.nan, np.inf, 0
+    rows[4] *= 1e-25 if "log_floor" in scaling else 1
+    table = Dwell(rows, None)
+    wanted = trained.network.predict(torch.from_numpy(front_end.prepare(table).inputs))[0].numpy()
+    wanted[:3] = 1 / 3
+
+    alone = ort.InferenceSession(tmp_path / "model.onnx", providers=["CPUExecutionProvider"])
+    np.testing.assert_allclose(alone.run(None, {"spectra": rows})[0], wanted, atol=1e-4)
+    served = process(table, Model.load(tmp_path, "cpu")).map.probabilities[:, 0]
+    np.testing.assert_allclose(served, wanted, atol=1e-4)
+    assert json.loads(alone.get_modelmeta().custom_metadata_map["classes"]) == ["é", "b,c", '"']
+
+
+def test_a_released_model_of_features_is_scaled_once_before_and_after_more_training(tmp_path):
+    """The version and its answers were written by release 0.1.0."""
+    stored = np.load(RELEASED / "answers.npz")
+    write_version(read_version(RELEASED / "model"), tmp_path)
+    for folder in (RELEASED / "model", tmp_path):
+        found = process(Dwell(stored["features"], None), Model.load(folder, "cpu")).map
+        np.testing.assert_allclose(found.probabilities, stored["probabilities"], atol=1e-4)
+    alone = Network((tmp_path / "model.onnx").read_bytes()).run(stored["features"])[0]
+    np.testing.assert_allclose(alone, stored["probabilities"][:, 0], atol=1e-4)

@@ -1,15 +1,17 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 from coastlock.clutter.front_ends import BraggFrontEnd
+from coastlock.dwell.types import Dwell
 from coastlock.errors import DeviceError, InputError
 from coastlock_training import loop
-from coastlock_training.calibration import fit_temperature
+from coastlock_training.calibration import calibrate, fit_temperature
 from coastlock_training.config import configure
-from coastlock_training.domains import Sampler, Stream
+from coastlock_training.domains import Domain, Sampler, Stream
 from coastlock_training.export import to_onnx
 from coastlock_training.files import prepare_domain
 from coastlock_training.train import train
@@ -111,7 +113,9 @@ def test_the_default_recipe_learns_from_a_scene(coast_dwell):
     domain = prepare_domain("coast", coast_dwell, BraggFrontEnd())
     trained = train([domain, replace(domain, name="b")], BraggFrontEnd(), short(40))
     assert trained.classes == ("sea", "land", "boundary")
-    assert trained.scores["held_out"]["accuracy"] > 0.8
+    answers = trained.network.predict(torch.from_numpy(domain.inputs))[0].argmax(-1).numpy()
+    assert np.mean(answers == domain.labels) > 0.8
+    assert trained.scores == {}  # one dwell is never parted
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
@@ -139,3 +143,35 @@ def test_a_few_right_answers_do_not_make_a_model_certain():
     probabilities = torch.tensor([[0.99, 0.01]] * 18)
     temperature = fit_temperature(probabilities, torch.zeros(18, dtype=torch.long))
     assert (probabilities.log() / temperature).softmax(1)[0, 0] == pytest.approx(0.975, abs=0.005)
+
+
+@pytest.mark.parametrize(("dwells", "held_dwells"), [(3, 0), (4, 1), (8, 2), (40, 4)])
+def test_dwells_are_held_out_whole(dwells, held_dwells, front_end):
+    rng, labels = np.random.default_rng(0), np.arange(120, dtype=np.uint8).reshape(20, 6) % 3
+    scenes = [Dwell(rng.random((20, 6, 24), "f4"), None, labels=labels) for _ in range(dwells)]
+    kept, held = Stream.of(prepare_domain("a", scenes, front_end)).split(0.1, rng)
+    assert len(held.rows) == 120 * held_dwells == 120 * dwells - len(kept.rows)
+    assert not set(kept.rows // 120) & set(held.rows // 120)
+
+
+def test_a_repeated_row_is_never_on_both_sides(front_end):
+    rng, labels = np.random.default_rng(0), np.arange(300, dtype=np.uint8)[:, None] % 2
+    table = Dwell(np.tile(rng.random((100, 1, 24), "f4"), (3, 1, 1)), None, labels=labels)
+    kept, held = Stream.of(prepare_domain("a", table, front_end)).split(0.1, rng)
+    assert len(held.rows) == 30
+    assert not set(kept.rows % 100) & set(held.rows % 100)
+
+
+def test_calibration_is_scored_on_dwells_that_it_was_not_fitted_to():
+    def scores(dwells):
+        """The answers are 90 % right in the first 1,000 cells, and 60 % in the others."""
+        labels = (np.arange(2000) % 10 >= np.repeat([9, 6], 1000)).astype(np.uint8)
+        network = SimpleNamespace(
+            temperature=torch.ones(()), predict=lambda x: [torch.tensor([[0.8, 0.2]] * len(x))]
+        )
+        domain = Domain("a", np.zeros((2000, 1, 1), "f4"), labels, dwells=dwells)
+        return calibrate(network, [Stream.of(domain)], ("x", "y"))["held_out"]
+
+    # Each dwell gets the other's confidence. Fitted to both, the error would seem to be nil.
+    assert scores(np.repeat([0, 1], 1000))["calibration_error"] == pytest.approx(0.3, abs=0.01)
+    assert "calibration_error" not in scores(np.zeros(2000, int))

@@ -110,6 +110,7 @@ class FeatureScaling(Section, frozen=True):
 
     logarithm: bool | None = None  # unset: taken if the values look linear
     keep_level: bool = False
+    bins: int | None = Field(None, ge=2, le=65_536)  # to resize to; unset: only if widths differ
 
 
 class Config(Section, frozen=True):

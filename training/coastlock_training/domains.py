@@ -15,6 +15,7 @@ Rows = NDArray[np.intp]
 
 _FEWEST_HELD_OUT = 10
 _MOST_HELD_OUT = 20_000
+_MOST_SHARE_OF_FEW = 0.26  # what whole dwells may take, where the share asked for is less
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,12 @@ class Domain:
     inputs: NDArray[np.floating[Any]]  # [cell, channel, bin], float16 or float32
     labels: Labels | None = None  # [cell], 255 for none
     truth: Labels | None = None  # only to log how right the pseudo-labels are; no method sees it
+    # [cell]: equal for cells that must be held out together. Without it, each stands alone.
+    dwells: NDArray[np.int64] | None = None
+
+    def groups(self, rows: Rows) -> NDArray[np.int64]:
+        """The dwell of each of these cells."""
+        return rows.astype(np.int64) if self.dwells is None else self.dwells[rows]
 
     def without_labels(self) -> Self:
         return replace(self, labels=None, truth=self.labels)
@@ -32,12 +39,16 @@ class Domain:
     def take(self, rows: Rows) -> Self:
         """A copy of some labelled cells."""
         assert self.labels is not None
-        return type(self)(self.name, self.inputs[rows], self.labels[rows])
+        dwells = None if self.dwells is None else self.dwells[rows]
+        return type(self)(self.name, self.inputs[rows], self.labels[rows], dwells=dwells)
 
 
 def pooled(name: str, domains: Sequence[Domain]) -> Domain:
     labels = np.concatenate([np.asarray(domain.labels) for domain in domains])
-    return Domain(name, np.concatenate([domain.inputs for domain in domains]), labels)
+    known = [domain.dwells for domain in domains if domain.dwells is not None]
+    dwells = np.concatenate(known) if len(known) == len(domains) else None
+    inputs = np.concatenate([domain.inputs for domain in domains])
+    return Domain(name, inputs, labels, dwells=dwells)
 
 
 @dataclass(frozen=True)
@@ -66,12 +77,29 @@ class Stream:
         return _take(self.domain.labels if self.labelled else None, rows)
 
     def split(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
-        """The rows to train on, and those held out. A scarce class keeps all of its rows."""
-        labels = self.labels(self.rows).numpy()
-        spare = np.flatnonzero(np.bincount(labels)[labels] >= _FEWEST_HELD_OUT)
-        count = min(int(share * len(spare)), _MOST_HELD_OUT) if self.labelled else 0
+        """The rows to train on, and those held out.
+
+        Dwells go whole, since a cell's input holds its neighbours. Two go if they can be spared:
+        one to calibrate on, and one to score. Each class keeps half its rows, and a scarce one all.
+        """
         held = np.zeros(len(self.rows), bool)
-        held[rng.choice(spare, count if count >= _FEWEST_HELD_OUT else 0, replace=False)] = True
+        wanted = min(int(share * len(held)), _MOST_HELD_OUT) if self.labelled else 0
+        if wanted >= _FEWEST_HELD_OUT:
+            labels, groups = self.labels(self.rows).numpy(), self.domain.groups(self.rows)
+            totals = np.bincount(labels)
+            spare = np.where(totals >= _FEWEST_HELD_OUT, -(-totals // 2), 0)
+            most, order = max(share, _MOST_SHARE_OF_FEW) * len(held), groups.argsort(kind="stable")
+            ends = np.flatnonzero(np.diff(groups[order], prepend=-1, append=-1))
+            cells = dwells = 0
+            for group in rng.permutation(len(ends) - 1):
+                members = order[ends[group] : ends[group + 1]]
+                left = spare - np.bincount(labels[members], minlength=len(spare))
+                if left.min() >= 0 and cells + len(members) <= most:
+                    held[members], spare = True, left
+                    cells, dwells = cells + len(members), dwells + 1
+                if cells >= wanted and dwells >= 2:
+                    break
+            held &= cells >= _FEWEST_HELD_OUT
         return replace(self, rows=self.rows[~held]), replace(self, rows=self.rows[held])
 
 

@@ -9,7 +9,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 Shape = Sequence[int | str]  # a name stands for a size that varies
 
-_OPSET, _IR_VERSION = 17, 8
+_OPSET, _IR_VERSION = 18, 8
 
 
 class Graph:
@@ -27,7 +27,9 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
-    def serialised(self, outputs: Mapping[str, tuple[str, Shape]]) -> bytes:
+    def serialised(
+        self, outputs: Mapping[str, tuple[str, Shape]], metadata: Mapping[str, str]
+    ) -> bytes:
         """The finished model, which gives each value under its key."""
         names = {value: name for name, (value, _) in outputs.items()}
         for node in self._nodes:
@@ -40,6 +42,7 @@ class Graph:
             ir_version=_IR_VERSION,
             producer_name="coastlock",
         )
+        helper.set_model_props(model, dict(metadata))
         return bytes(model.SerializeToString())
 
     def _constant(self, value: ArrayLike) -> str:

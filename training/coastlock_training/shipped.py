@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 from numpy.random import Generator
@@ -55,7 +56,9 @@ def labelled_cells(drawn: Iterable[Example], front_end: FrontEnd) -> Iterator[Do
             continue
         for mode in prepared.separated or [prepared]:
             labels = _mode_labels(example, mode) if prepared.separated else example.dwell.labels
-            yield Domain("", mode.inputs[mode.usable.ravel()], np.asarray(labels)[mode.usable])
+            known = np.asarray(labels)[mode.usable]
+            dwells = np.full(len(known), crc32(example.dwell.values.tobytes()))
+            yield Domain("", mode.inputs[mode.usable.ravel()], known, dwells=dwells)
 
 
 def sampled(name: str, dwells: Iterable[Domain], rng: Generator) -> Domain:

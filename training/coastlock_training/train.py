@@ -14,8 +14,7 @@ from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import FrontEnd
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN
 from coastlock.errors import DeviceError, InputError
-from coastlock.results.scores import score
-from coastlock_training.calibration import fit_temperature
+from coastlock_training.calibration import calibrate
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain, Stream
 from coastlock_training.loop import Checkpoint, OnStep, Record, fit
@@ -70,7 +69,7 @@ def train(
         state = Checkpoint(checkpoint, _fingerprint(config, streams)) if checkpoint else None
         history = fit(method, streams, state, on_step)
     network = method.network.cpu()
-    scores = _calibrate(network, checks, classes)
+    scores = calibrate(network, checks, classes)
     training: dict[str, JsonValue] = {
         "config": config.model_dump(mode="json", exclude={"labelled", "unlabelled", "front_end"}),
         "labelled": [stream.domain.name for stream in streams if stream.labelled],
@@ -116,20 +115,6 @@ def _classes(
             f"or {UNKNOWN}, and a different name for each class ({', '.join(names)})"
         )
     return names
-
-
-def _calibrate(
-    network: Classifier, checks: Sequence[Stream], classes: tuple[str, ...]
-) -> dict[str, JsonValue]:
-    checks = [stream for stream in checks if stream.labelled and len(stream.rows)]
-    if not checks:
-        return {}
-    inputs = torch.cat([stream.inputs(stream.rows) for stream in checks])
-    labels = torch.cat([stream.labels(stream.rows) for stream in checks])
-    network.temperature.fill_(fit_temperature(network.predict(inputs)[0], labels))
-    confidence, predicted = network.predict(inputs)[0].max(-1)
-    scores = score(labels.numpy(), predicted.numpy(), confidence.numpy(), classes)
-    return {"held_out": scores.model_dump(mode="json", exclude={"confusion"})}
 
 
 def _device(config: Config) -> str:

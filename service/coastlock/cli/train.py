@@ -60,8 +60,9 @@ def train(
         "device": device,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    settings = configure(read_settings(config) if config else {}, given)
-    for line in train_version(settings, out, RadarProfile.chosen(radar)):
+    from_file = read_settings(config) if config else {}
+    settings = configure(from_file, given)
+    for line in train_version(settings, out, RadarProfile.chosen(radar), from_file):
         typer.echo(line)
 
 

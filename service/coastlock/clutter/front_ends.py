@@ -76,3 +76,16 @@ class PaperFrontEnd(BaseModel, frozen=True, extra="forbid"):
 
 
 FrontEnd = Annotated[BraggFrontEnd | PaperFrontEnd | FeaturesFrontEnd, Field(discriminator="name")]
+
+
+def for_graph(front_end: FrontEnd, dwell: Dwell) -> Prepared:
+    """What a model's graph takes. One that holds the scaling must not get scaled rows."""
+    if isinstance(front_end, FeaturesFrontEnd) and front_end.revision > 1:
+        return front_end.unscaled(dwell)
+    return front_end.prepare(dwell)
+
+
+def graph_shape(front_end: FrontEnd) -> tuple[int, int | str]:
+    """The channels and bins of that. A name stands for a size that varies."""
+    is_open = isinstance(front_end, FeaturesFrontEnd) and front_end.resizes
+    return (1, "bin") if is_open else front_end.shape

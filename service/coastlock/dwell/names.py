@@ -8,9 +8,10 @@ TEXT = ("dwell_id", "time")
 RADAR_GEOMETRY = ("site_lat", "site_lon", "boresight_deg", "range_km", "azimuth_deg")
 HEIGHT_HINT = ("virtual_height_km", "virtual_height_sigma_km")
 PAIRS = (("site_lat", "site_lon"), ("tx_lat", "tx_lon"), ("lat", "lon"))
+CLASSES = "coastlock_classes"  # the name of each label, as `coastlock import` writes them
 KNOWN = frozenset(
     (*DATA, *TEXT, *RADAR_GEOMETRY, "doppler_hz", "prf_hz", "carrier_hz", "beamwidth_deg", "labels")
-).union(HEIGHT_HINT, *PAIRS)
+).union([CLASSES], HEIGHT_HINT, *PAIRS)
 COORDINATES = {"range": "range_km", "azimuth": "azimuth_deg", "doppler": "doppler_hz"}
 # The axes of a variable in one dwell, where it is neither the data nor a single value.
 RANKS = {**dict.fromkeys(COORDINATES.values(), 1), "lat": 2, "lon": 2, "labels": 2}

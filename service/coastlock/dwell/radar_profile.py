@@ -18,7 +18,7 @@ from coastlock.errors import InputError
 
 MAX_PROFILE_BYTES = MIB // 4
 _MAX_NAME_LETTERS = 64
-_CONSTANTS = names.KNOWN - {*names.DATA, *names.TEXT, "labels"}
+_CONSTANTS = names.KNOWN - {*names.DATA, *names.TEXT, "labels", names.CLASSES}
 _SCALES = {"power": ("linear", "dB"), "power_db": ("dB",)}
 
 

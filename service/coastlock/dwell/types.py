@@ -94,6 +94,7 @@ class Dwell:
     ignored_variables: tuple[str, ...] = ()
     missing_geometry: tuple[str, ...] = ()  # what it lacks, where only some of it was given
     radar: str | None = None  # the name of the profile that it was read with
+    classes: tuple[str, ...] | None = None  # what an imported table's labels stand for
 
     @property
     def grid(self) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from coastlock.dwell import near_misses
+from coastlock.dwell import names, near_misses
 from coastlock.dwell.containers import objects
 from coastlock.dwell.contents import Contents
 from coastlock.dwell.doppler import read_axis
@@ -64,6 +64,7 @@ def dwell_at(contents: Contents, index: int, budget: Budget) -> Dwell:
         ignored_variables=contents.ignored,
         missing_geometry=missing_geometry(contents),
         radar=contents.radar.name,
+        classes=_classes(contents, labels) if name == "features" else None,
     )
 
 
@@ -110,3 +111,15 @@ def _labels(contents: Contents, grid: tuple[int, int]) -> Labels:
             f"`labels` holds {wrong[0]:g}; expected {expected}, or 255 for no label{cause}"
         )
     return labels.astype(np.uint8)
+
+
+def _classes(contents: Contents, labels: Labels | None) -> tuple[str, ...] | None:
+    if labels is None or names.CLASSES not in contents:
+        return None
+    texts, needed = contents[names.CLASSES].values, labels[labels != UNKNOWN].max(initial=0) + 1
+    if texts.dtype.kind != "U" or not needed <= texts.size <= UNKNOWN:
+        raise InputError(
+            f"`{names.CLASSES}` holds {texts.size} values of type {names.shown(texts.dtype)}; "
+            f"expected a text for each of the {needed} classes in `labels`"
+        )
+    return tuple(map(names.printable, texts.ravel().tolist()))

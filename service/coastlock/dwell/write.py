@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coastlock.dwell import remarks
+from coastlock.dwell import names, remarks
 from coastlock.dwell.containers.objects import self_described, unmasked
 from coastlock.dwell.names import shown
 from coastlock.dwell.types import Dwell
 from coastlock.errors import InputError
+from coastlock.system.files import write_atomically
 
 
 def dwell_variables(dwell: Dwell) -> dict[str, Any]:
@@ -26,6 +27,7 @@ def dwell_variables(dwell: Dwell) -> dict[str, Any]:
     if transmitter := found.pop("transmitter", None):
         found["tx_lat"], found["tx_lon"] = transmitter
     found |= {"labels": dwell.labels, "dwell_id": dwell.dwell_id, "time": dwell.time}
+    found[names.CLASSES] = dwell.classes
     return {name: value for name, value in found.items() if value is not None}
 
 
@@ -42,7 +44,8 @@ def dwell_npz(dwell: Dwell, **extra: ArrayLike) -> bytes:
 
 
 def write_dwell(dwell: Dwell, path: Path, **extra: ArrayLike) -> None:
-    path.write_bytes(dwell_npz(dwell, **extra))
+    """The file appears whole or not at all."""
+    write_atomically(path, dwell_npz(dwell, **extra))
 
 
 def hdf5_bytes(variables: Mapping[str, Any]) -> bytes:

@@ -17,7 +17,7 @@ class Network:
     def __init__(self, graph: bytes, processor: Processor = CPU) -> None:
         self.processor = processor
         self._session = processor.open(graph)
-        self.shape: tuple[int, ...] = tuple(self._session.get_inputs()[0].shape[1:])
+        self.shape: tuple[int | str, ...] = tuple(self._session.get_inputs()[0].shape[1:])
 
     def run(self, inputs: Floats) -> tuple[Floats, Floats]:
         """Class probabilities and domain weights of [cell, channel, bin] inputs."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from coastlock.clutter.front_ends import for_graph, graph_shape
 from coastlock.clutter.map import ClutterMap, Prepared, of_strongest
 from coastlock.dwell.types import Dwell
 from coastlock.errors import DeviceError, InputError, ModelError
@@ -60,7 +61,7 @@ class Model:
         return self.manifest.checksums[GRAPH_FILE]
 
     def prepare(self, dwell: Dwell) -> Prepared:
-        return self.manifest.front_end.prepare(dwell)
+        return for_graph(self.manifest.front_end, dwell)
 
     def classify(self, prepared: Prepared) -> ClutterMap:
         """The map of each cell's strongest mode, and of each mode by itself."""
@@ -118,10 +119,8 @@ def _verified_network(graph: bytes, manifest: Manifest) -> Network:
         network = Network(graph)
     except Exception as error:
         raise ModelError(f"{GRAPH_FILE} does not load: {error}") from error
-    if network.shape != manifest.front_end.shape:
-        raise ModelError(
-            f"the graph takes {network.shape}, but its front end gives {manifest.front_end.shape}"
-        )
+    if network.shape != (shape := graph_shape(manifest.front_end)):
+        raise ModelError(f"the graph takes {network.shape}, but its front end gives {shape}")
     probes = manifest.probes
     try:
         outputs = network.run(probes.network_inputs(manifest.front_end))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field
 
 from coastlock.clutter.features import FeaturesFrontEnd
-from coastlock.clutter.front_ends import FrontEnd
+from coastlock.clutter.front_ends import FrontEnd, for_graph
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats
 from coastlock.errors import ModelError
 
@@ -51,7 +51,7 @@ class Probes(BaseModel, frozen=True):
         prepared = front_end.prepare(dwell)
         mean_inputs, probabilities, weights = (
             values.astype(float).round(4).tolist()
-            for values in (prepared.inputs.mean(axis=0), *run(prepared.inputs))
+            for values in (prepared.inputs.mean(axis=0), *run(for_graph(front_end, dwell).inputs))
         )
         return cls(
             values=dwell.values.tolist(),
@@ -68,7 +68,7 @@ class Probes(BaseModel, frozen=True):
         axis = None
         if self.doppler_hz and self.carrier_hz:
             axis = DopplerAxis(np.array(self.doppler_hz), self.carrier_hz)
-        prepared = front_end.prepare(Dwell(np.array(self.values, np.float32), axis))
+        prepared = front_end.prepare(dwell := Dwell(np.array(self.values, np.float32), axis))
         for name, found, expected in (
             ("usable cells", prepared.usable, self.usable),
             ("inputs", prepared.inputs.mean(axis=0), self.mean_inputs),
@@ -78,7 +78,7 @@ class Probes(BaseModel, frozen=True):
                     f"revision {front_end.revision} of the {front_end.name} front end does not "
                     f"give the {name} that the manifest expects"
                 )
-        return prepared.inputs
+        return for_graph(front_end, dwell).inputs
 
 
 def synthetic_dwell(front_end: FrontEnd, grid: tuple[int, int]) -> Dwell:

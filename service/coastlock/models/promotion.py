@@ -158,7 +158,9 @@ def _entry(store: ModelStore, version: str, active: bool, current: Manifest | No
 
 def _input_kind(manifest: Manifest) -> str:
     front_end = manifest.front_end
-    return f"`features` of {front_end.bins} bins" if front_end.name == "features" else "spectra"
+    if front_end.name != "features":
+        return "spectra"
+    return f"`features` of {'any number of' if front_end.resizes else front_end.bins} bins"
 
 
 def _activate_highest(store: ModelStore, device: Device) -> Model:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from coastlock.dwell.classes import renumbered
 from coastlock.dwell.types import UNKNOWN, Dwell, Floats
 from coastlock.errors import InputError
 from coastlock.models.model import Model
@@ -60,9 +61,9 @@ def evaluate(model: Model, dwells: Iterable[Dwell]) -> Scores:
     """The scores over all the dwells' cells together."""
     cells: list[tuple[NDArray[Any], ...]] = []
     for dwell in dwells:
-        if dwell.labels is not None:
+        if (labels := renumbered(dwell, model.manifest.classes).labels) is not None:
             found = process(dwell, model).map
-            cells.append((dwell.labels.ravel(), found.labels.ravel(), found.confidence.ravel()))
+            cells.append((labels.ravel(), found.labels.ravel(), found.confidence.ravel()))
     if not cells:
         raise InputError("no dwell has `labels` to score against")
     truth, answers, confidence = map(np.concatenate, zip(*cells, strict=True))

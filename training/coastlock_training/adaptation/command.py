@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 
+from coastlock.dwell.classes import renumbered
 from coastlock.errors import InputError
 from coastlock.models.manifest import GRAPH_FILE
 from coastlock.models.model import Model
@@ -21,6 +22,7 @@ from coastlock_training.adaptation.plan import (
 )
 from coastlock_training.adaptation.recordings import Recording, read_dwells
 from coastlock_training.adaptation.rounds import cross_fit, served
+from coastlock_training.applicable import check_method_settings
 from coastlock_training.versions import refuse_to_overwrite, write_version
 
 PICTURE_FILE = "adaptation.png"
@@ -33,6 +35,8 @@ def adapt_version(adaptation: Adaptation, out: Path) -> Iterator[str]:
     refuse_to_overwrite(out)
     out.resolve().parent.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
+    # A file written for `train` may hold the settings of the starting model's own method.
+    check_method_settings(adaptation.given, adaptation.method, "msadgn")
     dwells, notes = read_dwells(
         adaptation.files,
         adaptation.config().labelled,
@@ -40,9 +44,8 @@ def adapt_version(adaptation: Adaptation, out: Path) -> Iterator[str]:
         radar=adaptation.radar,
     )
     yield from notes
-    sample = next(iter(dwells.values()))
-    config = adaptation.config(spectra=sample.axis is not None)
-    start, is_new = starting_model(adaptation, config, sample)
+    config = adaptation.config(spectra=next(iter(dwells.values())).axis is not None)
+    start, is_new = starting_model(adaptation, config, list(dwells.values()))
     old = served(start) if is_new else Model.load(adaptation.start, "cpu")
     yield f"Starting from {'the sources alone' if is_new else adaptation.start}"
 
@@ -50,7 +53,7 @@ def adapt_version(adaptation: Adaptation, out: Path) -> Iterator[str]:
     recordings, faults = [], []
     for name, dwell in dwells.items():
         try:
-            recordings.append(Recording.of(dwell, old, land_mask))
+            recordings.append(Recording.of(renumbered(dwell, start.classes), old, land_mask))
         except InputError as error:
             faults.append(f"{name}: {error}")
         else:
@@ -90,6 +93,8 @@ def adapt_version(adaptation: Adaptation, out: Path) -> Iterator[str]:
 
 def _why_unscored(recordings: Sequence[Recording]) -> str:
     refusals = Counter(r.before.fix.reason for r in recordings if r.before.fix)
+    if any(recording.is_labelled and recording.after for recording in recordings):
+        return "no cell has a label that both models' fixes give, or that needs neither"
     if any(recording.is_labelled for recording in recordings):
         return "only one dwell has labels, so none could be held out; record 16 or more"
     if refusals:

@@ -21,9 +21,10 @@ from coastlock_training.adaptation.sources import (
     labelled_sources,
     simulated_sources,
 )
+from coastlock_training.applicable import check_input_settings, check_start_settings
 from coastlock_training.config import Config, configure
 from coastlock_training.domains import pooled
-from coastlock_training.files import choose_front_end, prepare_domain, read_domains
+from coastlock_training.files import choose_front_end, named_classes, prepare_domain, read_domains
 from coastlock_training.progress import progress_bar
 from coastlock_training.train import Trained, train
 from coastlock_training.versions import read_version
@@ -42,28 +43,40 @@ class Adaptation:
     start_was_named: bool = True  # else it may give way to a model of the labelled sources
     radar: RadarProfile = NO_PROFILE  # of `files` and the labelled sources
 
+    @property
+    def given(self) -> dict[str, Any]:
+        """The user's own settings, by section."""
+        return {key: value for layer in self.settings for key, value in layer.items()}
+
     def config(self, spectra: bool = False) -> Config:
         method = "erm" if self.method == "coastline" else self.method
         return configure(_FOR_SPECTRA if spectra else {}, *self.settings, {"method": method})
 
 
-def starting_model(adaptation: Adaptation, config: Config, sample: Dwell) -> tuple[Trained, bool]:
+def starting_model(
+    adaptation: Adaptation, config: Config, dwells: Sequence[Dwell]
+) -> tuple[Trained, bool]:
     """Also whether it is new: `features` that no model yet takes start from their sources alone."""
     start = read_version(adaptation.start)
-    front_end = start.front_end
-    fits = isinstance(front_end, FeaturesFrontEnd) and front_end.bins == sample.values.shape[-1]
+    front_end, sample = start.front_end, dwells[0]
+    fits = isinstance(front_end, FeaturesFrontEnd) and (
+        front_end.resizes or front_end.bins == sample.values.shape[-1]
+    )
     if sample.axis is not None or fits or adaptation.start_was_named:
+        check_start_settings(adaptation.given, start)
         return start, False
     if not config.labelled:
         raise InputError(
             "the active model does not take these `features`; give --labelled FILE for each "
             "source, and --model DIR if one has been trained on them"
         )
-    front_end = choose_front_end(config.labelled, config, adaptation.radar)
+    check_input_settings(adaptation.given, spectra=False)
+    front_end = choose_front_end(config.labelled, config, adaptation.radar, dwells)
+    classes = config.classes or named_classes(config.labelled, adaptation.radar)
     sources = labelled_sources(
-        read_domains(config.labelled, (), front_end, adaptation.radar), config.seed
+        read_domains(config.labelled, (), front_end, adaptation.radar, classes), config.seed
     )
-    alone = config.model_copy(update={"method": "erm"})
+    alone = config.model_copy(update={"method": "erm", "classes": classes})
     with progress_bar("Training on the sources alone") as advance:
         return train(
             sources.replay, front_end, alone, held_out=sources.checks, on_step=advance
@@ -80,7 +93,8 @@ def find_sources(adaptation: Adaptation, config: Config, start: Trained) -> Sour
                 "give the data that it learned from as --labelled FILE"
             )
         return simulated_sources(front_end, adaptation.replay_dwells, seed)
-    given = labelled_sources(read_domains(config.labelled, (), front_end, adaptation.radar), seed)
+    domains = read_domains(config.labelled, (), front_end, adaptation.radar, start.classes)
+    given = labelled_sources(domains, seed)
     for domain in (*given.replay, *given.checks):
         check_labels(domain.name, np.asarray(domain.labels), start)
     if not knows_the_simulator(start.domains):

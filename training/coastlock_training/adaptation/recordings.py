@@ -23,10 +23,14 @@ _MOST_CONTRADICTED = 0.25  # of a dwell's provisional labels
 
 @dataclass(frozen=True)
 class Recording:
-    """`labels` are to learn and score by. `provisional` ones only help a first fix to be found."""
+    """Models are judged by `labels`, and learn from `lessons`, which may lean to the later fix.
+
+    `provisional` lessons only help a first fix to be found.
+    """
 
     before: Result  # by the model that adaptation starts from
     labels: Labels
+    lessons: Labels
     provisional: Labels
     after: Result | None = None  # by an adapted model that never saw this dwell
 
@@ -36,11 +40,13 @@ class Recording:
         nothing = np.full(dwell.grid, UNKNOWN, np.uint8)
         if land_mask is None or dwell.geometry is None or model.manifest.classes != CLUTTER_CLASSES:
             before = process(dwell, model)
-            own = nothing if dwell.labels is None else dwell.labels
-            return cls(before, np.where(before.map.usable, own, nothing), nothing)
+            own = np.where(
+                before.map.usable, nothing if dwell.labels is None else dwell.labels, nothing
+            )
+            return cls(before, own, own, nothing)
         before = process(dwell, model, land_mask)
-        provisional = offshore_and_inland_labels(before, land_mask)
-        return cls(before, coastline_labels(before, land_mask), provisional)
+        labels = coastline_labels(before, land_mask)
+        return cls(before, labels, labels, offshore_and_inland_labels(before, land_mask))
 
     @property
     def dwell(self) -> Dwell:
@@ -48,7 +54,11 @@ class Recording:
 
     @property
     def is_labelled(self) -> bool:
-        return bool((self.labels != UNKNOWN).any())
+        return bool((self.lessons != UNKNOWN).any())
+
+    @property
+    def is_scored(self) -> bool:
+        return self.after is not None and bool((self.labels != UNKNOWN).any())
 
     @property
     def can_be_scored(self) -> bool:
@@ -56,23 +66,36 @@ class Recording:
 
     @property
     def training_labels(self) -> Labels:
-        return self.labels if self.is_labelled else self.provisional
+        return self.lessons if self.is_labelled else self.provisional
 
     def seen_by(self, model: Model, land_mask: LandMask | None) -> Self:
-        """Registered anew. Neither model's fix is preferred: where they differ, the label goes."""
+        """Registered anew. Where this fix and the lessons so far differ, the lesson goes."""
         if land_mask is None or self.before.fix is None:
             return replace(self, after=process(self.dwell, model))
         after = process(self.dwell, model, land_mask)
-        old, new = self.labels, coastline_labels(after, land_mask)
+        old, new = self.lessons, coastline_labels(after, land_mask)
         differ = (old != new) & (np.maximum(old, new) != UNKNOWN)
-        labels = np.where(differ, np.uint8(UNKNOWN), np.minimum(old, new))
+        lessons = np.where(differ, np.uint8(UNKNOWN), np.minimum(old, new))
         # Even an adapted model cannot read it so: its geometry is wrong, or its clutter is lost.
         known = self.provisional != UNKNOWN
         doubted = (after.map.labels != self.provisional)[known].sum() > (
             _MOST_CONTRADICTED * known.sum()
         )
-        provisional = np.full_like(labels, UNKNOWN) if doubted else self.provisional
-        return replace(self, after=after, labels=labels, provisional=provisional)
+        provisional = np.full_like(lessons, UNKNOWN) if doubted else self.provisional
+        labels = _impartial_labels(self.before, new, land_mask)
+        return replace(self, after=after, labels=labels, lessons=lessons, provisional=provisional)
+
+
+def _impartial_labels(before: Result, new: Labels, land_mask: LandMask) -> Labels:
+    """The labels that both models' fixes give; `new` are the adapted one's.
+
+    A fix is fitted to its model's map, so its labels flatter that model. One fix alone only
+    vouches for the dwell's geometry, and then the labels are those that need no fix.
+    """
+    old = coastline_labels(before, land_mask)
+    if (old == UNKNOWN).all() != (new == UNKNOWN).all():
+        return offshore_and_inland_labels(before, land_mask)
+    return np.where(old == new, old, np.uint8(UNKNOWN))
 
 
 def read_dwells(
@@ -107,4 +130,5 @@ def _parts(name: str, dwell: Dwell) -> Iterator[tuple[str, Dwell]]:
     by_class = np.argsort(dwell.labels[:, 0], kind="stable")
     for part in range(min(_LIST_PARTS, len(by_class))):
         rows = by_class[part::_LIST_PARTS]
-        yield f"{name}, part {part + 1}", Dwell(dwell.values[rows], None, labels=dwell.labels[rows])
+        values, labels = dwell.values[rows], dwell.labels[rows]
+        yield f"{name}, part {part + 1}", Dwell(values, None, labels=labels, classes=dwell.classes)

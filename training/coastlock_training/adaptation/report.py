@@ -30,6 +30,8 @@ def report(verdict: Verdict) -> Iterator[str]:
     for title, change, form in rows:
         if change:
             yield f"{title:<28}{change.before:>9{form}}{change.after:>9{form}}"
+    if evidence.error:
+        yield "The errors leave out cells whose class is in doubt, or unlabelled."
     yield _headline(verdict)
 
 
@@ -41,7 +43,7 @@ def picture(verdict: Verdict, recordings: Sequence[Recording], model: Model) -> 
     figure = Figure(figsize=(12, 5), layout="constrained")
     figure.suptitle(plain(_headline(verdict)), wrap=True)
     maps: dict[str, Labels] = {}
-    if scored := [r for r in recordings if r.after and r.is_labelled]:
+    if scored := [r for r in recordings if r.is_scored]:
         errors = np.array([(c[1:] != c[0]).mean(axis=1) for c in map(scored_cells, scored)])
         middle = np.argsort(errors[:, 0] - errors[:, 1])[len(scored) // 2]
         chart, *panels = figure.subplots(1, 4, width_ratios=[2, 1, 1, 1])

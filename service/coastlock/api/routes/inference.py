@@ -213,7 +213,8 @@ def _metadata(request: Request, version: str | None) -> ModelMetadata:
         Tensor(name="carrier_hz", datatype="FP64", shape=[1]),
     ]
     if isinstance(manifest.front_end, FeaturesFrontEnd):
-        inputs = [Tensor(name="features", datatype="FP32", shape=[-1, -1, manifest.front_end.bins])]
+        bins = -1 if manifest.front_end.resizes else manifest.front_end.bins
+        inputs = [Tensor(name="features", datatype="FP32", shape=[-1, -1, bins])]
     depths: tuple[list[int], ...] = ([], [len(manifest.classes)], [len(manifest.domains)])
     return ModelMetadata(
         name=MODEL_NAME,
