@@ -45,16 +45,14 @@ def scanning(port, body):
     return call
 
 
-def tensors(dwell, binary=True):
+def tensors(dwell):
     arrays = {
         "power": dwell.values,
         "doppler_hz": dwell.axis.doppler_hz,
         "carrier_hz": np.array([dwell.axis.carrier_hz]),
     }
     return [
-        triton.InferInput(name, list(a.shape), np_to_triton_dtype(a.dtype)).set_data_from_numpy(
-            a, binary_data=binary
-        )
+        triton.InferInput(name, list(a.shape), np_to_triton_dtype(a.dtype)).set_data_from_numpy(a)
         for name, a in arrays.items()
     ]
 
@@ -68,13 +66,12 @@ class _Client(triton.InferenceServerClient):
         return response
 
 
-def inferring(port, model, dwell, binary=True):
-    """Through the stock Triton client, from arrays to arrays. MLServer has no binary tensors."""
+def inferring(port, model, dwell):
+    """Through the stock Triton client, from arrays to arrays."""
     client = _Client(f"127.0.0.1:{port}", network_timeout=300)
-    headers = None if binary else {"Content-Type": "application/json"}
 
     def call():
-        result = client.infer(model, tensors(dwell, binary), headers=headers)
+        result = client.infer(model, tensors(dwell))
         assert result.as_numpy("labels").shape == dwell.grid
         own = result.as_numpy("seconds")
         return stages(client.server_timing) if own is None else {"job": own.item()}
@@ -82,10 +79,8 @@ def inferring(port, model, dwell, binary=True):
     return call
 
 
-def framed(port, model, dwell, binary=True):
+def framed(port, model, dwell):
     """The same request, framed once, so that many clients leave the cores to the server."""
-    body, header_bytes = triton.InferenceServerClient.generate_request_body(tensors(dwell, binary))
-    headers = {"Content-Type": "application/json"}
-    if binary:
-        headers = {"Inference-Header-Content-Length": str(header_bytes)}
+    body, header_bytes = triton.InferenceServerClient.generate_request_body(tensors(dwell))
+    headers = {"Inference-Header-Content-Length": str(header_bytes)}
     return lambda: posting(port, f"/v2/models/{model}/infer", body, headers)

@@ -6,17 +6,18 @@ import subprocess
 import sys
 import sysconfig
 import venv
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 import httpx
 import psutil
 
-from tests.servers import wait_until
+from tests.servers import START_S, wait_until
 
 ROOT = Path(__file__).parents[2]
 PEERS = {"PyTriton": "nvidia-pytriton==0.7.0"}
+_STARTS = 3
 # What the pipeline imports, at our own versions. PyTriton keeps numpy 1, without which it
 # misreads tensors.
 _PIPELINE = (
@@ -38,12 +39,26 @@ def install(name: str) -> Path:
 
 @contextmanager
 def peer(name: str, reference_graph: Path):
-    """The running peer's port and process."""
+    """The running peer's port and process. On a busy machine its own start can time out."""
+    with ExitStack() as stack:
+        for tries_left in reversed(range(_STARTS)):
+            try:
+                running = stack.enter_context(_started(name, reference_graph))
+                break
+            except AssertionError:
+                if not tries_left:
+                    raise
+        yield running
+
+
+@contextmanager
+def _started(name: str, reference_graph: Path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = os.environ | {
         "PYTHONPATH": f"{ROOT}:{ROOT / 'service'}",
         "LD_LIBRARY_PATH": sysconfig.get_config_var("LIBDIR"),  # Triton embeds Python
+        "NUMBA_CACHE_DIR": str(ROOT / ".tools" / "peers" / "numba"),  # it has another numpy
         "REFERENCE_GRAPH": str(reference_graph),
     }
     command = [install(name), "-m", f"benchmarks.peers.on_{name.lower()}", str(port)]
@@ -60,7 +75,7 @@ def peer(name: str, reference_graph: Path):
     with log.open("wb") as sink:
         process = psutil.Popen(command, env=environment, cwd=log.parent, stdout=sink, stderr=sink)
     try:
-        wait_until(ready, timeout_s=180)
+        wait_until(ready, timeout_s=START_S)
         yield port, process
     finally:
         family = [process, *(process.children(recursive=True) if process.poll() is None else [])]

@@ -29,8 +29,9 @@ if __name__ == "__main__":
     config = TritonConfig(
         http_address="127.0.0.1", http_port=int(sys.argv[1]), allow_grpc=False, allow_metrics=False
     )
+    served = jobs()
     with Triton(config=config) as triton:
-        for name, job in jobs().items():
+        for name, job in served.items():
             # Two instances, as our service has two threads.
             triton.bind(name, [each(job)] * 2, INPUTS, OUTPUTS, config=ModelConfig(batching=False))
         triton.serve()
