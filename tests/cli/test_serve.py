@@ -66,7 +66,7 @@ def test_a_start_compiles_every_kernel_that_a_request_can_reach():
         for file in root.rglob("*.py")
         if re.search(r"^\s*@(kernel|cached)", file.read_text(), re.MULTILINE)
     }
-    assert {name for name in with_kernels if ".simulation." not in name} <= set(imported)
+    assert {name for name in with_kernels if ".traced." not in name} <= set(imported)
 
 
 @pytest.mark.parametrize("command", ["serve", "worker"])
