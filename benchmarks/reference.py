@@ -58,4 +58,4 @@ def reference_graph() -> bytes:
     shared, mixture = extractor(), node("Softmax", classifier(extractor()))
     shares = [node("Gather", mixture, [k], axis=1) for k in range(3)]
     mixed = node("Sum", *(node("Mul", share, classifier(shared)) for share in shares))
-    return graph.serialised({"probabilities": (node("Softmax", mixed), ["cell", 3])})
+    return graph.serialised({"probabilities": (node("Softmax", mixed), ["cell", 3])}, {})
