@@ -8,7 +8,7 @@ from coastlock.cli.app import app
 from coastlock.errors import CoastlockError
 
 # Importing a module adds its commands, in the order that `--help` lists them.
-_MODULES = "demo classify locate inspect serve models simulate train adapt"
+_MODULES = "demo classify locate inspect serve models simulate tables train adapt"
 
 
 def main() -> None:

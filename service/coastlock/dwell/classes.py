@@ -27,8 +27,12 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
         return CLUTTER_CLASSES
     if all(map(is_numeral, distinct)):
         return tuple(sorted(distinct, key=int))
-    padded = {key: re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), key) for key in distinct}
-    return tuple(distinct[key] for key in sorted(distinct, key=padded.__getitem__))
+    return tuple(distinct[key] for key in sorted(distinct, key=natural_key))
+
+
+def natural_key(name: str) -> tuple[str, str]:
+    """Sorts `fault2` before `fault10`."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name
 
 
 def places(names: Sequence[str], classes: Sequence[str]) -> list[int]:

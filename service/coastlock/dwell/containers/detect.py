@@ -36,6 +36,7 @@ def _in_memory(name: str, entries: Callable[[memoryview, Budget], list[Entry]]) 
 
 
 NPZ = _in_memory(".npz", npz.entries)
+NPY = _in_memory(".npy", npz.lone_entry)  # a table may be one, but never a dwell
 JSON = _in_memory("JSON", json_text.entries)
 _HDF5 = Container("NetCDF 4 or HDF5", hdf5.opened)
 _MATLAB_HDF5 = Container("MATLAB v7.3", hdf5.opened)

@@ -112,6 +112,8 @@ class _File:
         if "letters" in about:
             return Variable(text_rows(about["letters"], about["rows"]))
         if "dtype" not in about:
+            if name == "labels" and (texts := self._ask("texts", path)) is not None:
+                return Variable(np.array(texts, str))
             plain = f"`{name}` is not a plain array; expected numbers or one short text"
             raise InputError(not_an_array(name) if self._from_matlab else plain)
         dtype, shape = np.dtype(about["dtype"]), about["shape"]

@@ -27,6 +27,7 @@ _CPU_SECONDS = 2
 _SLOWEST_BYTES_A_SECOND = 16 * MIB
 _BASE_MEMORY_BYTES = 256 * MIB
 _SLAB_BYTES = MIB
+_BYTES_A_REFERENCE = 2**14  # that could be read in the time that following one takes
 _BUILT_IN_FILTERS = (1, 2, 3, 4, 5, 6, 32000)
 _BZIP2 = 307  # which is several times slower than any other
 _PACKAGED_CODECS = {
@@ -123,6 +124,29 @@ class _Reader:
             "dimensions": _dimensions(dataset),
             "attributes": _attributes(dataset, cf.ATTRIBUTES) | _own_fill(dataset),
         }
+
+    def texts(self, path: str) -> list[str] | None:
+        """A table's labels: a long vector of strings, or a MATLAB cell array of texts."""
+        dataset = self._file[_encoded(path)]
+        if (
+            not isinstance(dataset, h5py.Dataset)
+            or not max(dataset.shape or [0]) == dataset.size <= MAX_CELLS
+        ):
+            return None
+        _set_limits(dataset.size * _BYTES_A_REFERENCE)
+        if h5py.check_string_dtype(dataset.dtype):
+            texts = list(map(_decoded, dataset[...].ravel().tolist()))
+        elif h5py.check_ref_dtype(dataset.dtype):
+            texts = []
+            for cell in map(self._file.__getitem__, dataset[...].ravel()):
+                about = _attributes(cell, ("matlab_class", "matlab_empty"))
+                is_text = about.get("MATLAB_class") == "char" and cell.size <= MAX_TEXT_LETTERS
+                if not (is_text or about.get("MATLAB_empty")) or cell.is_virtual or cell.external:
+                    return None
+                texts.append("" if about.get("MATLAB_empty") else _text(cell)["letters"])
+        else:
+            return None
+        return texts if max(map(len, texts), default=0) <= MAX_TEXT_LETTERS else None
 
     def send(self, path: str) -> None:
         dataset = self._file[_encoded(path)]

@@ -14,7 +14,14 @@ import numpy as np
 from coastlock.dwell import names
 from coastlock.dwell.containers import buffers
 from coastlock.dwell.containers.buffers import DamagedError, part
-from coastlock.dwell.limits import MAX_TEXT_LETTERS, MAX_VARIABLES, Budget, check_limit, check_shape
+from coastlock.dwell.limits import (
+    MAX_CELLS,
+    MAX_TEXT_LETTERS,
+    MAX_VARIABLES,
+    Budget,
+    check_limit,
+    check_shape,
+)
 from coastlock.dwell.variable import Array, Entry, Variable
 from coastlock.errors import InputError
 
@@ -28,7 +35,7 @@ _NUMBERS = {
 _ENCODINGS = {1: "latin-1", 2: "latin-1", 4: "utf-16", 16: "utf-8", 17: "utf-16", 18: "utf-32"}
 _COMPRESSED = 15
 # Classes of matrix.
-_STRUCT, _CHAR, _DOUBLE, _UINT64, _OPAQUE = 2, 4, 6, 15, 17
+_CELL, _STRUCT, _CHAR, _DOUBLE, _UINT64, _OPAQUE = 1, 2, 4, 6, 15, 17
 _COMPLEX_FLAG = 0x800
 
 _Element = tuple[int, memoryview]  # type and content
@@ -103,6 +110,8 @@ class _Reader:
         return _Matrix(name, kind, bool(flags & _COMPLEX_FLAG), shape, parts)
 
     def _load(self, head: _Matrix, content: Callable[[], memoryview], name: str) -> Variable:
+        if head.kind == _CELL and name == "labels":
+            return Variable(self._cell_texts(name, head, content()))
         if head.kind != _CHAR and not _DOUBLE <= head.kind <= _UINT64:
             raise InputError(not_an_array(name))
         check_shape(name, head.shape)
@@ -113,6 +122,17 @@ class _Reader:
             return Variable(self._text(name, head, _next(parts)))
         real = self._numbers(name, head, _next(parts))
         return Variable(real, self._numbers(name, head, _next(parts)) if head.is_complex else None)
+
+    def _cell_texts(self, name: str, head: _Matrix, content: memoryview) -> Array:
+        """A cell array with one text in each cell, as `cellstr` makes it."""
+        check_limit(f"`{name}`", math.prod(head.shape), MAX_CELLS, "cells")
+        parts, texts = self._matrix(content).parts, []
+        for _ in range(math.prod(head.shape)):
+            cell = self._matrix(_next(parts)[1])
+            if 0 not in cell.shape and (cell.kind != _CHAR or cell.shape[0] != 1):
+                raise InputError(not_an_array(name))
+            texts.append("" if 0 in cell.shape else str(self._text(name, cell, _next(cell.parts))))
+        return np.array(texts, str).reshape(head.shape, order="F")
 
     def _numbers(self, name: str, head: _Matrix, element: _Element) -> Array:
         kind, content = element

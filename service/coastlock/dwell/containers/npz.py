@@ -5,7 +5,7 @@ import re
 import struct
 import zipfile
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from zlib_ng import zlib_ng
@@ -25,6 +25,20 @@ _PICKLED_NONE = re.compile(rb"\](q.|\x94)?Nat(q.|\x94)?b\.\Z", re.DOTALL)
 
 def entries(body: memoryview, budget: Budget) -> list[Entry]:
     return [Entry(name, partial(_load, body, member, budget)) for name, member in _members(body)]
+
+
+def lone_entry(body: memoryview, budget: Budget) -> list[Entry]:
+    """That of a bare `.npy` file."""
+
+    def load(name: str) -> Variable:
+        header = bytes(body[: bytes(body[:_HEAD_BYTES]).find(b"\n", 10) + 1])
+        shape, column_major, dtype = _parse_header(header)
+        if dtype.hasobject:
+            raise _pickled(name)
+        order: Literal["C", "F"] = "F" if column_major else "C"
+        return Variable.of(buffers.array_in(name, body[len(header) :], dtype, shape, order))
+
+    return [Entry("the array", load)]
 
 
 def data_shape(body: memoryview) -> tuple[int, ...]:

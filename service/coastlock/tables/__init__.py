@@ -1,0 +1,1 @@
+"""Tables of spectra as data sets come, made into domains of `features`."""
