@@ -11,7 +11,7 @@ from scipy.special import expit, log_softmax, softmax
 from coastlock_training.config import configure
 from coastlock_training.domains import Batch, Sampler
 from coastlock_training.loop import learning_rate, total_steps
-from coastlock_training.methods.adversary import ramp, reverse_gradient
+from coastlock_training.methods.adversary import reverse_gradient
 from coastlock_training.methods.base import Task, class_loss
 from coastlock_training.methods.msadgn import Msadgn
 from coastlock_training.methods.pseudo_labels import (
@@ -69,9 +69,9 @@ def test_similarity_is_the_cosine():
     ("progress", "threshold", "strength"),
     [(0, 0.4, 0), (0.1, 0.631059, 0.462117), (1, 0.899955, 0.999909)],
 )
-def test_threshold_and_reversal_follow_the_progress(progress, threshold, strength):
+def test_threshold_and_reversal_follow_the_progress(build, progress, threshold, strength):
     assert dynamic_threshold(progress) == pytest.approx(threshold, abs=1e-6)
-    assert ramp(progress) == pytest.approx(strength, abs=1e-6)
+    assert build()[0].strength(progress) == pytest.approx(strength, abs=1e-6)
 
 
 def test_a_score_must_exceed_the_threshold():
@@ -184,9 +184,10 @@ def test_ablations_remove_their_modules(build, settings, terms, classifiers, dis
 
 def test_balancing_wins_back_a_class_that_a_domain_is_losing(build):
     method, batch = build({"pseudo_labels": {"alpha": 1, "balance": 0.3, "selection": "fixed"}})
+    batch = Batch(batch.inputs[:, :3], batch.clean[:, :3], batch.labels[:, :3])
     features = torch.ones(3, 3, method.network.shared.width)
     probabilities = T([[0.9, 0.1, 0], [0.55, 0.45, 0], [0, 0, 1]]).expand(2, 3, 3)
-    rounds = [method.labeller(features, batch.labels[:, :3], probabilities, 0) for _ in range(9)]
+    rounds = [method.labeller(batch, features, probabilities, 0) for _ in range(9)]
     assert rounds[0].tolist() == [[0, 0, 2]] * 2
     assert rounds[-1].tolist() == [[0, 1, 2]] * 2
 

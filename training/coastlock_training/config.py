@@ -43,6 +43,9 @@ class Layer(Section, frozen=True):
 class Architecture(Section, frozen=True):
     """Extractors that are left out get four convolutions, with strides to suit the input."""
 
+    dense: bool = False  # or they get dense layers, for inputs whose bins have fixed meanings
+    width: int = Field(1, ge=1, le=64)  # multiplies the channels of a shared one that is left out
+    backbone: Path | None = None  # a ResNet's weights, before each extractor; for images only
     shared: tuple[Layer, ...] | None = Field(None, min_length=1)
     weighted: tuple[Layer, ...] | None = Field(None, min_length=1)
     head: tuple[PositiveInt, ...] = (48, 32)  # hidden widths of each classifier
@@ -77,7 +80,8 @@ class PseudoLabelling(Section, frozen=True):
     prototypes: Literal["global", "local"] = "global"
     selection: Literal["dynamic", "fixed", "share"] = "dynamic"
     shares: tuple[Share, Share] = (0.3, 0.95)  # of each class, at the start and at the end
-    delay: float = Field(0, ge=0, lt=1)  # the part of the run before any share is taken
+    delay: float = Field(0, ge=0, lt=1)  # the part of the run before any label is taken
+    neighbours: float = Field(0, ge=0, lt=1)  # the part of a score that comes from like samples
     balance: Share = 0  # how far to pull a domain's class shares to the labelled ones
 
 
@@ -86,6 +90,7 @@ class Msadgn(Section, frozen=True):
     reversal: NonNegativeFloat = 1  # scales λ
     specific: bool = True  # a classifier for each domain, and the domain classifier
     mixture: Share = 0  # the part of the class loss that is taken on the mixed prediction
+    mixup: NonNegativeFloat = 0  # the weight of a loss on blends of labelled and unlabelled inputs
 
 
 class Cdn(Section, frozen=True):
@@ -126,6 +131,7 @@ class Config(Section, frozen=True):
     network: Architecture = Architecture()
     schedule: Schedule = Schedule()
     augmentation: Augmentation = Augmentation()
+    alignment: NonNegativeFloat = 1  # scales λ, the weight of what a method adds to its class loss
     pseudo_labels: PseudoLabelling = PseudoLabelling()
     msadgn: Msadgn = Msadgn()
     cdn: Cdn = Cdn()
@@ -149,6 +155,8 @@ def read_settings(path: Path) -> dict[str, Any]:
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from error
+    if isinstance(settings.get("network"), dict) and "backbone" in settings["network"]:
+        raise InputError("`network.backbone` is set by `coastlock benchmark --backbone` alone")
     for key in {"labelled", "unlabelled"} & settings.keys():
         domains = settings[key] if isinstance(settings[key], list) else [settings[key]]
         settings[key] = [path.parent / Path(str(domain)).expanduser() for domain in domains]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +10,11 @@ from torch.nn import functional as F  # noqa: N812
 
 from coastlock.errors import InputError
 from coastlock_training.config import Architecture, Layer
+from coastlock_training.resnet import ResNet
 
-_PREDICT_CELLS = 1024
+_PREDICT_CELLS, _PREDICT_IMAGES = 1024, 32
+_DENSE_SHARED = Layer(channels=64), Layer(channels=48)
+_DENSE_WEIGHTED = (Layer(channels=16),)
 
 
 def _gaussian(*shape: int, fan_in: int, gain: float = 2) -> nn.Parameter:
@@ -52,9 +56,12 @@ def _flat(x: Tensor) -> Tensor:
 class Extractor(nn.Module):
     """[..., channel, bin] to [..., feature]."""
 
-    def __init__(self, layers: Sequence[Layer], shape: tuple[int, int]) -> None:
+    def __init__(
+        self, layers: Sequence[Layer], shape: tuple[int, int], backbone: Path | None = None
+    ) -> None:
         super().__init__()
-        channels, bins = shape
+        self.backbone = ResNet(backbone) if backbone else None
+        channels, bins = (1, self.backbone.width) if self.backbone else shape
         self.layers = []
         for index, layer in enumerate(layers):
             self.layers.append(Convolution(layer, channels, bins))
@@ -63,7 +70,12 @@ class Extractor(nn.Module):
         self.channels, self.width = channels, channels * bins
 
     def forward(self, inputs: Tensor) -> Tensor:
-        x = inputs.flatten(0, -3).mT.contiguous()[:, None].permute(0, 3, 1, 2)
+        x = inputs.flatten(0, -3)
+        x = (
+            (self.backbone.forward(x) if self.backbone else x)
+            .mT.contiguous()[:, None]
+            .permute(0, 3, 1, 2)
+        )
         for layer in self.layers:
             x = layer.forward(x)
         return _flat(x).reshape(*inputs.shape[:-2], self.width)
@@ -116,11 +128,17 @@ class Classifier(nn.Module):
     ) -> None:
         super().__init__()
         self.architecture, self.shape, self.classes = architecture, shape, classes
-        self.shared = Extractor(architecture.shared or _shared_layers(shape[1]), shape)
+        dense, bins = architecture.dense, shape[1]
+        layers = architecture.shared or [
+            layer.model_copy(update={"channels": architecture.width * layer.channels})
+            for layer in (_DENSE_SHARED if dense else _shared_layers(bins))
+        ]
+        self.shared = Extractor(layers, shape, architecture.backbone)
         self.heads = Heads(heads, self.shared.width, architecture.head, classes)
         self.weighted: tuple[Extractor, Heads] | None = None
         if weighted:
-            extractor = Extractor(architecture.weighted or _weighted_layers(shape[1]), shape)
+            layers = architecture.weighted or (_DENSE_WEIGHTED if dense else _weighted_layers(bins))
+            extractor = Extractor(layers, shape, architecture.backbone)
             self.weighted = (
                 extractor,
                 Heads(1, extractor.width, architecture.weighted_head, domains),
@@ -144,7 +162,8 @@ class Classifier(nn.Module):
     def predict(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Class probabilities and domain weights, on the CPU, of any number of cells."""
         device = self.temperature.device
-        chunks = [self(chunk.to(device).float()) for chunk in torch.split(inputs, _PREDICT_CELLS)]
+        size = _PREDICT_IMAGES if self.architecture.backbone else _PREDICT_CELLS
+        chunks = [self(chunk.to(device).float()) for chunk in torch.split(inputs, size)]
         logits, weights = (torch.cat(parts) for parts in zip(*chunks, strict=True))
         return (logits / self.temperature).softmax(-1).cpu(), weights.cpu()
 

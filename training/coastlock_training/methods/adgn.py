@@ -8,7 +8,7 @@ import torch
 
 from coastlock_training.config import Config
 from coastlock_training.domains import Batch
-from coastlock_training.methods.adversary import ramp, reverse_gradient
+from coastlock_training.methods.adversary import reverse_gradient
 from coastlock_training.methods.base import Losses, Method, Task, class_loss
 
 _WEIGHT = 0.1  # at 1, the contest undoes what the labels teach
@@ -29,5 +29,5 @@ class Adgn(Method):
         gaps = (first[known:].softmax(-1) - second[known:].softmax(-1)).abs()
         return {
             "class": class_loss(first[:known], labels) + class_loss(second[:known], labels),
-            "discrepancy": -_WEIGHT * ramp(progress) * gaps.mean((1, 2)).sum(),
+            "discrepancy": -_WEIGHT * self.strength(progress) * gaps.mean((1, 2)).sum(),
         }

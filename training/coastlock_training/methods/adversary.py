@@ -1,6 +1,5 @@
 """Domain discriminators behind a gradient reversal (MSADGN's Eq. 10 to 12)."""
 
-import math
 from itertools import combinations
 
 import torch
@@ -8,11 +7,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F  # noqa: N812
 
 from coastlock_training.methods.base import Method, cross_entropies
-
-
-def ramp(progress: float) -> float:
-    """λ = 2 sigmoid(10p) - 1."""
-    return math.tanh(5 * progress)
 
 
 def reverse_gradient(x: Tensor, strength: float) -> Tensor:

@@ -1,5 +1,6 @@
 """What the loop asks of a method, and the loss that they all share."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -63,6 +64,20 @@ class Method(nn.Module):
     def losses(self, batch: Batch, progress: float) -> Losses:
         """The terms whose sum is minimised; `progress` runs from 0 to 1."""
         raise NotImplementedError
+
+    def strength(self, progress: float) -> float:
+        """λ = 2 sigmoid(10p) - 1, times the setting `alignment`."""
+        return self.config.alignment * math.tanh(5 * progress)
+
+    @torch.no_grad()
+    def unaugmented(self, batch: Batch, features: Tensor, first: int = 0) -> Tensor:
+        """The features, from stream `first` on, that pseudo-labels are taken from.
+
+        A sample is labelled as it is, and learned as augmented.
+        """
+        if batch.clean is batch.inputs:
+            return features[first:].detach()
+        return self.network.shared.forward(batch.clean[first:])
 
     def classify(self, features: Tensor) -> Tensor:
         """The logits of a network with one classifier."""

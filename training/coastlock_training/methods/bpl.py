@@ -8,11 +8,11 @@ unlabelled inputs make one more domain.
 import torch
 from torch import Tensor, nn
 
-from coastlock.dwell.types import UNKNOWN
 from coastlock_training.config import Config
 from coastlock_training.domains import Batch
-from coastlock_training.methods.adversary import PairwiseAdversary, ramp
-from coastlock_training.methods.base import Losses, Method, Task, class_loss, cross_entropies
+from coastlock_training.methods.adversary import PairwiseAdversary
+from coastlock_training.methods.base import Losses, Method, Task, class_loss
+from coastlock_training.methods.mixup import Mixup
 from coastlock_training.methods.pseudo_labels import CONFIDENT, Prototypes, above, confident
 
 _CLASSIFIER_PART = 0.5  # of the score
@@ -31,30 +31,23 @@ class Bpl(Method):
         )
 
     def losses(self, batch: Batch, progress: float) -> Losses:
-        known, (streams, size) = self.labelled, batch.labels.shape
-        samples = torch.arange(size, device=batch.labels.device)
-        first = samples % known, samples
-        second = known + samples % (streams - known), samples
-        part = batch.inputs.new_empty(size).uniform_()
-        blend = batch.inputs[second].lerp(batch.inputs[first], part[:, None, None])
-
-        features = self.network.shared(torch.cat([batch.inputs, blend[None]]))
+        known, mixup = self.labelled, Mixup(batch, self.labelled)
+        features = self.network.shared(torch.cat([batch.inputs, mixup.inputs[None]]))
         logits, features = self.classify(features), features[:-1]
-        taught = self.teacher.on_all(features).squeeze(0)
-        labels = self.completed(batch, self._pseudo_labels(features[known:], taught[known:]))
-        mixup = cross_entropies(logits[-1], labels[second]).lerp(
-            cross_entropies(logits[-1], labels[first]), part
+        taught = self.teacher.on_all(features[:known]).squeeze(0)
+        labels = self.completed(
+            batch, self._pseudo_labels(self.unaugmented(batch, features, known))
         )
         return {
             "class": class_loss(logits[:-1], labels),
-            "teacher": class_loss(taught[:known], labels[:known]),
-            "mixup": (mixup * (labels[second] != UNKNOWN)).mean(),
-            "invariant": self.adversary(features, ramp(progress)),
+            "teacher": class_loss(taught, labels[:known]),
+            "mixup": mixup.loss(logits[-1], labels),
+            "invariant": self.adversary(features, self.strength(progress)),
         }
 
     @torch.no_grad()
-    def _pseudo_labels(self, features: Tensor, logits: Tensor) -> Tensor:
-        similarities = []
+    def _pseudo_labels(self, features: Tensor) -> Tensor:
+        logits, similarities = self.teacher.on_all(features).squeeze(0), []
         for prototypes, own, sure in zip(self.prototypes, features, confident(logits), strict=True):
             assert isinstance(prototypes, Prototypes)
             prototypes.update(own, sure)

@@ -14,7 +14,7 @@ from torch.nn import functional as F  # noqa: N812
 from coastlock_training.config import Config
 from coastlock_training.domains import Batch
 from coastlock_training.methods.adaptation import Adaptation
-from coastlock_training.methods.adversary import domain_labels, ramp
+from coastlock_training.methods.adversary import domain_labels
 from coastlock_training.methods.base import Losses, Task, class_loss
 from coastlock_training.networks import mix
 
@@ -70,6 +70,6 @@ class CamsdaRmm(Adaptation):
         own, mixed = logits.diagonal().movedim(-1, 0), mix(logits, weights.view(1, 1, -1))
         return {
             "class": class_loss(own, labels) + class_loss(mixed, labels),
-            "moments": settings.moments * ramp(progress) * moments,
+            "moments": settings.moments * self.strength(progress) * moments,
             **losses,
         }

@@ -12,7 +12,6 @@ from torch.nn import functional as F  # noqa: N812
 from coastlock_training.config import Config
 from coastlock_training.domains import Batch
 from coastlock_training.methods.adaptation import Adaptation
-from coastlock_training.methods.adversary import ramp
 from coastlock_training.methods.base import Losses, Task, cross_entropies
 from coastlock_training.methods.centroids import Centroids
 
@@ -33,14 +32,14 @@ class Cdn(Adaptation):
 
     def losses(self, batch: Batch, progress: float) -> Losses:
         settings, features = self.config.cdn, self.network.shared(batch.inputs)
-        logits = self.classify(features)
-        labels = self.completed(batch, logits[-1:].argmax(-1))
+        guesses = self.classify(self.unaugmented(batch, features, self.labelled))
+        labels = self.completed(batch, guesses.argmax(-1))
         self.centroids.update(features[:-1], labels[:-1])
         pull, push = self.centroids.pull_and_push(features, labels)
-        each = cross_entropies(logits[:-1], labels[:-1])
+        each = cross_entropies(self.classify(features[:-1]), labels[:-1])
         losses = {
-            "pull": ramp(progress) * settings.pull * pull,
-            "push": ramp(progress) * settings.push * push,
+            "pull": self.strength(progress) * settings.pull * pull,
+            "push": self.strength(progress) * settings.push * push,
         }
         if settings.weighting:
             origins = self.origin.on_all(features.detach())[0, ..., 0]

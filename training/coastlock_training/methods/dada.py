@@ -13,7 +13,6 @@ from torch import Tensor
 from coastlock.errors import InputError
 from coastlock_training.domains import Batch, Domain, Stream
 from coastlock_training.methods.adaptation import Adaptation
-from coastlock_training.methods.adversary import ramp
 from coastlock_training.methods.base import Losses, class_loss
 
 _TINY = 1e-8
@@ -59,6 +58,6 @@ class Dada(Adaptation):
         beta = self.config.dada.beta
         return {
             "class": class_loss(self.classify(features[:-1]), labels[:-1]),
-            "divergence": ramp(progress) * beta * torch.maximum(round_trip, step),
-            "synchronisation": ramp(progress) * (1 - beta) * visits,
+            "divergence": self.strength(progress) * beta * torch.maximum(round_trip, step),
+            "synchronisation": self.strength(progress) * (1 - beta) * visits,
         }

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 
-from coastlock_training.methods.adversary import ramp
 from coastlock_training.methods.base import squared_distances
 from coastlock_training.methods.pooled import PooledAlignment
 
@@ -18,4 +17,4 @@ class Dan(PooledAlignment):
         kernel = torch.exp(distances / -widths).mean(0)
         signs = both.new_full((len(both),), 1 / len(source))
         signs[len(source) :] = -1 / len(pool)
-        return ramp(progress) * signs @ kernel @ signs
+        return self.strength(progress) * signs @ kernel @ signs

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from coastlock_training.config import Config
-from coastlock_training.methods.adversary import PairwiseAdversary, ramp
+from coastlock_training.methods.adversary import PairwiseAdversary
 from coastlock_training.methods.base import Task
 from coastlock_training.methods.pooled import PooledAlignment
 
@@ -16,4 +16,4 @@ class Dann(PooledAlignment):
 
     def discrepancy(self, source: Tensor, pool: Tensor, progress: float) -> Tensor:
         sides = torch.stack([source, pool.repeat(self.labelled, 1)])
-        return self.adversary.forward(sides, ramp(progress))
+        return self.adversary.forward(sides, self.strength(progress))

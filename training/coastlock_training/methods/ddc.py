@@ -6,7 +6,6 @@ The distance is in units of the features' variance, or shrinking them would be t
 import torch
 from torch import Tensor
 
-from coastlock_training.methods.adversary import ramp
 from coastlock_training.methods.pooled import PooledAlignment
 
 _WEIGHT = 0.25
@@ -16,4 +15,9 @@ class Ddc(PooledAlignment):
     def discrepancy(self, source: Tensor, pool: Tensor, progress: float) -> Tensor:
         both = torch.cat([source, pool])
         variance = (both - both.mean(0)).square().mean(0).sum() + 1e-12
-        return _WEIGHT * ramp(progress) * (source.mean(0) - pool.mean(0)).square().sum() / variance
+        return (
+            _WEIGHT
+            * self.strength(progress)
+            * (source.mean(0) - pool.mean(0)).square().sum()
+            / variance
+        )

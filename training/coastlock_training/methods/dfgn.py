@@ -6,7 +6,7 @@ the mean of their class.
 
 from coastlock_training.config import Config
 from coastlock_training.domains import Batch
-from coastlock_training.methods.adversary import SingleAdversary, ramp
+from coastlock_training.methods.adversary import SingleAdversary
 from coastlock_training.methods.base import Losses, Method, Task, class_loss
 from coastlock_training.methods.centroids import Centroids
 from coastlock_training.methods.pseudo_labels import confident
@@ -25,12 +25,12 @@ class Dfgn(Method):
 
     def losses(self, batch: Batch, progress: float) -> Losses:
         features, known = self.network.shared(batch.inputs), self.labelled
-        logits = self.classify(features)
-        labels = self.completed(batch, confident(logits[known:]))
+        guesses = self.classify(self.unaugmented(batch, features, known))
+        labels = self.completed(batch, confident(guesses))
         self.centroids.update(features, labels)
         pull, _ = self.centroids.pull_and_push(features, labels)
         return {
-            "class": class_loss(logits[:known], labels[:known]),
-            "centre": _CENTRE_WEIGHT * ramp(progress) * pull,
-            "invariant": self.adversary(features, ramp(progress)),
+            "class": class_loss(self.classify(features[:known]), labels[:known]),
+            "centre": _CENTRE_WEIGHT * self.strength(progress) * pull,
+            "invariant": self.adversary(features, self.strength(progress)),
         }

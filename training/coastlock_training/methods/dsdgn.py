@@ -2,7 +2,7 @@
 
 from coastlock_training.config import Config
 from coastlock_training.domains import Batch
-from coastlock_training.methods.adversary import PairwiseAdversary, ramp
+from coastlock_training.methods.adversary import PairwiseAdversary
 from coastlock_training.methods.base import Losses, Method, Task, class_loss
 from coastlock_training.methods.pseudo_labels import confident
 
@@ -16,9 +16,9 @@ class Dsdgn(Method):
 
     def losses(self, batch: Batch, progress: float) -> Losses:
         features = self.network.shared(batch.inputs)
-        logits = self.classify(features)
-        labels = self.completed(batch, confident(logits[self.labelled :]))
+        guesses = self.classify(self.unaugmented(batch, features, self.labelled))
+        labels = self.completed(batch, confident(guesses))
         return {
-            "class": class_loss(logits, labels),
-            "invariant": self.adversary(features, ramp(progress)),
+            "class": class_loss(self.classify(features), labels),
+            "invariant": self.adversary(features, self.strength(progress)),
         }

@@ -16,9 +16,9 @@ from coastlock_training.methods.adversary import (
     PairwiseAdversary,
     SingleAdversary,
     domain_labels,
-    ramp,
 )
 from coastlock_training.methods.base import Losses, Method, Task, class_loss, cross_entropies
+from coastlock_training.methods.mixup import Mixup
 from coastlock_training.methods.pseudo_labels import PseudoLabeller
 from coastlock_training.networks import mix
 
@@ -36,24 +36,34 @@ class Msadgn(Method):
         self.adversary = adversary(self, domains) if adversary else None
 
     def losses(self, batch: Batch, progress: float) -> Losses:
-        settings, features = self.config.msadgn, self.network.shared(batch.inputs)
-        labels = batch.labels
+        settings, labels, inputs = self.config.msadgn, batch.labels, batch.inputs
+        mixup = (
+            Mixup(batch, self.labelled) if settings.mixup and self.labelled < len(labels) else None
+        )
+        if mixup:
+            inputs = torch.cat([inputs, mixup.inputs[None]])
+        extracted = self.network.shared(inputs)
+        features = extracted[: len(labels)]
         if self.labelled < len(labels):
             labels = self.completed(batch, self._pseudo_labels(batch, features, progress))
         if settings.specific:
             losses = self._specific_losses(batch.inputs, features, labels)
         else:
             losses = {"class": class_loss(self.classify(features), labels)}
+        if mixup:  # a blend is of no domain, so the classifiers answer it with equal weights
+            logits = self.network.heads.on_all(extracted[-1]).mean(0)
+            losses["mixup"] = settings.mixup * mixup.loss(logits, labels)
         if self.adversary is not None:
-            losses["invariant"] = self.adversary(features, settings.reversal * ramp(progress))
+            losses["invariant"] = self.adversary(
+                features, settings.reversal * self.strength(progress)
+            )
         return losses
 
     @torch.no_grad()
     def _pseudo_labels(self, batch: Batch, features: Tensor, progress: float) -> Tensor:
-        if batch.clean is not batch.inputs:  # label the sample as it is; learn it as augmented
-            features = self.network.shared(batch.clean)
+        features = self.unaugmented(batch, features)
         logits = self.network.heads.on_all(features[self.labelled :])[: self.labelled]
-        return self.labeller.forward(features, batch.labels, logits.softmax(-1).mean(0), progress)
+        return self.labeller.forward(batch, features, logits.softmax(-1).mean(0), progress)
 
     def _specific_losses(self, inputs: Tensor, features: Tensor, labels: Tensor) -> Losses:
         """Eq. 15 and 17."""

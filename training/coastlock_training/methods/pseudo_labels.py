@@ -8,7 +8,9 @@ from torch.nn import functional as F  # noqa: N812
 
 from coastlock.dwell.types import UNKNOWN
 from coastlock_training.config import PseudoLabelling
+from coastlock_training.domains import Batch
 from coastlock_training.methods.base import Task, class_means
+from coastlock_training.methods.neighbours import Neighbours
 
 FIXED_THRESHOLD = 0.4  # the dynamic one at p = 0
 CONFIDENT = 0.9  # the rivals' threshold, which the paper leaves open
@@ -77,22 +79,31 @@ class PseudoLabeller(nn.Module):
         self.settings, self.labelled = settings, task.labelled
         self.prototypes = Prototypes(task.classes, width)
         unlabelled = len(task.streams) - task.labelled
+        wanted = settings.neighbours and unlabelled
+        self.neighbours = (
+            Neighbours(task.streams[task.labelled :], task.classes) if wanted else None
+        )
         self.register_buffer("prior", task.class_shares().mean(0))
         self.register_buffer("offsets", torch.zeros(unlabelled, 1, task.classes))
 
     def forward(
-        self, features: Tensor, labels: Tensor, probabilities: Tensor, progress: float
+        self, batch: Batch, features: Tensor, probabilities: Tensor, progress: float
     ) -> Tensor:
         """Labels for the unlabelled streams, from every stream's features and their own φ."""
         settings, known = self.settings, self.labelled
-        self.prototypes.update(features[:known], labels[:known], settings.prototypes == "global")
+        remember = settings.prototypes == "global"
+        self.prototypes.update(features[:known], batch.labels[:known], remember)
         scores = self.prototypes.similarity(features[known:]).lerp(probabilities, settings.alpha)
+        if self.neighbours is not None:
+            scores = self.neighbours.forward(batch.clean[known:], scores, settings.neighbours)
         if settings.balance:
             scores = self._balanced(scores)
+        if progress < settings.delay:
+            return above(scores, math.inf)
         if settings.selection == "share":
             first, last = settings.shares
             since = (progress - settings.delay) / (1 - settings.delay)
-            return top_share(scores, first + (last - first) * since if since >= 0 else 0)
+            return top_share(scores, first + (last - first) * since)
         fixed = settings.selection == "fixed"
         return above(scores, FIXED_THRESHOLD if fixed else dynamic_threshold(progress))
 
