@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from coastlock.cli.app import RadarFile, app
-from coastlock.errors import CoastlockError, InputError
+from coastlock.errors import CoastlockError
 
 
 def require_training_extra() -> None:
@@ -103,46 +103,58 @@ def benchmark(
         list[Path] | None,
         typer.Argument(
             metavar="[DOMAIN]...",
-            help="Four labelled files or folders, or one folder of four files. "
+            help="Three or more labelled files or folders, or one folder of them. A domain of "
+            "images has a folder for each class. "
             "Without them: simulated clutter of 128, 256, 512 and 1024 pulses.",
         ),
     ] = None,
     study: Annotated[
         list[str] | None,
         typer.Option(
-            help="comparison (the default), long, ablations, alpha, improvements, adaptation, "
-            "cdn, sources or missing-class. Repeatable."
+            help="comparison (the default), printed, diagnosis, ablations, alpha, improvements, "
+            "skewed, adaptation, cdn, sources or missing-class. Repeatable."
         ),
     ] = None,
     row: Annotated[
         list[str] | None, typer.Option(help="Run only this row, such as ERM. Repeatable.")
     ] = None,
-    seeds: Annotated[int, typer.Option(min=1)] = 3,
-    steps: Annotated[int, typer.Option(min=1, help="Of the short schedule.")] = 500,
-    cells: Annotated[int, typer.Option(min=10, help="Simulated, per class and domain.")] = 1000,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Settings for every method, as for train.")
+    ] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, help="3 or 5, by study.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Of each run; 400 unless set.")] = None,
+    cells: Annotated[
+        int | None, typer.Option(min=10, help="Simulated, per class and domain; 1000 unless set.")
+    ] = None,
+    models: Annotated[bool, typer.Option("--models", help="Keep each run's model.")] = False,
+    backbone: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+            help="For images: a ResNet-50 in safetensors, in place of the download.",
+        ),
+    ] = None,
+    fine_tune: Annotated[
+        bool | None,
+        typer.Option("--fine-tune/--frozen", help="The backbone; fine-tuned if there is a GPU."),
+    ] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes; one a core if unset.")] = None,
+    radar: RadarFile = None,
 ) -> None:
-    """Compare the methods on the MSADGN paper's 12 scenarios. Run it again to resume or add."""
+    """Compare the methods, each domain in turn unseen. Run it again to resume or add."""
     require_training_extra()
-    from coastlock.system.process import cpu_quota
-    from coastlock_training.benchmark.data import Data
-    from coastlock_training.benchmark.report import study_table, write_report
-    from coastlock_training.benchmark.runner import Benchmark
-    from coastlock_training.benchmark.studies import STUDIES
-    from coastlock_training.progress import progress_bar
+    from coastlock.dwell.radar_profile import RadarProfile
+    from coastlock_training.benchmark.command import read_data, run_benchmark
+    from coastlock_training.benchmark.plan import Benchmark
+    from coastlock_training.config import read_settings
 
-    studies = [STUDIES[name] for name in _known("study", study or ["comparison"], list(STUDIES))]
-    rows = _known("row", row or [], [each.name for chosen in studies for each in chosen.rows])
-    bench = Benchmark(Data.read(domains) if domains else Data.simulated(cells), out, seeds, steps)
-    with progress_bar("Runs") as advance:
-        bench.complete(studies, rows, jobs or cpu_quota(), advance)
-    for chosen in studies:
-        typer.echo("\n".join([f"{chosen.title}: error in %", *study_table(bench, chosen), ""]))
-    typer.echo(f"Wrote {write_report(bench)}")
-
-
-def _known(kind: str, names: list[str], choices: list[str]) -> list[str]:
-    for name in names:
-        if name not in choices:
-            raise InputError(f"there is no {kind} {name!r}; expected one of: {'; '.join(choices)}")
-    return names
+    settings = [
+        read_settings(config) if config else {},
+        {"schedule": {"steps": steps}} if steps else {},
+    ]
+    data = read_data(domains or [], out, cells, RadarProfile.chosen(radar), backbone, fine_tune)
+    planned = Benchmark(data, out, seeds, settings)
+    for line in run_benchmark(planned, study or ["comparison"], row or [], jobs, models):
+        typer.echo(line)

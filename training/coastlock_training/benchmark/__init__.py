@@ -1,1 +1,1 @@
-"""The MSADGN paper's protocol on any four domains, and the report of it."""
+"""The MSADGN paper's protocol on three or more domains, and the report of it."""

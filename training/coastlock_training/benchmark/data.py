@@ -1,31 +1,50 @@
-"""The four domains of a benchmark, simulated or from files."""
+"""The domains of a benchmark: simulated clutter, dwell files or folders of images."""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import FrontEnd
+from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.read import dwell_files, dwells_in
 from coastlock.dwell.types import UNKNOWN, Dwell
 from coastlock.errors import InputError
 from coastlock.simulation.domains import paper_domain
-from coastlock_training.config import Config
+from coastlock_training.benchmark.images import frozen_features, images_by_class, read_pixels
+from coastlock_training.config import Augmentation, Config
 from coastlock_training.domains import Domain
 from coastlock_training.files import domain_names, fit_front_end, prepare_domain
 
-DOMAINS = 4
+FEWEST_DOMAINS = 3  # a labelled one, an unlabelled one and the target
 PULSES = (128, 256, 512, 1024)
+
+_FINE_TUNING_RATE = 1e-4  # the paper's
+
+
+def domain_paths(paths: Sequence[Path]) -> list[Path]:
+    """Each path is a domain; a single folder holds the domains, as folders or else as files."""
+    if len(paths) == 1 and paths[0].is_dir():
+        folders = sorted(path for path in paths[0].glob("[!.]*") if path.is_dir())
+        paths = folders if len(folders) >= FEWEST_DOMAINS else dwell_files(paths)
+    if len(paths) < FEWEST_DOMAINS:
+        raise InputError(f"found {len(paths)} domains; expected {FEWEST_DOMAINS} or more")
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("a domain is given twice, so it would be its own target")
+    return list(paths)
 
 
 @dataclass
-class Data:
+class Dwells:
     names: Sequence[str]
     dwells: Sequence[Sequence[Dwell]]  # by domain
+    settings: dict[str, Any] = field(default_factory=dict)  # what these data ask of every run
+    _front_ends: dict[tuple[int, str], FrontEnd] = field(default_factory=dict)
     _prepared: dict[FrontEnd, list[Domain]] = field(default_factory=dict)
 
     @classmethod
@@ -34,14 +53,10 @@ class Data:
         return cls([str(pulses) for pulses in PULSES], dwells)
 
     @classmethod
-    def read(cls, paths: Sequence[Path]) -> Self:
-        """Four files or folders, or one folder of four files."""
-        paths = dwell_files(paths) if len(paths) == 1 else paths
-        if len(paths) != DOMAINS:
-            raise InputError(f"found {len(paths)} domains; expected {DOMAINS}")
-        dwells = [list(dwells_in([path])) for path in paths]
+    def read(cls, paths: Sequence[Path], radar: RadarProfile = NO_PROFILE) -> Self:
+        dwells = [list(dwells_in([path], radar=radar)) for path in paths]
         for path, domain in zip(paths, dwells, strict=True):
-            if all(dwell.labels is None or (dwell.labels == UNKNOWN).all() for dwell in domain):
+            if not _labelled_cells(domain):
                 raise InputError(f"{path} has no `labels`, and each domain is scored in turn")
         return cls(domain_names(paths), dwells)
 
@@ -51,19 +66,82 @@ class Data:
 
     @cached_property
     def fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for dwell in (dwell for domain in self.dwells for dwell in domain):
-            digest.update(dwell.values.tobytes() + np.asarray(dwell.labels).tobytes())
+        digest = hashlib.sha256(repr(self.names).encode())
+        for index, domain in enumerate(self.dwells):
+            for dwell in domain:
+                digest.update(repr((index, dwell.values.shape, dwell.axis)).encode())
+                digest.update(dwell.values.tobytes())
+                digest.update(b"" if dwell.labels is None else dwell.labels.tobytes())
         return digest.hexdigest()
 
-    def front_end(self, config: Config, labelled: int) -> FrontEnd:
-        return fit_front_end(self.dwells[labelled], config)
+    def labelled_cells(self, domain: int) -> int:
+        """With those that have no usable clutter."""
+        return _labelled_cells(self.dwells[domain])
 
-    def domains(self, front_end: FrontEnd) -> list[Domain]:
-        """Each domain's usable cells, with their labels."""
+    def prepared(self, config: Config, labelled: int) -> tuple[FrontEnd, list[Domain]]:
+        """A front end fitted to the labelled domain alone, and each domain's usable cells."""
+        asked = (
+            labelled,
+            config.model_dump_json(include={"front_end", "features"}, exclude_unset=True),
+        )
+        if asked not in self._front_ends:
+            self._front_ends[asked] = fit_front_end(self.dwells[labelled], config)
+        front_end = self._front_ends[asked]
         if front_end not in self._prepared:
             self._prepared[front_end] = [
                 prepare_domain(name, dwells, front_end)
                 for name, dwells in zip(self.names, self.dwells, strict=True)
             ]
-        return self._prepared[front_end]
+        return front_end, self._prepared[front_end]
+
+
+def _labelled_cells(dwells: Sequence[Dwell]) -> int:
+    return sum(int((d.labels != UNKNOWN).sum()) for d in dwells if d.labels is not None)
+
+
+@dataclass
+class Scenes:
+    """Images as the backbone's features or, where it is fine-tuned, as their pixels."""
+
+    domains: list[Domain]
+    settings: dict[str, Any]
+    fingerprint: str
+    has_axis = False
+
+    @classmethod
+    def read(cls, paths: Sequence[Path], backbone: Path, cache: Path, fine_tune: bool) -> Self:
+        found = [images_by_class(path) for path in paths]
+        classes, domains = sorted(found[0]), []
+        for path, images in zip(paths, found, strict=True):
+            if sorted(images) != classes:
+                raise InputError(
+                    f"{path} has images of {sorted(images)}; expected {classes}, as in {paths[0]}"
+                )
+        digest = hashlib.sha256(backbone.read_bytes())
+        for name, images in zip(domain_names(paths), found, strict=True):
+            pixels = read_pixels([file for kind in classes for file in images[kind]])
+            labels = np.repeat(np.arange(len(classes)), [len(images[kind]) for kind in classes])
+            inputs = pixels if fine_tune else frozen_features(pixels, backbone, cache)
+            domains.append(Domain(name, inputs, labels.astype(np.uint8)))
+            digest.update(name.encode() + inputs.tobytes() + labels.tobytes())
+        settings: dict[str, Any] = {
+            "classes": classes,
+            "network": {"dense": True, "backbone": backbone if fine_tune else None},
+            "augmentation": Augmentation().model_dump(),  # it is made for spectra
+        }
+        if fine_tune:
+            settings |= {"device": "auto", "schedule": {"learning_rate": _FINE_TUNING_RATE}}
+        return cls(domains, settings, digest.hexdigest())
+
+    @property
+    def names(self) -> Sequence[str]:
+        return [domain.name for domain in self.domains]
+
+    def labelled_cells(self, domain: int) -> int:
+        return len(self.domains[domain].inputs)
+
+    def prepared(self, config: Config, labelled: int) -> tuple[FrontEnd, list[Domain]]:
+        return FeaturesFrontEnd(bins=self.domains[0].inputs.shape[-1]), self.domains
+
+
+Data = Dwells | Scenes

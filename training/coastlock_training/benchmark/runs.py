@@ -2,6 +2,9 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from time import process_time
 from typing import Literal
 
@@ -9,18 +12,22 @@ import numpy as np
 import torch
 from pydantic import BaseModel
 
+import coastlock
+import coastlock_training
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Labels
 from coastlock.results.scores import Scores, score
-from coastlock_training.benchmark.data import Data
-from coastlock_training.benchmark.studies import ABLATED, Protocol, Scenario
+from coastlock_training.benchmark.data import Data, Dwells
+from coastlock_training.benchmark.studies import Protocol, Scenario
 from coastlock_training.classical import score_three_lines
 from coastlock_training.config import Config
 from coastlock_training.domains import Domain
 from coastlock_training.loop import Record
 from coastlock_training.train import Trained, train
+from coastlock_training.versions import write_version
 
-SHOWN = ABLATED[0]  # the scenario whose features the report draws
+SHOWN = Scenario(0, 1)  # the scenario whose features the report draws
 TARGET_LABELS_PER_CLASS = 3
+_SCARCE_ONE_IN = 5
 _EMBEDDED_CELLS = 150  # of each domain
 
 
@@ -29,10 +36,23 @@ class RunScores(BaseModel, frozen=True):
     scores: Scores
     classes: tuple[str, ...]
     cpu_s: float
+    source_accuracy: float | None = None  # the mean over the sources that were given no labels
     domain_weights: dict[str, float] = {}  # their mean on the target
     history: list[Record] = []
     features: list[list[list[float]]] = []  # [domain, cell, feature]
     feature_labels: list[list[int]] = []
+
+
+@cache
+def code_fingerprint() -> str:
+    """Changes with any file of Coastlock's two packages, and with the libraries that compute."""
+    digest = hashlib.sha256(" ".join(map(version, ("torch", "numpy", "scipy"))).encode())
+    for package in (coastlock, coastlock_training):
+        root = Path(package.__path__[0])
+        for path in sorted(root.rglob("[!.]*")):
+            if path.is_file() and "__pycache__" not in path.parts:
+                digest.update(path.relative_to(root).as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -41,28 +61,43 @@ class Run:
     protocol: Protocol
     scenario: Scenario
 
-    def key(self, fingerprint: str) -> str:
-        """Equal for runs that would give the same outcome, whichever study asks for them."""
-        settings = self.config.model_dump_json(exclude_defaults=True, exclude={"recipe"})
-        identity = f"{fingerprint} {settings} {self.protocol} {self.scenario}"
-        return f"{self.config.method}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+    def key(self, data: Data) -> str:
+        """Equal only for the same data, code and settings, whichever study asks for the run."""
+        identity = (
+            data.fingerprint,
+            code_fingerprint(),
+            self.config.model_dump_json(),
+            "neighbours" in self.config.front_end.model_fields_set,  # else the data decide
+            self.protocol,
+            self.scenario,
+        )
+        return f"{self.config.method}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
 
-    def perform(self, data: Data) -> RunScores:
-        began, target = process_time(), self.scenario.target
-        front_end = data.front_end(self.config, self.scenario.labelled)
+    def perform(self, data: Data, model: Path | None = None) -> RunScores:
+        """Train and score, and write the network as a model version if given a folder for it."""
+        began, (target, labelled) = process_time(), self.scenario
+        front_end, domains = data.prepared(self.config, labelled)
         if self.protocol == "classical":
+            assert isinstance(data, Dwells)
             scores = score_three_lines(data.dwells[target], front_end)
             return RunScores(scores=scores, classes=CLUTTER_CLASSES, cpu_s=process_time() - began)
-        domains = data.domains(front_end)
         given, scored = self.arrange(domains)
         trained = train(given, front_end, self.config)
-        probabilities, weights = trained.network.predict(torch.from_numpy(scored.inputs))
-        confidence, answers = probabilities.max(-1)
+        if model:
+            write_version(trained, model)
+        if self.config.device != "cpu" and torch.cuda.is_available():
+            trained.network.cuda()
+        scores, weights = _scored(trained, scored)
+        source_accuracy = None
+        if self.protocol == "generalise":
+            sources = [domain for at, domain in enumerate(domains) if at not in self.scenario]
+            source_accuracy = float(np.mean([_scored(trained, d)[0].accuracy for d in sources]))
         outcome = RunScores(
-            scores=score(_labels(scored), answers.numpy(), confidence.numpy(), trained.classes),
+            scores=scores,
             classes=trained.classes,
             cpu_s=process_time() - began,
-            domain_weights=dict(zip(trained.domains, weights.mean(0).tolist(), strict=True)),
+            source_accuracy=source_accuracy,
+            domain_weights=dict(zip(trained.domains, weights, strict=True)),
             history=list(trained.history),
         )
         shown = self.scenario == SHOWN and self.config.seed == 0
@@ -71,28 +106,46 @@ class Run:
     def arrange(self, domains: list[Domain]) -> tuple[list[Domain], Domain]:
         """What the method is given, and what it is scored on."""
         source, target = domains[self.scenario.labelled], domains[self.scenario.target]
-        others = [domain for domain in domains if domain is not target]
-        if self.protocol == "generalise":
-            return [
-                source,
-                *(other.without_labels() for other in others if other is not source),
-            ], target
+        sources = [domain for domain in domains if domain is not target]
+        rest = [domain for domain in sources if domain is not source]
+        if self.protocol == "all-labelled":
+            return [source, *rest], target
+        if self.protocol == "skewed":
+            rest = [_skewed(domain, parity) for parity, domain in enumerate(rest)]
+        if self.protocol in ("generalise", "skewed"):
+            return [source, *(domain.without_labels() for domain in rest)], target
 
         order = np.random.default_rng(self.config.seed).permutation(len(target.inputs))
         seen, scored = (target.take(half) for half in np.array_split(order, 2))
         if self.protocol == "few-labels":
             return [source, _few_labelled(seen)], scored
         if self.protocol == "missing-class":
-            others = [
-                other.take(np.flatnonzero(_labels(other) != missing))
-                for missing, other in enumerate(others)
-            ]
-        return [*([source] if self.protocol == "adapt" else others), seen.without_labels()], scored
+            sources = [_lacking(domain, turn) for turn, domain in enumerate(sources)]
+        return [*([source] if self.protocol == "adapt" else sources), seen.without_labels()], scored
+
+
+def _scored(trained: Trained, domain: Domain) -> tuple[Scores, list[float]]:
+    probabilities, weights = trained.network.predict(torch.from_numpy(domain.inputs))
+    confidence, answers = probabilities.max(-1)
+    scores = score(_labels(domain), answers.numpy(), confidence.numpy(), trained.classes)
+    return scores, weights.mean(0).tolist()
 
 
 def _labels(domain: Domain) -> Labels:
     assert domain.labels is not None
     return domain.labels
+
+
+def _skewed(domain: Domain, parity: int) -> Domain:
+    labels = _labels(domain)
+    kept = np.random.default_rng(parity).integers(_SCARCE_ONE_IN, size=len(labels)) == 0
+    return domain.take(np.flatnonzero(kept | (labels % 2 == parity % 2)))
+
+
+def _lacking(domain: Domain, turn: int) -> Domain:
+    labels = _labels(domain)
+    classes = np.unique(labels[labels != UNKNOWN])
+    return domain.take(np.flatnonzero(labels != classes[turn % len(classes)]))
 
 
 def _few_labelled(domain: Domain) -> Domain:
@@ -104,9 +157,9 @@ def _few_labelled(domain: Domain) -> Domain:
 
 @torch.no_grad()
 def _with_features(outcome: RunScores, trained: Trained, domains: list[Domain]) -> RunScores:
-    rng = np.random.default_rng(0)
+    rng, like = np.random.default_rng(0), trained.network.temperature
     samples = [d.take(rng.permutation(len(d.inputs))[:_EMBEDDED_CELLS]) for d in domains]
-    features = [trained.network.shared(torch.from_numpy(sample.inputs)) for sample in samples]
+    features = [trained.network.shared(torch.from_numpy(s.inputs).to(like)) for s in samples]
     update = {
         "features": [part.double().round(decimals=3).tolist() for part in features],
         "feature_labels": [_labels(sample).tolist() for sample in samples],
