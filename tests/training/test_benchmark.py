@@ -1,10 +1,12 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+import coastlock.cli.tables
 import coastlock.cli.train  # noqa: F401
 import coastlock_training
 from coastlock.cli.app import app
@@ -178,6 +180,35 @@ def test_a_run_never_sees_the_cells_that_score_it(protocol, labels_given, bumps)
     assert list(counts.items()) == list(labels_given.items())
     assert scored.name == "z"
     assert not {row.tobytes() for d in given for row in d.inputs} & set(map(bytes, scored.inputs))
+
+
+def test_adaptation_is_scored_on_other_dwells_than_it_sees(bumps):
+    run = runs.Run(configure(), "adapt", Scenario(target=2, labelled=0))
+    domains = [replace(bumps(name, cells=40), dwells=np.arange(40) // 10) for name in "xyz"]
+    (_, seen), scored = run.arrange(domains)
+    assert sorted([*set(seen.dwells), *set(scored.dwells)]) == [0, 1, 2, 3]
+    with pytest.raises(InputError, match="z has one dwell"):
+        run.arrange([domain.take(np.arange(10)) for domain in domains])
+
+
+def test_imported_tables_of_other_widths_and_classes_are_made_alike(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, width, kinds in (
+        ("a", 16, "ball race"),
+        ("b", 32, "ball cage race"),
+        ("c", 8, "cage race"),
+    ):
+        rows = [[*rng.normal(size=width), kind] for kind in kinds.split() * 4]
+        header = [*(f"bin{n}" for n in range(width)), "label"]
+        with (table := tmp_path / f"{name}.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([header, *rows])
+        command = ["import", str(table), "--labels", "last", "--out", str(tmp_path / f"{name}.npz")]
+        assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    data = Dwells.read(sorted(tmp_path.glob("*.npz")))
+    _, domains = data.prepared(configure(), labelled=0)
+    assert data.settings["classes"] == ("ball", "cage", "race")
+    assert [set(domain.labels) for domain in domains] == [{0, 2}, {0, 1, 2}, {1, 2}]
+    assert {domain.inputs.shape[1:] for domain in domains} == {(1, 32)}
 
 
 def test_two_domains_are_too_few_and_none_may_repeat(folder):

@@ -10,11 +10,15 @@ from coastlock_training.train import train
 
 def test_a_cluster_outvotes_its_misjudged_members(bumps):
     domain = bumps("a", slope=40)
-    neighbours = Neighbours([Stream.unlabelled(domain)], classes=3)
+    # A tiny stream beside it must not coarsen its neighbourhoods.
+    streams = [Stream.unlabelled(each) for each in (domain, bumps("b", cells=2))]
+    neighbours = Neighbours(streams, classes=3)
     inputs, truth = torch.tensor(domain.inputs)[None], torch.tensor(domain.labels).long()
     guesses = torch.where(torch.arange(150) % 10 == 0, (truth + 1) % 3, truth)
     for _ in range(15):
-        scores = neighbours(inputs, torch.eye(3)[guesses][None], 0.7)
+        scores = neighbours(
+            inputs.expand(2, -1, -1, -1), torch.eye(3)[guesses].expand(2, -1, -1), 0.7
+        )
     assert (guesses == truth).float().mean() == pytest.approx(0.9)
     assert (scores[0].argmax(1) == truth).float().mean() > 0.97
 

@@ -64,8 +64,8 @@ def test_a_damaged_checkpoint_is_named(domains, front_end, tmp_path):
 
 def test_the_default_recipe_takes_no_pseudo_label_before_it_has_learned(domains, front_end):
     shares = [row["pseudo_label_share"] for row in train(domains, front_end, short(10)).history]
-    assert shares[:6] == [0] * 6
-    assert 0 < shares[6] < shares[-1]
+    assert shares[:3] == [0] * 3
+    assert 0 < shares[3] < shares[-1]
 
 
 @pytest.mark.parametrize(("count", "labelled"), [(2, 2), (5, 1), (4, 2)])

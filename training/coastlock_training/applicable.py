@@ -19,6 +19,8 @@ _METHOD_OF = {
 
 def check_method_settings(given: Mapping[str, Any], *methods: str) -> None:
     """`given` holds the user's own settings, without the recipe's. The run's method comes first."""
+    if "alignment" in given and set(methods) == {"erm"}:
+        raise InputError("the setting `alignment` cannot apply: erm aligns nothing; remove it")
     for section, owner in _METHOD_OF.items():
         if given.get(section) and owner not in methods:
             raise InputError(

@@ -156,7 +156,7 @@ def read_domains(
     classes = classes or named_classes(labelled, radar) or ()
     for index, (name, path) in enumerate(zip(domain_names(paths), paths, strict=True)):
         is_labelled = index < len(labelled)
-        read = _read_labelled if is_labelled else _read_unlabelled
+        read = read_labelled if is_labelled else _read_unlabelled
         domain = prepare_domain(name, read(path, classes, radar), front_end)
         if is_labelled and np.all(domain.labels == UNKNOWN):
             raise InputError(f"{path} is given as labelled, but no usable cell of it has `labels`")
@@ -164,7 +164,7 @@ def read_domains(
     return domains
 
 
-def _read_labelled(path: Path, classes: Sequence[str], radar: RadarProfile) -> Iterator[Dwell]:
+def read_labelled(path: Path, classes: Sequence[str], radar: RadarProfile) -> Iterator[Dwell]:
     for name, dwell in named_dwells([path], radar=radar):
         try:
             yield renumbered(dwell, classes) if classes else dwell
@@ -176,7 +176,7 @@ def _read_unlabelled(path: Path, classes: Sequence[str], radar: RadarProfile) ->
     """Labels here only score the pseudo-labels, so bad ones must not stop the training."""
     for file in dwell_files([path]):
         try:
-            dwells = list(_read_labelled(file, classes, radar))
+            dwells = list(read_labelled(file, classes, radar))
         except InputError:
             dwells = list(dwells_in([file], labels=False, radar=radar))
         yield from dwells

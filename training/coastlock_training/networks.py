@@ -129,6 +129,8 @@ class Classifier(nn.Module):
         super().__init__()
         self.architecture, self.shape, self.classes = architecture, shape, classes
         dense, bins = architecture.dense, shape[1]
+        if architecture.shared and architecture.width > 1:
+            raise InputError("`network.width` cannot apply where `network.shared` lists the layers")
         layers = architecture.shared or [
             layer.model_copy(update={"channels": architecture.width * layer.channels})
             for layer in (_DENSE_SHARED if dense else _shared_layers(bins))

@@ -150,11 +150,8 @@ def benchmark(
     from coastlock_training.benchmark.plan import Benchmark
     from coastlock_training.config import read_settings
 
-    settings = [
-        read_settings(config) if config else {},
-        {"schedule": {"steps": steps}} if steps else {},
-    ]
-    data = read_data(domains or [], out, cells, RadarProfile.chosen(radar), backbone, fine_tune)
-    planned = Benchmark(data, out, seeds, settings)
+    given, profile = read_settings(config) if config else {}, RadarProfile.chosen(radar)
+    data = read_data(domains or [], out, cells, profile, given, backbone, fine_tune)
+    planned = Benchmark(data, out, seeds, [given, {"schedule": {"steps": steps}} if steps else {}])
     for line in run_benchmark(planned, study or ["comparison"], row or [], jobs, models):
         typer.echo(line)

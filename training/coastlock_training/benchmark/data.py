@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,14 +13,20 @@ import numpy as np
 from coastlock.clutter.features import FeaturesFrontEnd
 from coastlock.clutter.front_ends import FrontEnd
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
-from coastlock.dwell.read import dwell_files, dwells_in
-from coastlock.dwell.types import UNKNOWN, Dwell
+from coastlock.dwell.read import dwell_files
+from coastlock.dwell.types import UNKNOWN, Dwell, Labels
 from coastlock.errors import InputError
 from coastlock.simulation.domains import paper_domain
 from coastlock_training.benchmark.images import frozen_features, images_by_class, read_pixels
 from coastlock_training.config import Augmentation, Config
 from coastlock_training.domains import Domain
-from coastlock_training.files import domain_names, fit_front_end, prepare_domain
+from coastlock_training.files import (
+    domain_names,
+    fit_front_end,
+    named_classes,
+    prepare_domain,
+    read_labelled,
+)
 
 FEWEST_DOMAINS = 3  # a labelled one, an unlabelled one and the target
 PULSES = (128, 256, 512, 1024)
@@ -53,12 +60,22 @@ class Dwells:
         return cls([str(pulses) for pulses in PULSES], dwells)
 
     @classmethod
-    def read(cls, paths: Sequence[Path], radar: RadarProfile = NO_PROFILE) -> Self:
-        dwells = [list(dwells_in([path], radar=radar)) for path in paths]
+    def read(
+        cls,
+        paths: Sequence[Path],
+        radar: RadarProfile = NO_PROFILE,
+        classes: Sequence[str] | None = None,
+    ) -> Self:
+        """Imported tables are numbered alike, through `classes` or else their own names."""
+        classes = classes or named_classes(paths, radar)
+        dwells = [list(read_labelled(path, classes or (), radar)) for path in paths]
         for path, domain in zip(paths, dwells, strict=True):
-            if not _labelled_cells(domain):
+            if not len(_labels(domain)):
                 raise InputError(f"{path} has no `labels`, and each domain is scored in turn")
-        return cls(domain_names(paths), dwells)
+        if not classes and dwells[0][0].axis is None:  # the labelled domain may lack the last one
+            labels = np.concatenate([_labels(domain) for domain in dwells])
+            classes = [f"class{label}" for label in range(int(labels.max()) + 1)]
+        return cls(domain_names(paths), dwells, {"classes": classes})
 
     @property
     def has_axis(self) -> bool:
@@ -76,7 +93,7 @@ class Dwells:
 
     def labelled_cells(self, domain: int) -> int:
         """With those that have no usable clutter."""
-        return _labelled_cells(self.dwells[domain])
+        return len(_labels(self.dwells[domain]))
 
     def prepared(self, config: Config, labelled: int) -> tuple[FrontEnd, list[Domain]]:
         """A front end fitted to the labelled domain alone, and each domain's usable cells."""
@@ -85,7 +102,8 @@ class Dwells:
             config.model_dump_json(include={"front_end", "features"}, exclude_unset=True),
         )
         if asked not in self._front_ends:
-            self._front_ends[asked] = fit_front_end(self.dwells[labelled], config)
+            every = chain(*self.dwells)  # for their widths
+            self._front_ends[asked] = fit_front_end(self.dwells[labelled], config, every)
         front_end = self._front_ends[asked]
         if front_end not in self._prepared:
             self._prepared[front_end] = [
@@ -95,8 +113,9 @@ class Dwells:
         return front_end, self._prepared[front_end]
 
 
-def _labelled_cells(dwells: Sequence[Dwell]) -> int:
-    return sum(int((d.labels != UNKNOWN).sum()) for d in dwells if d.labels is not None)
+def _labels(dwells: Sequence[Dwell]) -> Labels:
+    known = [d.labels[d.labels != UNKNOWN] for d in dwells if d.labels is not None]
+    return np.concatenate([np.empty(0, np.uint8), *known])
 
 
 @dataclass
@@ -130,7 +149,11 @@ class Scenes:
             "augmentation": Augmentation().model_dump(),  # it is made for spectra
         }
         if fine_tune:
-            settings |= {"device": "auto", "schedule": {"learning_rate": _FINE_TUNING_RATE}}
+            settings |= {
+                "device": "auto",
+                "schedule": {"learning_rate": _FINE_TUNING_RATE},
+                "pseudo_labels": {"neighbours": 0},  # like pixels do not make like scenes
+            }
         return cls(domains, settings, digest.hexdigest())
 
     @property

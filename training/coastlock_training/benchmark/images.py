@@ -55,7 +55,7 @@ def read_pixels(files: Sequence[Path]) -> Pixels:
 def download_backbone() -> Path:
     if not find_spec("huggingface_hub"):
         raise CoastlockError(
-            "images need the [aerial] extra (in a clone: pip install '.[aerial]'), or --backbone"
+            "images need --backbone, or the [aerial] extra; in a clone: pip install '.[aerial]'"
         )
     from huggingface_hub import hf_hub_download
 

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 import coastlock
 import coastlock_training
 from coastlock.dwell.types import CLUTTER_CLASSES, UNKNOWN, Labels
+from coastlock.errors import InputError
 from coastlock.results.scores import Scores, score
 from coastlock_training.benchmark.data import Data, Dwells
 from coastlock_training.benchmark.studies import Protocol, Scenario
@@ -67,7 +68,8 @@ class Run:
             data.fingerprint,
             code_fingerprint(),
             self.config.model_dump_json(),
-            "neighbours" in self.config.front_end.model_fields_set,  # else the data decide
+            # What is left unset of these, the data decide.
+            self.config.model_dump_json(include={"front_end"}, exclude_unset=True),
             self.protocol,
             self.scenario,
         )
@@ -115,8 +117,7 @@ class Run:
         if self.protocol in ("generalise", "skewed"):
             return [source, *(domain.without_labels() for domain in rest)], target
 
-        order = np.random.default_rng(self.config.seed).permutation(len(target.inputs))
-        seen, scored = (target.take(half) for half in np.array_split(order, 2))
+        seen, scored = _halves(target, self.config.seed)
         if self.protocol == "few-labels":
             return [source, _few_labelled(seen)], scored
         if self.protocol == "missing-class":
@@ -134,6 +135,20 @@ def _scored(trained: Trained, domain: Domain) -> tuple[Scores, list[float]]:
 def _labels(domain: Domain) -> Labels:
     assert domain.labels is not None
     return domain.labels
+
+
+def _halves(domain: Domain, seed: int) -> tuple[Domain, Domain]:
+    """Dwells go whole, since a cell's input holds its neighbours."""
+    members: dict[int, list[int]] = {}
+    for row, dwell in enumerate(domain.groups(np.arange(len(domain.inputs))).tolist()):
+        members.setdefault(dwell, []).append(row)
+    if len(dwells := list(members.values())) < 2:
+        raise InputError(
+            f"domain {domain.name} has one dwell; adaptation needs one to see and another to score"
+        )
+    halves = np.array_split(np.random.default_rng(seed).permutation(len(dwells)), 2)
+    seen, scored = (domain.take(np.concatenate([dwells[at] for at in half])) for half in halves)
+    return seen, scored
 
 
 def _skewed(domain: Domain, parity: int) -> Domain:

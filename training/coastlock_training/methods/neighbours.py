@@ -29,11 +29,15 @@ class Neighbours(nn.Module):
 
     def __init__(self, streams: Sequence[Stream], classes: int) -> None:
         super().__init__()
-        count = min(_ANCHORS, *(len(stream.rows) for stream in streams))
-        rng = np.random.default_rng(0)
-        inputs = torch.stack(
-            [stream.inputs(rng.choice(stream.rows, count, replace=False)) for stream in streams]
-        ).flatten(2)
+        # A neighbourhood must be smaller than a class. A small stream repeats its rows, which
+        # narrows its own neighbourhoods and no other's.
+        count = min(_ANCHORS, max(len(stream.rows) for stream in streams))
+        self.nearest = max(1, min(_NEAREST, count // (4 * classes)))
+        rng, samples = np.random.default_rng(0), []
+        for stream in streams:
+            rows = rng.choice(stream.rows, min(count, len(stream.rows)), replace=False)
+            samples.append(stream.inputs(np.resize(rows, count)).flatten(1))
+        inputs = torch.stack(samples)
         self.register_buffer("centres", inputs.mean(1, keepdim=True))
         components = min(_COMPONENTS, *inputs.shape[1:])
         self.register_buffer("axes", torch.pca_lowrank(inputs, components)[2])
@@ -43,9 +47,9 @@ class Neighbours(nn.Module):
     def forward(self, inputs: Tensor, scores: Tensor, part: float) -> Tensor:
         """[stream, sample, class] scores, with this part of each taken from its nearest anchors."""
         likeness = self._placed(inputs) @ self.anchors.mT
-        nearest = likeness.topk(min(_NEAREST, likeness.shape[-1]), sorted=False).indices
+        nearest = likeness.topk(self.nearest, sorted=False).indices
         links = torch.zeros_like(likeness).scatter_(-1, nearest, 1)
-        scores = scores.lerp(links @ self.memory / nearest.shape[-1], part)
+        scores = scores.lerp(links @ self.memory / self.nearest, part)
         heard = links.sum(1)[..., None]
         self.memory.lerp_(links.mT @ scores / heard.clamp(min=1), 1 - (1 - _RATE) ** heard)
         return scores
