@@ -29,7 +29,7 @@ def test_memory_is_bounded_and_spares_a_quiet_sectors_map_and_a_held_one():
     tracemalloc.start()
     for _ in range(3 * RECENT_DWELLS):
         recent.add(kept(4 * MIB))
-    assert tracemalloc.get_traced_memory()[0] < 42 * MIB
+    assert tracemalloc.get_traced_memory()[0] < 26 * MIB
     tracemalloc.stop()
     listed = recent.latest().dwells
     assert len(listed) == RECENT_DWELLS
@@ -51,6 +51,9 @@ def test_a_kept_spectrum_has_its_line_in_place(shipped_model, coast_dwell, monke
     peak_hz = coast_dwell.axis.doppler_hz[values[20, 3].argmax()]
     half_bin_hz = np.diff(cell["bins"]).max() / 2
     assert cell["bins"][cell["values"].argmax()] == pytest.approx(peak_hz, abs=half_bin_hz)
+    if room_bytes == MIB:
+        own = values[20, 3][np.isin(coast_dwell.axis.doppler_hz.round(5), cell["bins"])]
+        np.testing.assert_allclose(cell["values"], 10 * np.log10(own / own.max()), atol=0.1)
     assert cell["shift_hz"] == pytest.approx(peak_hz, abs=0.05)
     assert np.isnan(cell_view(dwell, (0, 0))["values"]).all()
     np.testing.assert_array_equal(cell_view(dwell, ...)["values"][20, 3], cell["values"])

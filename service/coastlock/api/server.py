@@ -37,7 +37,7 @@ from coastlock.scans.service import ScanService
 from coastlock.settings import MIB, Settings
 from coastlock.system.compiled import compile_kernels
 from coastlock.system.logs import configure_logs
-from coastlock.system.process import descriptor_limit, tune_process
+from coastlock.system.process import descriptor_limit
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +106,6 @@ def work(settings: Settings) -> None:
 @contextmanager
 def _process(settings: Settings) -> Iterator[ExitStack]:
     configure_logs(settings.log_level)
-    tune_process()
     signal.signal(signal.SIGTERM, _unwind)
     with ExitStack() as parts:
         yield parts

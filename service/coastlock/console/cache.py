@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from coastlock.atlas.entry import Entry
 from coastlock.console.summary import DwellSummary
-from coastlock.dwell.types import Positions, RadarGeometry
+from coastlock.dwell.types import Floats, Positions, RadarGeometry
 from coastlock.pipeline import Result
 from coastlock.settings import MIB
 
 _KEPT_BRAGG = 3.0  # on each side of the land line
-_SPECTRA_BYTES = 16 * MIB
+_SPECTRA_BYTES = 16 * MIB  # before they are halved
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -90,7 +90,18 @@ def _spectra(result: Result) -> Arrays:
         starts = np.arange(0, len(bins), group)
         values = np.fmax.reduceat(values, starts, axis=-1)
         bins = np.add.reduceat(bins, starts) / np.diff(starts, append=len(bins))
-    return {"spectra": values.copy(), "bins": bins.copy(), **lines}
+    spectra = _halved(values) if axis else values.copy()
+    return {"spectra": spectra, "bins": bins.copy(), **lines}
+
+
+def _halved(power: Floats) -> NDArray[np.uint16]:
+    """The upper half of each float, which is within 0.04 dB of it."""
+    return (power.view(np.uint32) >> 16).astype(np.uint16)
+
+
+def whole_power(halves: NDArray[np.uint16]) -> Floats:
+    """From the `spectra` of a dwell that has a Doppler axis."""
+    return (halves.astype(np.uint32) << 16).view(np.float32)
 
 
 class DwellCache:

@@ -32,8 +32,8 @@ class RecentDwells:
 
     def __init__(self) -> None:
         self._notes: deque[DwellSummary] = deque(maxlen=RECENT_DWELLS)
-        self._live = DwellCache(40 * MIB, 2 * RECENT_DWELLS)
-        self._held = DwellCache(24 * MIB, 16)
+        self._live = DwellCache(24 * MIB, 2 * RECENT_DWELLS)
+        self._held = DwellCache(16 * MIB, 16)
         self._lock = Lock()
 
     def __call__(self, result: Result) -> None:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from coastlock.atlas.entry import NO_SITE, Entry
 from coastlock.console.backdrop import Backdrop, Backdrops, Point, east_north, plane_near
-from coastlock.console.cache import KeptDwell
+from coastlock.console.cache import KeptDwell, whole_power
 from coastlock.console.coverage import HeightCurve, height_curve, spread
 from coastlock.console.summary import DwellSummary
 from coastlock.dwell.types import Doubles, Positions
@@ -97,7 +97,7 @@ def cell_view(kept: KeptDwell, at: tuple[int, int] | EllipsisType) -> dict[str, 
         by_cell["lat"], by_cell["lon"] = arrays["corrected"]
     view = {name: values[at] for name, values in by_cell.items()}
     if "bragg_hz" in arrays:
-        power = view["values"]
+        power = whole_power(view["values"])
         with np.errstate(all="ignore"):  # a blank cell becomes NaN, which is sent as null
             level_db = 10 * np.log10(power / np.fmax.reduce(power, axis=-1, keepdims=True))
         view["values"] = np.maximum(level_db, -_SHOWN_DB).round(1)

@@ -133,6 +133,7 @@ class Engine:
         """Spare the first fix its loading, but only once the process has had time to be ready."""
         if not self._closing.wait(_WARM_UP_DELAY_S):
             warm_up()
+            release_free_memory()
 
     def _follow_store(self) -> None:
         seen = self.models.active

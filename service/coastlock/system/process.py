@@ -48,7 +48,7 @@ def _cgroups(proc: Path) -> Iterator[Path]:
 def tune_process() -> None:
     # Dwells run side by side, so a BLAS pool under each would only spin and contend.
     threadpool_limits(1)
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for scipy's own copy, which loads later
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the copies of it that load later
     if _GLIBC is not None:
         # Left alone, malloc hands each dwell's buffers back to the kernel, and the next dwell
         # pays a page fault for every 4 KiB of them. One arena lets all threads reuse them.
