@@ -52,6 +52,7 @@ def main(folder: Path) -> None:
         report("JSON nested a million deep", b"[" * 10**6)
         report("JSON of 20 million empty lists", b'{"power":[' + b"[]," * 20_000_000)
 
+        report("65,536 cells as npz", forms.npz(dwell_variables(512, 128)))
         large = dwell_variables(1024, 128)
         for container in LARGE_CONTAINERS:
             report(f"131,072 cells as {container}", forms.CONTAINERS[container](large))
@@ -60,8 +61,9 @@ def main(folder: Path) -> None:
         level = large | {"power": np.ones_like(large["power"])}
         packed = forms.hdf5(level, chunks=(1, 128, 512), **hdf5plugin.Zstd())
         report("The same in zstd", packed, BURST_CLIENTS)
-        for dwells in (256, 8192):
-            series = {"power": level["power"].reshape(dwells, 4, -1, 512)[:, :, :64]}
+        # Each unpacks to 128 MiB, which fits, so that only the number of dwells can refuse it.
+        for dwells in (8192, 256):
+            series = {"power": level["power"][:512].reshape(dwells, 4, -1, 512)}
             series["time"] = ["2025-03-14"] * dwells
             packed = forms.npz(large | series, compressed=True)
             report(f"A scan of one file with {dwells:,} dwells", packed, path="/v1/scans")

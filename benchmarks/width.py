@@ -29,6 +29,7 @@ SIZES = [
     (400, 100, 128),
     (400, 100, 512),
 ]
+FOLDER_DWELLS = 10
 
 
 def as_iq(dwell):
@@ -51,8 +52,9 @@ def interfaces(server, client, dwell, folder):
         environment = clean_environment(data_dir=folder / "data")
         return lambda: subprocess.run(line, env=environment, capture_output=True, check=True)
 
-    def scan():
-        assert client.wait(client.submit(file))["status"] == "done"
+    (many := folder / "many").mkdir()
+    for number in range(FOLDER_DWELLS):
+        (many / f"{number}.npz").hardlink_to(path)
 
     train = command(
         "train", config, "--labelled", path, "--unlabelled", path, "--out", folder / "m"
@@ -62,8 +64,10 @@ def interfaces(server, client, dwell, folder):
         "classify": (calls.posting(server.port, "/v1/classify", file), 7),
         "classify, I/Q": (calls.posting(server.port, "/v1/classify", as_iq(dwell)), 5),
         "register": (calls.posting(server.port, "/v1/register", file), 5),
-        "scan": (scan, 3),
+        "scan": (calls.scanning(server.port, file), 5),
+        "scan, Python client": (lambda: client.wait(client.submit(file)), 3),
         "`classify` command": (command("classify", path), 1),
+        f"`register` command, {FOLDER_DWELLS} dwells": (command("register", many), 1),
         "`train`, 200 steps": (train, int(labels.size > 1)),  # one cell has one class
     }
 

@@ -10,11 +10,13 @@ import numpy as np
 import pytest
 
 from coastlock.api.routes.scans import RecentScans, ScanResult
+from coastlock.dwell.read import read_dwell
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.runtime.admission import Claim, MemoryLimit
 from coastlock.scans.uploads import read_uploads
 from coastlock.settings import Settings
 from coastlock.simulation.scenes import simulate_scene
+from tests import forms
 from tests.scans.rig import RedisServer, WorkerProcess, dwell_file, ended, post_until_accepted
 from tests.servers import Server, clean_environment, wait_until
 from tests.tiny_models import write_tiny_model
@@ -29,12 +31,14 @@ def http(tmp_path_factory):
         yield server.http
 
 
-def test_one_file_gets_the_direct_answer(http):
-    accepted = http.post("/v1/scans", content=DWELL)
+@pytest.mark.parametrize("container", ["npz", "MATLAB v7", "NetCDF 3"])
+def test_one_file_gets_the_direct_answer(http, container):
+    file = forms.CONTAINERS[container](dwell_variables(read_dwell(DWELL)))
+    accepted = http.post("/v1/scans", content=file)
     assert accepted.status_code == 202
     scan = http.get(accepted.headers["location"], params={"wait": 1e6}).json()
     assert (scan["id"], scan["status"]) == (accepted.json()["id"], "done")
-    assert scan["results"] == [http.post("/v1/classify", content=DWELL).json()]
+    assert scan["results"] == [http.post("/v1/classify", content=file).json()]
     ScanResult.model_validate(scan)
 
 

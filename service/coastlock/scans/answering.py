@@ -11,8 +11,10 @@ from pydantic import ValidationError
 
 from coastlock.atlas.combine import sector
 from coastlock.atlas.entry import Entry
+from coastlock.dwell.limits import Reserve
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.read import read_dwell
+from coastlock.dwell.types import Dwell
 from coastlock.earth.land_mask import WORLD, LandMask
 from coastlock.errors import CoastlockError, ModelError
 from coastlock.models.manifest import GRAPH_FILE, Manifest
@@ -48,7 +50,7 @@ class Answerer:
         answer = self.under(job.terms)
         return lambda content, claim: self.outcome(answer(memoryview(content), claim), job)
 
-    def under(self, terms: Terms) -> Callable[[memoryview, Claim], Rendered[bytes]]:
+    def under(self, terms: Terms) -> Callable[[memoryview | Dwell, Claim], Rendered[bytes]]:
         """What answers a file. It needs no job, so it can run before the scan is stored."""
         model, mask = self._model(terms), self._land_mask(terms.land_mask)
         return partial(self._answer, model, mask, terms.radar)
@@ -82,10 +84,15 @@ class Answerer:
         return LandMask.world() if name == WORLD else self._carried_mask(name)
 
     def _answer(
-        self, model: Model, mask: LandMask, radar: str, content: memoryview, claim: Claim
+        self, model: Model, mask: LandMask, radar: str, source: memoryview | Dwell, claim: Claim
     ) -> Rendered[bytes]:
+        def read(reserve: Reserve) -> Dwell:
+            if isinstance(source, Dwell):
+                return source
+            return read_dwell(source, reserve, radar=_carried_radar(radar))
+
         task = DwellTask(
-            partial(read_dwell, content, radar=_carried_radar(radar)),
+            read,
             result_json,
             lambda: model,
             lambda dwell: mask if dwell.geometry or dwell.missing_geometry else None,

@@ -12,7 +12,7 @@ from time import monotonic
 from coastlock.runtime.admission import Claim, MemoryLimit
 from coastlock.runtime.engine import Rendered
 from coastlock.scans.answering import Answerer
-from coastlock.scans.records import Job, Outcome, Terms
+from coastlock.scans.records import Job, Outcome, Terms, Upload
 from coastlock.scans.worker import Begun
 
 _KEPT_S = 2  # by then the scan was refused or repeated, or another process has taken it
@@ -29,12 +29,11 @@ class HeadStart:
         self._begun: dict[str, Future[Rendered[bytes]]] = {}  # by scan; at most one
         self._stale_at = 0.0
 
-    def begin(self, scan_id: str, terms: Terms, content: memoryview) -> None:
-        """The content is only read, since it is being stored meanwhile."""
+    def begin(self, scan_id: str, terms: Terms, upload: Upload) -> None:
         if not self._begun and self._is_worker_idle():
             self._stale_at = monotonic() + _KEPT_S
             with suppress(RuntimeError):  # there is no thread to be had
-                self._begun[scan_id] = self._thread.submit(self._run, terms, content.toreadonly())
+                self._begun[scan_id] = self._thread.submit(self._run, terms, upload)
 
     def take(self, job: Job) -> Begun | None:
         """If the work fails, the worker does it again, and so meets the failure in its place."""
@@ -53,7 +52,9 @@ class HeadStart:
             if work.done() and monotonic() > self._stale_at:
                 self._begun.pop(scan_id, None)
 
-    def _run(self, terms: Terms, content: memoryview) -> Rendered[bytes]:
+    def _run(self, terms: Terms, upload: Upload) -> Rendered[bytes]:
         with Claim(self._memory, queued=True) as claim:
-            claim.reserve(len(content))
-            return self._answerer.under(terms)(content, claim)
+            claim.reserve(len(upload.content) + (upload.dwell.values.nbytes if upload.dwell else 0))
+            # Reading must not move the file's bytes, which are being stored meanwhile.
+            source = upload.dwell or memoryview(upload.content).toreadonly()
+            return self._answerer.under(terms)(source, claim)

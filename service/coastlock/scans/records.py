@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import orjson
 
+from coastlock.dwell.types import Dwell
 from coastlock.results.schema import ScanStatus
 
 
@@ -15,6 +16,7 @@ class Upload:
     name: str | None
     content: bytes | memoryview
     result_room_bytes: int  # beyond the content's own, which the result also inherits
+    dwell: Dwell | None = None  # of a scan's only file, if counting its cells has read it
 
 
 @dataclass(frozen=True)

@@ -160,7 +160,7 @@ class ScanService:
 
         is_only_worker = self.load is not None and self.load.workers <= 1
         if self._head_start and is_only_worker and len(uploads) == 1:
-            self._head_start.begin(scan_id, terms, memoryview(uploads[0].content))
+            self._head_start.begin(scan_id, terms, uploads[0])
         return await self.call(store)
 
     async def scan(self, scan_id: str) -> Scan:

@@ -10,6 +10,7 @@ from coastlock.dwell import remarks
 from coastlock.dwell.limits import MAX_UNPACKED_BYTES, check_limit
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.read import DwellFile, declared_cells
+from coastlock.dwell.types import Dwell
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.errors import InputError, TooLargeError
 from coastlock.registration.modes import MOST_MODES
@@ -45,7 +46,7 @@ def read_uploads(
     most_cells = settings.max_body_mib * MIB // _USUAL_CELL_BYTES  # the answer is one body too
     for name, file in files:
         claim.reuse(held_bytes)  # one file's working memory is free before the next is read
-        for content, own_cells in _dwells(file, claim, radar):
+        for content, own_cells, dwell in _dwells(file, claim, radar):
             if (cells := cells + own_cells) > most_cells:
                 raise TooLargeError(
                     f"the scan has {cells} cells or more; the limit is {most_cells}"
@@ -58,34 +59,38 @@ def read_uploads(
             check_limit(
                 "the scan, unpacked,", held_bytes - len(body), MAX_UNPACKED_BYTES + MIB, "bytes"
             )
-            uploads.append(Upload(name, content, _FIXED_BYTES + _CELL_BYTES * own_cells))
+            room_bytes = _FIXED_BYTES + _CELL_BYTES * own_cells
+            uploads.append(Upload(name, content, room_bytes, dwell if len(files) == 1 else None))
+            del dwell
     return uploads
 
 
 def _dwells(
     file: memoryview, claim: Claim, radar: RadarProfile
-) -> Iterator[tuple[bytes | memoryview, int]]:
-    """What to queue for each of a file's dwells, and its number of cells.
+) -> Iterator[tuple[bytes | memoryview, int, Dwell | None]]:
+    """What to queue for each of a file's dwells, its number of cells, and any lone dwell read.
 
     Several dwells become a file each, so that a worker reads no more than the one it answers.
     """
+    only = None
     try:
         if (cells := declared_cells(file, radar)) is None:
             dwells = DwellFile.read(file.toreadonly(), claim.reserve, radar=radar)
-            cells = math.prod(dwells.only().grid) if len(dwells) == 1 else None
+            only = dwells.only() if len(dwells) == 1 else None
+            cells = math.prod(only.grid) if only else None
     except InputError:
         cells = 0
     if cells is not None:
-        yield file, cells
+        yield file, cells, only
         return
     for index in range(len(dwells)):
         try:
             dwell = dwells.dwell(index)
         except InputError as error:
-            yield npz_bytes(remarks.of_refusal(error)), 0
+            yield npz_bytes(remarks.of_refusal(error)), 0, None
         else:
             claim.reserve(dwell.values.nbytes)
-            yield npz_bytes(dwell_variables(dwell) | remarks.of(dwell)), math.prod(dwell.grid)
+            yield npz_bytes(dwell_variables(dwell) | remarks.of(dwell)), math.prod(dwell.grid), None
 
 
 class _Parts:
