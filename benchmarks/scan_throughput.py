@@ -32,16 +32,18 @@ ROUNDS = 2
 
 
 def spent(redis, server, workers):
-    """Running totals. Redis's time includes the processes that compact its log."""
+    """Running totals. Redis has one thread, and forks to compact its log."""
 
     def cpu_ms(*parts):
-        return 1e3 * sum(sum(psutil.Process(each.process.pid).cpu_times()[:4]) for each in parts)
+        return 1e3 * sum(sum(psutil.Process(each.process.pid).cpu_times()[:2]) for each in parts)
 
     info = redis.client.info()
     return {
         "Worker ms": cpu_ms(*workers),
         "Service ms": cpu_ms(server),
         "Redis ms": cpu_ms(redis),
+        "Its compacting, ms": 1e3
+        * (info["used_cpu_sys_children"] + info["used_cpu_user_children"]),
         "Redis's traffic, MB": (info["total_net_input_bytes"] + info["total_net_output_bytes"])
         / 1e6,
         "Its disk writes, MB": psutil.Process(redis.process.pid).io_counters().write_bytes / 1e6,

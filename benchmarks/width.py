@@ -52,6 +52,8 @@ def interfaces(server, client, dwell, folder):
         environment = clean_environment(data_dir=folder / "data")
         return lambda: subprocess.run(line, env=environment, capture_output=True, check=True)
 
+    setting = {k: getattr(dwell.geometry, k) for k in ("site_lat", "site_lon", "boresight_deg")}
+    setting["carrier_hz"] = dwell.axis.carrier_hz
     (many := folder / "many").mkdir()
     for number in range(FOLDER_DWELLS):
         (many / f"{number}.npz").hardlink_to(path)
@@ -66,6 +68,7 @@ def interfaces(server, client, dwell, folder):
         "register": (calls.posting(server.port, "/v1/register", file), 5),
         "scan": (calls.scanning(server.port, file), 5),
         "scan, Python client": (lambda: client.wait(client.submit(file)), 3),
+        "table": (lambda: server.http.get("/v1/table", params=setting).raise_for_status(), 3),
         "`classify` command": (command("classify", path), 1),
         f"`register` command, {FOLDER_DWELLS} dwells": (command("register", many), 1),
         "`train`, 200 steps": (train, int(labels.size > 1)),  # one cell has one class

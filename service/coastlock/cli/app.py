@@ -1,5 +1,8 @@
 """The root command, and the options that its commands share. None defers to `Settings`."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,6 +21,20 @@ app = typer.Typer(
 @app.callback()
 def _root() -> None:
     pass
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Around the imports of the pipeline, some of which size themselves as they load."""
+    from coastlock.system.process import tune_process
+
+    tune_process()
+    gc.disable()  # it would search the growing heap again and again, and find next to nothing
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 DataDir = Annotated[

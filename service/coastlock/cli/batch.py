@@ -26,7 +26,7 @@ from coastlock.pipeline import Result, process
 from coastlock.results.formats import answer_of, json_bytes, warnings_of
 from coastlock.results.summary import Row, summary_row
 from coastlock.runtime.admission import is_large
-from coastlock.system.process import cpu_quota, tune_process
+from coastlock.system.process import cpu_quota
 
 _MOST_THREADS = 4  # more would only wait for the interpreter
 _OFFSETS = {
@@ -49,7 +49,6 @@ def run_batch(
     as_json: bool,
 ) -> None:
     """Register too, given a land mask. A bad file costs one line, and at the end exit status 1."""
-    tune_process()
     radar = RadarProfile.chosen(radar_file)
     files, model = dwell_files(paths), load_model(model_folder, device)
     formats = formats or (["json"] if out else [])

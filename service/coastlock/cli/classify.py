@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from coastlock.cli.app import Device, MaskFile, RadarFile, app
+from coastlock.cli.app import Device, MaskFile, RadarFile, app, loading
 
 
 class MapFormat(StrEnum):
@@ -56,7 +56,8 @@ def classify(
     radar: RadarFile = None,
 ) -> None:
     """Label each cell of each dwell as sea, land, boundary or unknown."""
-    from coastlock.cli.batch import run_batch
+    with loading():
+        from coastlock.cli.batch import run_batch
 
     run_batch(files, model, device, None, out, formats or [], radar, as_json=as_json)
 
@@ -73,9 +74,10 @@ def register(
     land_mask: MaskFile = None,
 ) -> None:
     """Classify each dwell, and match its map to the coastline."""
-    from coastlock.cli.batch import run_batch
-    from coastlock.earth.land_mask import LandMask
-    from coastlock.settings import Settings
+    with loading():
+        from coastlock.cli.batch import run_batch
+        from coastlock.earth.land_mask import LandMask
+        from coastlock.settings import Settings
 
     mask_file = Settings.load(land_mask=land_mask).land_mask
     mask = LandMask.chosen(mask_file)

@@ -1,9 +1,6 @@
 """`coastlock serve` and `coastlock worker`."""
 
-import gc
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -18,22 +15,10 @@ from coastlock.cli.app import (
     Store,
     Workers,
     app,
+    loading,
 )
 
 _STACK_BYTES = 2 << 20  # of each of some dozens of threads; the usual 8 MiB fill a capped process
-
-
-@contextmanager
-def _loading() -> Iterator[None]:
-    """Around the imports of a long-running process, some of which size themselves as they load."""
-    from coastlock.system.process import tune_process
-
-    tune_process()
-    threading.stack_size(_STACK_BYTES)
-    gc.disable()  # it would search the growing heap again and again, and find next to nothing
-    yield
-    gc.freeze()
-    gc.enable()
 
 
 @app.command()
@@ -63,7 +48,8 @@ def serve(
     """
     chosen = dict(locals())
 
-    with _loading():
+    threading.stack_size(_STACK_BYTES)
+    with loading():
         from coastlock.api import server
         from coastlock.settings import Settings
 
@@ -93,7 +79,8 @@ def worker(
     """
     chosen = dict(locals())
 
-    with _loading():
+    threading.stack_size(_STACK_BYTES)
+    with loading():
         from coastlock.api.server import work
         from coastlock.settings import Settings
 

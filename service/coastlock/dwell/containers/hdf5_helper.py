@@ -13,7 +13,7 @@ import signal
 import sys
 from collections.abc import Collection
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import h5py
 import numpy as np
@@ -56,7 +56,7 @@ class _RemoteFile(io.RawIOBase):
         if size <= 0 or self._position < 0:
             return 0
         _say("fetch", self._position, size)
-        memoryview(buffer)[:size] = sys.stdin.buffer.read(size)
+        cast(io.BufferedReader, sys.stdin.buffer).readinto(memoryview(buffer)[:size])
         self._position += size
         return size
 
