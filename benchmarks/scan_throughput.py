@@ -42,10 +42,8 @@ def spent(redis, server, workers):
         "Worker ms": cpu_ms(*workers),
         "Service ms": cpu_ms(server),
         "Redis ms": cpu_ms(redis),
-        "Its compacting, ms": 1e3
-        * (info["used_cpu_sys_children"] + info["used_cpu_user_children"]),
-        "Redis's traffic, MB": (info["total_net_input_bytes"] + info["total_net_output_bytes"])
-        / 1e6,
+        "Its compacting, ms": 1e3 * sum(info[f"used_cpu_{of}_children"] for of in ("sys", "user")),
+        "Its traffic, MB": sum(info[f"total_net_{way}put_bytes"] for way in ("in", "out")) / 1e6,
         "Its disk writes, MB": psutil.Process(redis.process.pid).io_counters().write_bytes / 1e6,
         "Kept in it, MB": int(redis.client.get(f"{PREFIX}held") or 0) / 1e6,
     }

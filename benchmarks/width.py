@@ -1,15 +1,18 @@
-"""Every interface that users call, on dwells from one cell to 40,000 and 128 to 2,048 bins.
+"""Every interface that users call, on dwells from one cell to 40,000 and 128 to 2,048 bins (Linux).
 
 python -m benchmarks.width
 """
 
+import resource
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import psutil
 
 from benchmarks import calls
 from benchmarks.reference import scene_dwell
@@ -75,17 +78,39 @@ def interfaces(server, client, dwell, folder):
     }
 
 
+def costs_ms(call, server):
+    """By the clock, and in the processor time of client, commands, service and Redis together."""
+    service = psutil.Process(server.process.pid)
+
+    def used_s():
+        threads = (
+            thread
+            for each in (service, *service.children())
+            for thread in Path(f"/proc/{each.pid}/task").glob("*/schedstat")
+        )
+        serving_s = sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        return serving_s + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    before_s, own_s = used_s(), time.process_time()
+    clock_s, own_s = seconds(call), time.process_time() - own_s
+    return 1e3 * clock_s, 1e3 * (own_s + used_s() - before_s)
+
+
 def main(folder):
+    rows = {}
     with Server(folder) as server, Client(server.url, api_key="") as client:
-        for row, size in enumerate(SIZES):
-            (scratch := folder / str(row)).mkdir()
+        for number, size in enumerate(SIZES):
+            (scratch := folder / str(number)).mkdir()
             ways = interfaces(server, client, scene_dwell(*size), scratch)
-            if not row:
-                print("| Cells × bins |", " | ".join(ways), "|\n|---|" + "---:|" * len(ways))
-            times = [[seconds(call) for _ in range(count)] for call, count in ways.values()]
-            cells = (f"{1e3 * np.median(taken):,.1f}" if taken else "" for taken in times)
-            print(f"| {size[0] * size[1]:,} × {size[2]} |", " | ".join(cells), "|", flush=True)
-    print("\nMedian ms.")
+            rows[f"{size[0] * size[1]:,} × {size[2]}"] = [
+                [costs_ms(call, server) for _ in range(count)] for call, count in ways.values()
+            ]
+    for kind, title in enumerate(("Median ms by the clock", "Median ms of processor time")):
+        print(f"\n{title}:\n\n| Cells × bins |", " | ".join(ways), "|")
+        print("|---|" + "---:|" * len(ways))
+        for size, row in rows.items():
+            cells = (f"{np.median(costs, axis=0)[kind]:,.0f}" if costs else "" for costs in row)
+            print(f"| {size} |", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":
