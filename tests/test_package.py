@@ -21,6 +21,11 @@ def installed(tmp_path_factory):
     subprocess.run(build, check=True, capture_output=True)
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(site := folder / "site")
+    for compiled in (ROOT / "service").rglob("*.nb[ic]"):  # spares compiling the same source again
+        (copy := site / compiled.relative_to(ROOT / "service")).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        copy.write_bytes(compiled.read_bytes())
     (site / "torch.py").write_text("raise ModuleNotFoundError('no torch', name='torch')")
 
     def run(*words):

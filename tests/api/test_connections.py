@@ -165,3 +165,11 @@ def test_a_shutdown_waits_for_the_end_of_an_answer_to_be_taken(tmp_path, tiny_se
                 server.process.wait(1.5)
             with reader.makefile("rb") as answer:
                 assert answer.read().endswith(content)
+
+
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+def test_only_content_length_says_how_long_a_body_is(tiny_server, wire, dwell_file, version):
+    with wire(tiny_server) as connection:
+        head = f"Content-Length: {len(dwell_file)}\r\nX-Declared-Length: 5"
+        connection.send(f"POST /v1/classify HTTP/{version}\r\n{head}\r\n\r\n".encode() + dwell_file)
+        assert connection.answer().status == 200

@@ -14,7 +14,7 @@ from coastlock.scans.queue import ScanQueue
 from coastlock.scans.records import Upload
 from coastlock.scans.service import ScanService
 from coastlock.settings import MIB, Settings
-from tests.scans.rig import dwell_file
+from tests.scans.rig import dwell_file, tiled
 from tests.servers import wait_until
 
 DWELL = dwell_file(0)
@@ -62,3 +62,13 @@ def test_a_scan_that_is_refused_or_repeated_is_not_published(scans):
     answers(scans, dwell_file(1))
     wait_until(lambda: len(scans.published) > 1)
     assert [result.dwell.dwell_id for result in scans.published] == ["dwell-0", "dwell-1"]
+
+
+def test_stopping_waits_for_a_dwell_that_no_worker_came_for(tmp_path, store):
+    settings = Settings(model_store=store, data_dir=tmp_path, device="cpu", queue_mib=1)
+    engine = Engine(settings)
+    with ScanService(settings, engine) as scans:
+        with pytest.raises(TooLargeError):
+            answers(scans, tiled(DWELL, 60, 60), room=MIB)
+        wait_until(lambda: engine.health.is_working)
+    assert not engine.health.is_working

@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from coastlock.api.guard import Guard
 
-_POLL_S = 0.01
+_POLL_S = 0.05
 
 
 class Starting:

@@ -5,12 +5,13 @@ answer is seen by nobody until Redis has stored it.
 """
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from time import monotonic
 
 from coastlock.runtime.admission import Claim, MemoryLimit
 from coastlock.runtime.engine import Rendered
+from coastlock.runtime.health import Health
 from coastlock.scans.answering import Answerer
 from coastlock.scans.records import Job, Outcome, Terms, Upload
 from coastlock.scans.worker import Begun
@@ -51,6 +52,12 @@ class HeadStart:
         for scan_id, work in self._begun.copy().items():
             if work.done() and monotonic() > self._stale_at:
                 self._begun.pop(scan_id, None)
+
+    def finish(self, health: Health) -> None:
+        """Before the process stops, which would take work that nobody has claimed to be stuck."""
+        last = self._thread.submit(lambda: None)
+        while not (wait([last], 0.1).done or health.problem()):
+            pass
 
     def _run(self, terms: Terms, upload: Upload) -> Rendered[bytes]:
         with Claim(self._memory, queued=True) as claim:

@@ -86,6 +86,7 @@ class ScanService:
                 threads = 2 * cores  # one computes while the other waits for Redis and its disk
                 health, memory = self._engine.health, self._engine.memory
                 self._head_start = early = HeadStart(answerer, memory, lambda: worker.is_idle)
+                parts.callback(early.finish, health)
                 worker: Worker = Worker(
                     queue, answerer, threads, health, memory, self._settings, early.take
                 )
