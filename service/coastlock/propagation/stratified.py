@@ -7,6 +7,7 @@ group path are two plain integrals, from the ground up to where n r = p:
 """
 
 from dataclasses import dataclass
+from math import acos, sqrt
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike
 from coastlock.dwell.types import Doubles, RadarGeometry
 from coastlock.earth.plane import EARTH_RADIUS_KM as R
 from coastlock.propagation.paths import MODES, Propagation, mirror_height_km
+from coastlock.system.compiled import Doubles1, kernel
 
 _ELEVATIONS_DEG = np.geomspace(11, 80, 300) - 10
 _E_REGION_TOP_KM = 125.0
@@ -44,28 +46,7 @@ class Fan:
         """Heights rise, in steps of a few km, and there is free space below the first."""
         radius = R + height_km
         square = (1 - (1e6 * plasma_mhz / carrier_hz) ** 2) * radius**2
-        invariant = R * np.cos(np.radians(elevation_deg))
-        # The level just below each ray's apex, and how far it gets into the next step.
-        level = np.searchsorted(-np.minimum.accumulate(square), -(invariant**2)) - 1
-        turns = (level >= 0) & (level < len(radius) - 1)
-        p, level = invariant[turns], level[turns]
-        used = slice(level.max(initial=0) + 2)
-        radius, square = radius[used], square[used]
-        # With n²r² linear across a step, the step's integral is 2 Δr over the sum of the roots.
-        roots = np.sqrt(np.maximum(square - p[:, None] ** 2, 1e-12))
-        steps = 2 * np.diff(radius) / (roots[:, 1:] + roots[:, :-1])
-        steps *= np.arange(len(radius) - 1) <= level[:, None]
-        part = (square[level] - p**2) / (square[level] - square[level + 1])
-        steps[np.arange(len(p)), level] *= part
-        middle = (radius[1:] + radius[:-1]) / 2
-        straight = np.arccos(p / radius[0]) - np.arccos(p / R)
-        found = np.full((3, len(invariant)), np.nan)
-        found[:, turns] = (
-            2 * R * (straight + p * (steps @ (1 / middle))),
-            2 * (np.sqrt(radius[0] ** 2 - p**2) - np.sqrt(R**2 - p**2) + steps @ middle),
-            radius[level] + part * np.diff(radius)[level] - R,
-        )
-        return cls(elevation_deg, *found)
+        return cls(elevation_deg, *_hops(radius, square, R * np.cos(np.radians(elevation_deg))))
 
     def echo(self, range_km: Doubles, leg: str = "F") -> tuple[Doubles, Doubles]:
         """The equivalent height and the clutter's power in dB at each group range, by one hop.
@@ -91,6 +72,33 @@ class Fan:
         part = np.where(arriving[cell, best] > 0, part[cell, best], np.nan)
         ground_km = self.ground_km[ray[best]] + part * np.diff(self.ground_km)[ray[best]]
         return mirror_height_km(range_km, ground_km), 10 * np.log10(power[best]) + 0 * part
+
+
+@kernel
+def _hops(radius: Doubles1, square: Doubles1, invariants: Doubles1) -> Doubles:
+    """[3, ray]: the ground range, group path and apex of each p, given n²r² at each radius."""
+    found, roots = np.full((3, len(invariants)), np.nan), np.empty(len(radius))
+    for ray, p in enumerate(invariants):
+        above = 0  # the first level over the apex
+        while above < len(radius) and square[above] > p * p:
+            above += 1
+        if not 0 < above < len(radius):
+            continue
+        for level in range(above):
+            roots[level] = sqrt(square[level] - p * p)
+        part = (square[above - 1] - p * p) / (square[above - 1] - square[above])
+        rise = part * (radius[above] - radius[above - 1])
+        # With n²r² linear across a step, the step's integral is 2 Δr over the sum of the roots.
+        last, apex = 2 * rise / roots[above - 1], radius[above - 1] + rise
+        arc, path = last / apex, last * apex
+        for level in range(above - 1):
+            middle = (radius[level + 1] + radius[level]) / 2
+            step = 2 * (radius[level + 1] - radius[level]) / (roots[level + 1] + roots[level])
+            arc, path = arc + step / middle, path + step * middle
+        found[0, ray] = 2 * R * (acos(p / radius[0]) - acos(min(p / R, 1.0)) + p * arc)
+        found[1, ray] = 2 * (sqrt(radius[0] ** 2 - p * p) - sqrt(max(R * R - p * p, 0.0)) + path)
+        found[2, ray] = apex - R
+    return found
 
 
 class Stratified(Propagation):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import Doubles, Mask
+from coastlock.dwell.types import Doubles, Floats, Mask
 from coastlock.registration.evidence import Classes
 
 _BAND_KM, _MOST_BANDS = 30.0, 32
@@ -75,10 +75,11 @@ class Channel:
         return plane, (shift_hz - plane) * usable
 
 
-def focusing_log_likelihood(power_db: Doubles, expected_db: Doubles, whitener: Doubles) -> Doubles:
+def focusing_log_likelihood(power_db: Doubles, expected_db: Floats, whitener: Doubles) -> Doubles:
     """[curve]. Each band's surprise, given the nearer ones, follows Student's t."""
-    surprise = (power_db - expected_db + expected_db[:, :1]) @ whitener.T
-    return np.asarray(-(_TAIL + 1) / 2 * np.log1p(surprise**2 / _TAIL).sum(axis=1))
+    gaps_db = power_db.astype(np.float32) - expected_db + expected_db[:, :1]
+    surprise = (whitener / _TAIL**0.5).astype(np.float32) @ gaps_db.T
+    return np.asarray(-(_TAIL + 1) / 2 * np.log(1 + surprise**2).sum(axis=0), float)
 
 
 def _about_row_mean(values: Doubles, among: Mask) -> Doubles:

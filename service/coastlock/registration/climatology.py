@@ -37,6 +37,15 @@ def f2_peak(time: datetime, lat: Doubles, lon: Doubles) -> Doubles:
     return np.array([map_coordinates(values, places, mode="mirror") for values in maps])
 
 
+def sun_sine(time: datetime, lat: float, lon: float) -> float:
+    """Of the sun's elevation, to a few degrees."""
+    days = time.timestamp() / 86400
+    declination = np.radians(-23.44) * np.cos(2 * np.pi * (days + 10) / 365.2425)
+    noon = -np.cos(2 * np.pi * (days + lon / 360))
+    north = np.radians(lat)
+    return float(np.sin(north) * np.sin(declination) + np.cos(north) * np.cos(declination) * noon)
+
+
 @cache
 def table(path: Path = FILE) -> np.ndarray:
     """[month, hour, 2, latitude, longitude], in whole steps."""

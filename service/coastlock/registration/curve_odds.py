@@ -5,19 +5,23 @@ No single sign may rule a curve out, so each likelihood has a floor.
 
 import numpy as np
 
+from coastlock.dwell.times import instant_of
 from coastlock.dwell.types import Doubles, Dwell, Floats, RadarGeometry
 from coastlock.propagation.paths import E_HEIGHT_KM, MODES
+from coastlock.registration import climatology
 from coastlock.registration.cells import Indices, RadarCells
 from coastlock.registration.channel import Channel, focusing_log_likelihood
 from coastlock.registration.curves import RANGES_KM, Library
 
-_MOST_CURVES = 400
+_MOST_TRIED, _MOST_CURVES = 3000, 400
 # A width and a floor for each sign.
 _SKIP_KM = 250.0, 0.04  # how far before the first range an operator puts the skip edge
 _EDGE_KM = 35.0, 0.05
 _LOG_CARRIER = 0.22, 0.03
 _HINT_SIGMA_KM, _LAYER_SPREAD_KM = 30.0, 12.0
 _USUAL_F_KM = 300.0
+_LEDGE_ODDS = (-0.4, 0.1, 0.6), (0.06, 0.4, 1.6)  # by the sine of the sun's elevation
+_UNDATED_SUN_SINE = 0.1
 
 
 def likely_curves(
@@ -33,11 +37,11 @@ def likely_curves(
     is_mixed = way.out_by_e or way.back_by_e
     longer_km = is_mixed * (_USUAL_F_KM**2 - E_HEIGHT_KM**2) / range_km.mean()
 
-    def read(table: Floats, curves: Indices, group_km: Doubles) -> Doubles:
+    def read(table: Floats, curves: Indices, group_km: Doubles) -> Floats:
         place = np.interp(group_km / way.hops + longer_km, RANGES_KM, np.arange(len(RANGES_KM)))
-        low = place.astype(int).clip(max=len(RANGES_KM) - 2)
-        rows = table[curves]
-        return np.asarray(rows[:, low] * (1 + low - place) + rows[:, low + 1] * (place - low))
+        low, high = int(place.min(initial=len(RANGES_KM))), int(place.max(initial=0)) + 2
+        weights = 1 - np.abs(np.arange(len(RANGES_KM))[low:high, None] - place)
+        return np.asarray(table[curves, low:high] @ np.maximum(weights, 0).astype(np.float32))
 
     edge_km = channel.skip_edge_km() if channel else None
     before_km = float(edge_km or range_km.min()) - way.hops * (library.skip_km - float(longer_km))
@@ -50,18 +54,28 @@ def likely_curves(
         odds = _bell(before_km, _EDGE_KM[0], 0) + _EDGE_KM[1] * odds
     if dwell.axis:
         odds *= _bell(np.log(library.carrier_hz / dwell.axis.carrier_hz), *_LOG_CARRIER)
+    odds *= 1 + (_ledge_odds(dwell, cells) - 1) * library.ledge
     if way.leg != "F-high":
         middle = np.abs(RANGES_KM - range_km.mean() / way.hops).argmin()
         odds *= hint_odds(radar, library.height_km[:, middle])
     odds = odds.astype(float) + 1e-12
-    kept, log_odds = thinned(np.log(odds / odds.sum()), 4 * _MOST_CURVES)
+    kept, log_odds = thinned(np.log(odds / odds.sum()), _MOST_TRIED)
     if channel and not is_mixed:
         band_km, power_db, whitener = channel.bands()
-        expected_db = np.vstack([read(library.power_db, kept, band_km), 0 * band_km])
-        fits = focusing_log_likelihood(power_db, expected_db, whitener)
-        log_odds += fits[:-1] - fits[-1]
+        expected_db = read(library.power_db, kept, band_km)
+        log_odds += focusing_log_likelihood(power_db, expected_db, whitener)
+        log_odds -= focusing_log_likelihood(power_db, 0 * expected_db[:1], whitener)
     again, log_odds = thinned(log_odds, _MOST_CURVES)
-    return read(library.height_km, kept[again], at_km), log_odds
+    return read(library.height_km, kept[again], at_km).astype(float), log_odds
+
+
+def _ledge_odds(dwell: Dwell, cells: RadarCells) -> float:
+    """Of a curve with a ledge, against one without. Sunlight makes ledges, as it makes F1."""
+    sun_sine = _UNDATED_SUN_SINE
+    if dwell.time:
+        lat, lon = cells.plane.to_lat_lon(cells.nominal.mean() / 2)
+        sun_sine = climatology.sun_sine(instant_of(dwell.time), float(lat), float(lon))
+    return float(np.interp(sun_sine, *_LEDGE_ODDS))
 
 
 def hint_odds(radar: RadarGeometry, height_km: Doubles | Floats) -> Doubles:

@@ -17,7 +17,8 @@ from coastlock.dwell.types import Doubles, Floats
 FILE = Path(__file__).with_name("curves.npz")
 RANGES_KM = np.arange(600.0, 4201, 30)
 
-_STEPS = {"height_km": 0.25, "power_db": 1.0, "skip_km": 1, "carrier_hz": 1e5}
+_STRAY_KM = 8.0
+_STEPS = {"height_km": 0.25, "power_db": 0.5, "skip_km": 1, "carrier_hz": 1e5, "ledge": 1}
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,22 @@ class Library:
     power_db: Floats  # [curve, RANGES_KM]
     skip_km: Floats  # [curve]: the shortest group range
     carrier_hz: Floats  # [curve]
+    ledge: Floats  # [curve]: 1 if its profile has one, else 0
 
     @classmethod
     def of(cls, height_km: Doubles, power_db: Doubles, *rest: Doubles) -> Self:
         """From curves that are NaN where no ray arrives."""
-        from scipy.ndimage import median_filter
+        from scipy.ndimage import gaussian_filter1d, median_filter
 
         filled = [
             [np.interp(RANGES_KM, RANGES_KM[~np.isnan(row)], row[~np.isnan(row)]) for row in rows]
             for rows in (height_km, power_db)
         ]
         # A branch that is the strongest over only a few cells is seldom so in a real dwell.
-        filled[0] = median_filter(filled[0], (1, 7), mode="nearest")
+        usual_km = median_filter(filled[0], (1, 7), mode="nearest")
+        filled[0] = list(np.where(np.abs(usual_km - filled[0]) > _STRAY_KM, usual_km, filled[0]))
+        # Tilts put a focus at another range in each beam, and so blur it.
+        filled[1] = 10 * np.log10(gaussian_filter1d(10 ** (np.array(filled[1]) / 10), 0.8))
         return cls(*(np.array(values, np.float32) for values in (*filled, *rest)))
 
     @staticmethod

@@ -5,6 +5,7 @@
 Each curve is the low F ray through one level profile at one carrier. A third of the profiles are
 the International Reference Ionosphere as PyIRI gives it, a third are those distorted, and a third
 are made of parabolic and Chapman layers, so that days far from climatology are there too.
+Over half of each get a ledge, since the curves of ledges differ the most.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from coastlock.dwell.types import Doubles
+from coastlock.propagation.ledge import Ledge
 from coastlock.propagation.stratified import Fan
 from coastlock.registration.curves import FILE, RANGES_KM, Library
 
@@ -24,14 +26,15 @@ _PLACES_A_DAY = 250
 _MHZ2_PER_ELECTRON_M3 = 80.6e-12
 _SKIPS_KM = 600.0, 2900.0
 _CAUSTIC_KM = 25.0  # this near the skip edge, the low and high rays are one echo
-_HIGH_RAY_SHARE = 0.12
+_HIGH_RAY_SHARE = 0.04
+_LEDGE_SHARE = 0.6
 
 
 def learn(count: int, seed: int = 0) -> dict[str, Library]:
     """The low ray's library, of `count` curves, and a smaller one of the high ray."""
     rng = np.random.default_rng(seed)
-    rows: dict[str, list[tuple[Doubles, Doubles, float, float]]] = {"F": [], "F-high": []}
-    for plasma_mhz in _profiles(rng):
+    rows: dict[str, list[tuple[Doubles, Doubles, float, float, bool]]] = {"F": [], "F-high": []}
+    for plasma_mhz, has_ledge in _profiles(rng):
         carrier_hz = 1e6 * plasma_mhz.max() * rng.uniform(1.1, 3.4)
         fan = Fan.trace(_HEIGHTS_KM, plasma_mhz, carrier_hz)
         for leg in ("F", "F-high")[: 1 + (rng.random() < _HIGH_RAY_SHARE)]:
@@ -41,7 +44,7 @@ def learn(count: int, seed: int = 0) -> dict[str, Library]:
                 skip_km = fan.group_km[fan.group_km > reached[0] - 40].min()
                 edge = RANGES_KM.searchsorted(skip_km + _CAUSTIC_KM)
                 height_km[:edge] = 2 * height_km[edge] - height_km[edge + 1]
-                rows[leg].append((height_km, power_db, skip_km, carrier_hz))
+                rows[leg].append((height_km, power_db, skip_km, carrier_hz, has_ledge))
         if len(rows["F"]) == count:
             break
     return {
@@ -49,8 +52,8 @@ def learn(count: int, seed: int = 0) -> dict[str, Library]:
     }
 
 
-def _profiles(rng: Generator) -> Iterator[Doubles]:
-    """Plasma frequencies at random places and times, without end."""
+def _profiles(rng: Generator) -> Iterator[tuple[Doubles, bool]]:
+    """Plasma frequencies at random places and times, and whether each has a ledge; without end."""
     import PyIRI
 
     while True:
@@ -66,7 +69,9 @@ def _profiles(rng: Generator) -> Iterator[Doubles]:
                 square = _layered(rng, square)
             if change:
                 square = _distorted(rng, square)
-            yield np.sqrt(gaussian_filter1d(square, 2.4, mode="nearest"))
+            if has_ledge := rng.random() < _LEDGE_SHARE:
+                square = Ledge.draw(rng).cut_into(_HEIGHTS_KM, square)
+            yield np.sqrt(gaussian_filter1d(square, 2.4, mode="nearest")), has_ledge
 
 
 def _layered(rng: Generator, like: Doubles) -> Doubles:
@@ -99,7 +104,7 @@ def _distorted(rng: Generator, square: Doubles) -> Doubles:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--curves", type=int, default=8000)
+    parser.add_argument("--curves", type=int, default=24_000)
     parser.add_argument("--out", type=Path, default=FILE)
     options = parser.parse_args()
     Library.save(learn(options.curves), options.out)

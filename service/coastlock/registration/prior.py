@@ -15,7 +15,6 @@ from coastlock.propagation.paths import MODES, TOP_OF_E_KM
 from coastlock.registration.cells import Cells, RadarCells
 from coastlock.registration.channel import Channel
 from coastlock.registration.curve_odds import hint_odds, likely_curves, thinned
-from coastlock.registration.curves import RANGES_KM
 from coastlock.registration.departures import Structure, covariance_of, departures
 from coastlock.registration.field import Field
 from coastlock.registration.mixture import Family
@@ -38,7 +37,7 @@ _MIRROR_ODDS = 0.04
 # The size and scale of what a curve misses: a smooth one, one with a step, and one of a few shapes.
 _WIGGLE, _STEP_WIGGLE, _SHAPE_WIGGLE = (0.5, 90.0), (5.0, 70.0), (8.0, 250.0)
 _OFFSET_KM = 28.0  # of a dwell's mean height from its curve's
-_STEP_KM = 12.0  # from one range of the library to the next
+_STEP_BEND = 3e-4  # per km; a curve that bends down so sharply has met a ledge or a lower layer
 _ABOVE_HINT_KM = 190.0  # any more, and a wrong site could pass for a high layer
 _PLACED_REACH_KM = 100.0
 _SHAPES = 24
@@ -86,8 +85,8 @@ def prior_of(
     families = _rippled(field, mirror_log_odds, mirrors, *_MIRROR)
     curves, expected_km = heights_km - base_km, np.exp(_normalised(log_odds)) @ heights_km
     centre, waves = departures(dwell, channel, cells, field, expected_km)
-    spacing = (field.curve_km[1] - field.curve_km[0]) / (RANGES_KM[1] - RANGES_KM[0])
-    stepped = np.abs(np.diff(curves[:, 2:])).max(axis=1, initial=0) > _STEP_KM * spacing**0.5
+    bends = np.diff(heights_km, 2) / (field.curve_km[1] - field.curve_km[0]) ** 2
+    stepped = bends.min(axis=1, initial=0) < -_STEP_BEND
     for chosen, wiggle in ((~stepped, _WIGGLE), (stepped, _STEP_WIGGLE)):
         if chosen.any():
             fine = _curve_covariance(field, *wiggle)

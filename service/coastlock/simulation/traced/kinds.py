@@ -11,6 +11,7 @@ from coastlock.dwell.types import UNKNOWN, RadarGeometry
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, turn
 from coastlock.errors import InputError
+from coastlock.propagation.ledge import Ledge
 from coastlock.propagation.paths import mirror_height_km
 from coastlock.simulation.conditions import Conditions, draw_conditions
 from coastlock.simulation.fields import GroundField, log_uniform
@@ -32,6 +33,7 @@ _PROBE_DEG = np.arange(3.0, 60, 1.5)
 _CARRIERS_HZ = 4e6, 32e6
 _FARTHEST_KM = 3900.0
 _ATTEMPTS = 60
+_LEDGE_SHARES = 0.08, 0.4  # by night and by day
 
 
 def draw_watch(
@@ -110,7 +112,10 @@ def draw_ionosphere(
     hour = rng.uniform(*_LOCAL_HOURS.get(kind, (0, 24))) - float(lon) / 15
     seconds = round(86400 * int(rng.integers(3650)) + 3600 * hour)
     epoch = datetime(2015, 1, 2, tzinfo=UTC) + timedelta(seconds=seconds)
-    background: Background = Climatology(epoch, rng.uniform(70, 200))
+    weather = np.random.default_rng(seconds % 2**32)
+    has_ledge = weather.random() < _LEDGE_SHARES[bool(7 < hour + lon / 15 < 17)]
+    ledge = Ledge.draw(weather) if has_ledge else None
+    background: Background = Climatology(epoch, rng.uniform(70, 200), ledge)
     if profiles:
         background = profiles[int(rng.integers(len(profiles)))]
     return Ionosphere(site, epoch, background, draw_waves(rng, disturbed=kind == "waves"))

@@ -13,6 +13,7 @@ from coastlock.dwell.types import Doubles
 from coastlock.earth.plane import EARTH_RADIUS_KM as R
 from coastlock.earth.plane import Plane
 from coastlock.errors import InputError
+from coastlock.propagation.ledge import Ledge
 from coastlock.simulation.traced.haselgrove import BASE_KM, LEVEL_KM, NODE_KM, NODES, TOP_KM
 
 HEIGHTS_KM = np.arange(BASE_KM, TOP_KM + LEVEL_KM, LEVEL_KM)
@@ -34,6 +35,7 @@ class Climatology:
 
     season: datetime  # sets the day of the year, so that nothing jumps at midnight
     solar_flux: float  # F10.7
+    ledge: Ledge | None = None
 
     def plasma(self, plane: Plane, time: datetime) -> Doubles:
         intervals, rest = divmod(time - self.season, _INTERVAL)
@@ -113,6 +115,8 @@ def _reference_interval(climatology: Climatology, plane: Plane, start: datetime)
     square = _MHZ2_PER_ELECTRON_M3 * density.swapaxes(1, 2)[:, : seen.size].reshape(
         2, NODES, NODES, -1
     )
+    if climatology.ledge:
+        square = climatology.ledge.cut_into(HEIGHTS_KM, square)
     first, last = _spline(square, _SMOOTHING_KM)
     return np.stack([first, (last - first) / _INTERVAL.total_seconds()], axis=-1)
 
