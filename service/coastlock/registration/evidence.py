@@ -12,7 +12,7 @@ from coastlock.dwell.types import BOUNDARY, LAND, SEA, Doubles, Floats, Mask
 from coastlock.registration.cells import Indices
 from coastlock.registration.filters import bell, smoothed, spread
 
-_CLASS_ODDS = 9.0  # a classifier turns from sea to boundary near a share of 1 in 10
+_CLASS_ODDS = 18.0  # a classifier turns from sea to boundary near a share of 1 in 20
 _STEEPNESS = 1.3  # of that turn, against the log odds of land
 _UNCLEAR = 0.02  # the mean square misfit of pure cells at which the coast near them counts half
 _BAND_WEIGHT = 0.4

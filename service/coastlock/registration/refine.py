@@ -17,7 +17,7 @@ from coastlock.registration.mixture import Family, Posterior
 _TAIL = 8.0  # degrees of freedom of Student's t, which lets misread cells go
 _BIAS_TAIL = 3.0
 _MOST_STEPS = 6
-_SETTLED_KM, _SETTLED_BIAS = 1.0, 0.6
+_SETTLED_KM, _SETTLED_BIAS = 0.6, 0.4
 _MOST_CELLS = 1500
 _PATCH_CELLS = 4  # errors are taken as correlated within patches this wide
 _CAUTION = 2.6  # on the variance: the fit absorbs part of each patch's error, and so hides it

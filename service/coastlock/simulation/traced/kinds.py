@@ -33,7 +33,7 @@ _PROBE_DEG = np.arange(3.0, 60, 1.5)
 _CARRIERS_HZ = 4e6, 32e6
 _FARTHEST_KM = 3900.0
 _ATTEMPTS = 60
-_LEDGE_SHARES = 0.08, 0.4  # by night and by day
+_LEDGE_SHARES = 0.05, 0.3  # by night and by day
 
 
 def draw_watch(
