@@ -15,7 +15,7 @@ from tests.painted import AEGEAN, errors_km, fix_of, looking_at, paint
 
 
 def test_the_shipped_library_is_what_its_command_rebuilds(tmp_path):
-    Library.save(learn(60), tmp_path / "curves.npz")
+    Library.save(learn(150), tmp_path / "curves.npz")
     for leg in ("F", "F-high"):
         rebuilt, shipped = Library.load(leg, tmp_path / "curves.npz"), Library.load(leg)
         count = len(rebuilt.skip_km)

@@ -7,7 +7,7 @@ import numpy as np
 
 from coastlock.dwell.types import Doubles
 
-_NEGLIGIBLE_WEIGHT = 2e-3
+_NEGLIGIBLE_WEIGHT = 5e-4
 _NEGLIGIBLE_INFORMATION = 2.5e-3  # as from one reading with an error of 20 km
 
 

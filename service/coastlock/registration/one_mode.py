@@ -25,7 +25,7 @@ _WIDEST_PUSH_KM = 62.0
 _EDGE_KM = 10.0  # past the heights in reach
 _SURELY_E_KM = 1900.0  # of group range; beyond it, E may have sunk below the horizon
 _STALE_LEVELS = 0.13  # a mean change in the coast's land shares
-_EVENING = 0.33  # of the odds of waves, since a short coast can look calm in a disturbed hour
+_EVENING = 0.2  # of the odds of waves, since a short coast can look calm in a disturbed hour
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ _PLACED = (
     (Structure(1.3, 0.7, 0, 240, 260),),
     {1.0: 0.4, 3.0: 0.35, 8.0: 0.25},
 )
-_MIRROR_ODDS = 0.04
+_MIRROR_ODDS = 0.25
 
 # The size and scale of what a curve misses: a smooth one, one with a step, and one of a few shapes.
 _WIGGLE, _STEP_WIGGLE, _SHAPE_WIGGLE = (0.5, 90.0), (5.0, 70.0), (8.0, 250.0)
@@ -79,8 +79,7 @@ def prior_of(
         return Prior(families, families[1].covariance, level, reach_km)
 
     heights_km, log_odds = likely_curves(dwell, cells, channel, field.curve_km)
-    mirror_odds = _MIRROR_ODDS * (5 if mode == "F-high" else 1)  # the high ray has few curves
-    together = _normalised(np.append(log_odds, mirror_log_odds + np.log(mirror_odds)))
+    together = _normalised(np.append(log_odds, mirror_log_odds + np.log(_MIRROR_ODDS)))
     log_odds, mirror_log_odds = np.split(together, [len(log_odds)])
     families = _rippled(field, mirror_log_odds, mirrors, *_MIRROR)
     curves, expected_km = heights_km - base_km, np.exp(_normalised(log_odds)) @ heights_km

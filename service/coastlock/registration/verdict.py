@@ -38,7 +38,7 @@ _MOST_REVERSED = (
 )
 _MOST_PRIOR_COST, _PRIOR_COST_PER_CELL = 28.0, 0.03  # a long coast shows more of the ionosphere
 
-_CALIBRATION = 0.64  # the fit distrusts the map more than the radius needs to
+_CALIBRATION = 0.6  # the fit distrusts the map more than the radius needs to
 _ROUGH_PRIOR_COST = 25.0
 
 _RIVAL_COST = 6.0  # a log likelihood ratio
