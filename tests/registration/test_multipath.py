@@ -161,10 +161,7 @@ def test_cells_before_the_skip_edge_of_two_hops_are_given_to_one():
     for line in (clutter_map.echoes.land, clutter_map.echoes.sea):
         line[:5] /= 30
     fix = fix_of(geometry, clutter_map)
-    assert [(m["name"], m["status"]) for m in fix.fields["modes"]] == [
-        ("2F", "ok"),
-        ("F", "refused"),
-    ]
-    assert np.median(errors_km(fix.corrected, one)[:4]) < 30
+    assert (fix.status, [mode["name"] for mode in fix.fields["modes"]]) == ("ok", ["2F", "F"])
+    assert np.median(errors_km(fix.corrected, one)[:4]) < 10
     assert held(fix, one)[:5].all()
     assert errors_km(fix.corrected, two)[7:].mean() < 3

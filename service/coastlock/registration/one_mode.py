@@ -17,11 +17,12 @@ from coastlock.registration.fix import Correction, Fix
 from coastlock.registration.layer_changes import OTHER_LAYER_SIGMA_KM, in_doubt
 from coastlock.registration.multipath.balance import Balance
 from coastlock.registration.multipath.overlap import overlap_sigma_km
+from coastlock.registration.multipath.patches import Patches
 from coastlock.registration.prior import Prior, prior_of
 from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.search import search
 
-_WIDEST_PUSH_KM = 62.0
+WIDEST_PUSH_KM = 62.0
 _EDGE_KM = 10.0  # past the heights in reach
 _SURELY_E_KM = 1900.0  # of group range; beyond it, E may have sunk below the horizon
 _STALE_LEVELS = 0.13  # a mean change in the coast's land shares
@@ -37,7 +38,8 @@ class Matched:
     misfit: float
     along_km: float  # at the coast
     cost: float  # the negative log posterior
-    overlaps: bool  # whether a second path is seen to blur the coast
+    prior: Prior
+    patches: Patches | None  # if the lines were measured
 
     def fix(self, nominal: Positions) -> Fix:
         """Or a `RefusalError`."""
@@ -62,7 +64,7 @@ def match_one_mode(
         coast_weights(best.share) @ km for km in field.at(cells.every, best.coefficients)
     )
     at_edge = (
-        abs(across_km) > _WIDEST_PUSH_KM
+        abs(across_km) > WIDEST_PUSH_KM
         or not prior.reach_km[0] - _EDGE_KM < along_km < prior.reach_km[1] + _EDGE_KM
     )
     misfit = verdict.check_match(best, classes, cells.grid, at_edge=bool(at_edge))
@@ -73,14 +75,16 @@ def match_one_mode(
     ]
     match = _by_line_powers(matcher, best, prior, clutter_map)
     covariance = verdict.inflation(best, classes, misfit) * match.posterior.covariance(_EVENING)
-    doubt = in_doubt(cells, classes, channel, match.share)
+    patches = Patches(cells.axes_km, Balance(clutter_map)) if channel else None
+    doubt = in_doubt(cells, classes, patches, match.share)
     doubt |= (clutter_map.usable & (clutter_map.strongest > 0)).ravel()
     if isinstance(cells, RadarCells) and cells.base_km.mean() + along_km < TOP_OF_E_KM:
         doubt |= cells.range_km > _SURELY_E_KM
-    overlap_km = overlap_sigma_km(matcher, match, Balance(clutter_map)) if channel else 0.0
+    overlap_km = overlap_sigma_km(matcher, match, patches.balance) if patches else 0.0
     doubt_km = np.maximum(OTHER_LAYER_SIGMA_KM * doubt, overlap_km)
     correction = Correction(matcher, match, covariance, doubt_km)
-    return Matched(correction, rivals, misfit, float(along_km), min(costs), overlap_km > 0)
+    along_km = coast_weights(match.share) @ field.at(cells.every, match.coefficients)[0]
+    return Matched(correction, rivals, misfit, float(along_km), min(costs), prior, patches)
 
 
 def _by_line_powers(matcher: Matcher, match: Match, prior: Prior, clutter_map: ClutterMap) -> Match:

@@ -14,7 +14,7 @@ from coastlock.registration.cells import RadarCells, cells_of
 from coastlock.registration.curves import Library
 from coastlock.registration.fix import Fix
 from coastlock.registration.modes import ModeFix, joined
-from coastlock.registration.multipath.choice import find_modes
+from coastlock.registration.multipath.choice import ModeFinder
 from coastlock.registration.one_mode import match_one_mode
 from coastlock.registration.unplaced import register_placed
 
@@ -45,14 +45,17 @@ def register(
             f"registration needs {', '.join(CLUTTER_CLASSES)}"
         )
     if isinstance(dwell.geometry, Positions) and not dwell.geometry.placed.all():
-        return register_placed(dwell, clutter_map, partial(register, land_mask=land_mask))
+        return register_placed(
+            dwell,
+            clutter_map,
+            partial(register, land_mask=land_mask, propagation=propagation, mode=mode),
+        )
     nominal = nominal_positions(dwell.geometry)
     try:
         cells = cells_of(dwell, propagation, mode or "F")
         if mode is None and isinstance(cells, RadarCells):
-            return joined(
-                find_modes(dwell, cells, clutter_map, land_mask, nominal), clutter_map.usable
-            )
+            finder = ModeFinder(dwell, cells, clutter_map, land_mask, propagation, nominal)
+            return joined(finder.modes(), clutter_map.usable)
         fix = match_one_mode(dwell, cells, clutter_map, land_mask, mode).fix(nominal)
     except verdict.RefusalError as refusal:
         return Fix.refused(str(refusal), nominal)

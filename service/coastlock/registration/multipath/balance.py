@@ -1,4 +1,6 @@
-"""The balance of each cell's land and sea lines, whose powers are sums over all its modes."""
+"""The balance of land and sea in each cell's echo, which is a sum over all its modes."""
+
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -7,16 +9,20 @@ from coastlock.dwell.types import BOUNDARY, LAND, Doubles, Floats, Mask
 from coastlock.registration.cells import Indices
 
 FLOOR = 0.012  # of a cell's echo; below this neither the chart nor the spectrum is to be trusted
-NOISE = 0.9  # of the balance, from speckle and the land's texture
+NOISE = 0.75  # of the balance, from speckle and the land's texture
 TAIL = 4.0  # degrees of freedom of Student's t
+SHARE_STEPS = 256  # of a table of costs, from no land to all land
 
-_USUAL_GAIN = -1.3
-_MOST_OVERLAP = 0.3  # of the cells
-_MAPPED_FLOOR = 0.03
+_USUAL_GAIN, _GAIN_TRUST = -1.3, 3.0
+_BY_LINES, _BY_LINES_APART = 0.45, 0.08  # their weight beside the network's
+_PURE, _LEAKY = 0.1, 0.35  # a share of the other surface; the quantile of it that is mere leak
+_LEAK_SPREAD, _LEAST_PART = 8.0, 0.15
+_EDGES = np.linspace(-4, 4, 25)  # between the readings
+_MURKY_NOISE, _LEAKS, _SHARPER = 1.0, (0, 0.03, 0.08, 0.18), (1.0, 2.0)
 
 
 class Balance:
-    """The logarithm of the land line over the Bragg lines. Arrays are [cell].
+    """The log odds of land, by the spectral lines and the network together. Arrays are [cell].
 
     The channel's gain cancels in it. A mode with a few hundredths of the echo still shows its
     coast as a step, where its surface first differs from that of the others.
@@ -24,69 +30,108 @@ class Balance:
 
     def __init__(self, clutter_map: ClutterMap) -> None:
         self.grid = clutter_map.usable.shape
-        lines = [
-            np.nan_to_num([echoes.land, echoes.sea, echoes.noise], posinf=0) * mode.usable
-            for mode in clutter_map.modes
-            if (echoes := mode.echoes)
-        ]
-        land, sea, noise = np.sum(lines, axis=0, dtype=float).reshape(3, -1)
+        by_mode = np.array([_lines(mode) for mode in clutter_map.modes])
+        land, sea = by_mode.sum(axis=0)
         self.usable: Mask = clutter_map.usable.ravel() & (land + sea > 0)
-        total = np.where(self.usable, land + sea, 1)
-        self.land: Doubles = self.usable * land / total
-        # [land or sea, cell]: what each line holds with none of its own surface.
-        self.floors: Doubles = FLOOR + np.array([[1], [2]]) * np.minimum(noise / total, 0.3)
-        self.gain = self._gain(np.log(total))  # the logarithm of land's echo over the sea's
-        # The logarithm of the power, as if every cell were sea.
-        self.level: Doubles = np.log(total * (1 + self.land * np.expm1(-self.gain)))
-        floor = FLOOR
-        if len(clutter_map.modes) > 1 or clutter_map.overlap.mean() > _MOST_OVERLAP:
-            # One mode's Bragg line may lie on another's land line, which only the network can tell.
-            self.land, self.gain, floor = _mapped_land(clutter_map, self.gain), 0.0, _MAPPED_FLOOR
-            self.floors = np.full_like(self.floors, floor)
-        self.measured: Doubles = np.log((self.land + floor) / (1 - self.land + floor))
+        # Where the shifts differ, one mode's Bragg line may lie on another's land line.
+        self.is_split: Mask = clutter_map.overlap.ravel() | (len(by_mode) > 1)
+        gain = np.exp(self._gain(clutter_map, land, sea))
+        power = np.where(self.usable, land / gain + sea, 1)
+        self.level: Doubles = np.log(power)  # as if every cell were sea
+        assert clutter_map.echoes is not None
+        self.shift_hz = np.where(self.usable, clutter_map.echoes.shift_hz.ravel(), 0)
 
-    def expect(self, which: Indices, share: Doubles, gain: Doubles | float) -> Doubles:
-        """The balance of cells with this land share."""
-        land = share / (share + (1 - share) * np.exp(-gain))
-        sea = 1 - land
-        return np.asarray(np.log((land + self.floors[0, which]) / (sea + self.floors[1, which])))
+        mapped = _mapped_land(clutter_map, by_mode, gain)
+        lines = log_odds(self._less_leaks(self.usable * land / gain / power, mapped))
+        mapped, by_lines = log_odds(mapped), np.where(self.is_split, _BY_LINES_APART, _BY_LINES)
+        self.sharp = np.where(self.is_split, mapped, lines)  # the network blunts a coast's profile
+        self.measured: Doubles = by_lines * lines + (1 - by_lines) * mapped
+        self.land: Doubles = ((1 + 2 * FLOOR) / (1 + np.exp(-self.measured)) - FLOOR).clip(0, 1)
+        self.reading = reading_of(self.measured)
 
-    def squares(self, which: Indices, share: Floats) -> Floats:
-        """The capped squared misfits of land shares [cell, hypothesis], which are overwritten."""
-        gain = np.float32(np.exp(self.gain))
-        land, sea = self.floors[:, which, None].astype(np.float32)
-        unseen = np.exp(-self.measured[which, None]).astype(np.float32)
-        below = share * (sea * (gain - 1) - 1) + (1 + sea)
-        share *= (gain + land * (gain - 1)) * unseen
-        share += land * unseen
-        share /= below
-        np.square(np.log(share, out=share), out=share)
-        return np.minimum(share, 8, out=share)
+    def _less_leaks(self, land: Doubles, mapped: Doubles) -> Doubles:
+        """Each line leaks into the other's band, as the cells that the network finds pure show."""
+        for side in (0, 1):
+            other = np.abs(land - side)
+            pure = np.sort(other[self.usable & (np.abs(mapped - side) < _PURE)][::3])
+            if len(pure):
+                leak = _LEAK_SPREAD * pure[int(_LEAKY * len(pure))] + 1e-9
+                square = other * other
+                land = np.abs(side - other * square * (1 + leak**2) / (square + leak**2))
+        return land
 
-    def _gain(self, level: Doubles) -> float:
-        """From the level of pure cells, less a smooth trend."""
-        pure = self.usable & (np.abs(self.land - 0.5) > 0.4)
-        x, y = (np.indices(self.grid).reshape(2, -1).T[pure] / self.grid - 0.5).T
-        design = np.array([self.land[pure] > 0.5, 1 + 0 * x, x, x**2, y])
-        rest = level[pure] - level @ self.usable / max(self.usable.sum(), 1)
-        rest -= _USUAL_GAIN * design[0]
-        stiffness = design @ design.T + np.diag([5, 0.01, 0.1, 3, 3])
-        return _USUAL_GAIN + float(np.linalg.solve(stiffness, design @ rest)[0])
+    def _gain(self, clutter_map: ClutterMap, land: Doubles, sea: Doubles) -> float:
+        """The logarithm of land's echo over the sea's: from pure cells, less a smooth trend."""
+        labels = clutter_map.labels.ravel()
+        pure = np.flatnonzero(self.usable & (labels != BOUNDARY))[::3]
+        if not len(pure):
+            return _USUAL_GAIN
+        x, y = np.divmod(pure, self.grid[1]) / np.array(self.grid)[:, None] - 0.5
+        design = np.array([labels[pure] == LAND, 1 + 0 * x, x, x**2, y])
+        rest = np.log(land[pure] + sea[pure]) - _USUAL_GAIN * design[0]
+        stiffness = design @ design.T + np.diag([_GAIN_TRUST, 0.01, 0.1, 1, 1])
+        return _USUAL_GAIN + float(np.linalg.solve(stiffness, design @ (rest - rest.mean()))[0])
 
 
-def _mapped_land(clutter_map: ClutterMap, gain: float) -> Doubles:
-    """[cell]: the land share by the modes' maps. Within `boundary`, their lines give it."""
-    total, land = 1e-9, np.zeros(clutter_map.usable.shape)
-    for mode, share in zip(clutter_map.modes, clutter_map.shares, strict=True):
-        assert mode.echoes is not None
-        line, lines = np.nan_to_num([mode.echoes.land, mode.echoes.sea], posinf=0).astype(float)
-        part = (line / (line + lines * np.exp(gain) + 1e-300)).clip(0.15, 0.85)
-        weight, chances = share * mode.usable, mode.probabilities
-        land += weight * (chances[..., LAND] + chances[..., BOUNDARY] * part)
+def log_odds(share: Doubles, floor: Doubles | float = FLOOR) -> Doubles:
+    return np.asarray(np.log((share + floor) / (1 - share + floor)))
+
+
+def reading_of(balance: Doubles) -> Indices:
+    """Its index into `costs`."""
+    steps = (balance - _EDGES[0]) / (_EDGES[1] - _EDGES[0]) + 1
+    return np.asarray(steps.astype(np.intp).clip(0, len(_EDGES)))
+
+
+@lru_cache(maxsize=8)
+def costs(bias: float = 0.0) -> Floats:
+    """[clear or murky, reading, land share]: negative log likelihoods.
+
+    `bias` is how far the log odds of land are overrated throughout the dwell.
+    """
+    share = np.linspace(0, 1, SHARE_STEPS + 1)
+    seen = share / (share + (1 - share) * np.exp(-bias))
+    return np.asarray(_costs().take(np.rint(seen * SHARE_STEPS).astype(int), axis=2))
+
+
+@cache
+def _costs() -> Floats:
+    """In a murky patch, weak modes fall outside their line's band, or within the other line's."""
+    from scipy.special import stdtr
+
+    def chances(share: Doubles, noise: float, sharper: float = 1.0) -> Doubles:
+        below = stdtr(TAIL, (_EDGES[:, None] - sharper * log_odds(share, FLOOR / 2)) / noise)
+        return np.asarray(np.diff(below, axis=0, prepend=0, append=1))
+
+    share = np.linspace(0, 1, SHARE_STEPS + 1)
+    murky = [
+        chances(share + leak * (1 - 2 * share), _MURKY_NOISE, sharper)
+        for leak in _LEAKS
+        for sharper in _SHARPER
+    ]
+    return np.asarray(-np.log([chances(share, NOISE), np.mean(murky, axis=0)]), np.float32)
+
+
+def _mapped_land(clutter_map: ClutterMap, lines: Doubles, gain: float) -> Doubles:
+    """[cell]: the land share by the modes' maps. Within `boundary`, their `lines` give it."""
+    mapped, total = np.zeros((2, lines.shape[-1]))
+    for mode, (land, sea), share in zip(clutter_map.modes, lines, clutter_map.shares, strict=True):
+        part = (land / (land + gain * sea + 1e-300)).clip(_LEAST_PART, 1 - _LEAST_PART)
+        chances, weight = mode.probabilities.reshape(len(part), -1), (share * mode.usable).ravel()
+        mapped += weight * (chances[:, LAND] + chances[:, BOUNDARY] * part)
         total += weight
-    return (land / total).clip(0, 1).ravel()
+    return np.asarray((mapped / (total + 1e-9)).clip(0, 1))
 
 
-def misfit_cost(residuals: Doubles) -> Doubles:
-    """The negative log likelihood, summed over the last axis."""
-    return np.asarray((TAIL + 1) / 2 * np.log1p(residuals**2 / (TAIL * NOISE**2)).sum(axis=-1))
+def _lines(mode: ClutterMap) -> tuple[Doubles, Doubles]:
+    """The land line and the Bragg lines, less most of the noise; 0 where they are not usable."""
+    assert mode.echoes is not None
+    land, sea, noise = (
+        np.maximum(line, 0, dtype=float).ravel()
+        for line in (mode.echoes.land, mode.echoes.sea, mode.echoes.noise)
+    )
+    known = mode.usable.ravel() & np.isfinite(land + sea + noise + mode.echoes.shift_hz.ravel())
+    return (
+        np.where(known, np.maximum(land - noise, land / 10), 0),
+        np.where(known, np.maximum(sea - 2 * noise, sea / 10), 0),
+    )

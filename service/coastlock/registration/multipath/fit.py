@@ -1,4 +1,4 @@
-"""Both layers and the modes' shares, fitted together by robust Gauss-Newton."""
+"""Both ways fitted together: the shares are inferred, then Gauss-Newton moves the grounds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,151 +7,143 @@ import numpy as np
 
 from coastlock.dwell.types import Doubles
 from coastlock.earth.plane import Points
-from coastlock.registration.cells import Indices
+from coastlock.propagation.paths import TOP_OF_E_KM
 from coastlock.registration.chart import Chart
-from coastlock.registration.filters import spread
 from coastlock.registration.mixture import Family, Posterior
-from coastlock.registration.multipath.balance import NOISE, TAIL, Balance, misfit_cost
+from coastlock.registration.multipath.balance import FLOOR, TAIL, log_odds
 from coastlock.registration.multipath.layers import Ground, Layers
-from coastlock.registration.multipath.shares import Shares, mode_shares
+from coastlock.registration.multipath.shares import Chains, Shares
 from coastlock.registration.refine import dispersion, patches_of
 
-_MOST_CELLS = 1500
-_PURE_STRIDE = 7  # every so many cells away from any coast keep the lines' leaks in hand
-_SETTLED_KM, _SETTLED_ODDS = 0.6, 0.15
-_CELLS_PER_READING = 3.0  # neighbours share their errors
+_BIAS = 0.5  # the standard deviation of what the balance is off by throughout
+_NOISE, _MURKY_FLOOR = 0.5, 0.08
+_HINT_KM, _HINT_COST = 70.0, 10.0
+_SETTLED_KM = 0.8
+_LONGEST_STEP = 2.0  # in units of the chart's blur, and in standard deviations of the unknowns
+_OVERSTEP = 1.3  # the shares take up part of each error, so plain steps fall short
+
+
+@dataclass(frozen=True)
+class State:
+    """Where the modes land, and what that says of their shares."""
+
+    coefficients: Doubles  # of the high way's field
+    unknowns: Doubles  # of the low way, and last the balance's bias; each is standard normal
+    ground: Ground
+    land: Doubles  # [mode, cell]: the chart's share at each mode's place
+    gradient: Points  # [mode, cell]: of that, per km
+    shares: Shares
+    weights: Doubles  # [mode, cell]: the expected shares of the echo
+
+    @property
+    def expected(self) -> Doubles:
+        """[cell]: the land share of the whole echo."""
+        return np.asarray(np.einsum("mc,mc->c", self.weights, self.land).clip(0, 1))
 
 
 @dataclass(frozen=True)
 class Fit:
-    coefficients: Doubles  # of F's field
-    unknowns: Doubles  # E's, and then those of the `Shares`
+    state: State
     posterior: Posterior  # of the coefficients
     loose: Doubles  # the unknowns' covariance, were the coefficients known
     gain: Doubles  # [coefficient, unknown]: how they would give way to the coefficients
-    ground: Ground
-    land: Doubles  # [mode, cell]: the chart's share at each mode's place
-    gradient: Points  # [mode, cell]: of that, per km
-    fields: Doubles  # those of the `Shares`
-    residuals: Doubles  # [cell]; 0 where it is not usable
-    cost: float  # the negative log posterior
+    hint_cost: float
+
+    @property
+    def cost(self) -> float:
+        """The negative log posterior."""
+        state = self.state
+        prior_cost = self.posterior.prior_cost + state.unknowns @ state.unknowns / 2
+        return float(state.shares.cost + prior_cost + self.hint_cost)
 
 
 @dataclass(frozen=True)
 class Fitter:
     layers: Layers
-    shares: Shares
-    balance: Balance
+    chains: Chains
     chart: Chart
 
-    def refine(
-        self, coefficients: Doubles, unknowns: Doubles, families: Sequence[Family], steps: int
-    ) -> Fit:
-        """The optimum near a start, or so many steps towards it."""
-        layers, size, split = self.layers, len(coefficients), self.layers.e_patterns.shape[1]
-        every, usable = layers.f.every, self.balance.usable
-        ground, fields = self._state(coefficients, unknowns)
-        land, _ = self._look(ground, every)
-        is_near = spread((land.max(axis=0) > 0.02) & (land.min(axis=0) < 0.98), layers.f.grid)
-        which = np.flatnonzero(usable & (is_near | (usable.cumsum() % _PURE_STRIDE == 1)))
-        if len(which) > _MOST_CELLS:
-            which = np.sort(np.random.default_rng(0).choice(which, _MOST_CELLS, replace=False))
+    def look(self, coefficients: Doubles, unknowns: Doubles | None = None) -> State:
+        if unknowns is None:
+            unknowns = np.zeros(len(self.layers.in_cells) + 1)
+        ground = self.layers.ground(coefficients, unknowns[:-1])
+        looks = [self.chart.share(self.layers.high.every, places) for places in ground.places]
+        land, gradient = (np.array(part) for part in zip(*looks, strict=True))
+        mixed = (land[2] + land[3]) / 2 if self.layers.pair.mixes else land[1]
+        shares = self.chains.shares(np.array([land[0], mixed, land[1]]), _BIAS * unknowns[-1])
+        low, both, high = self.chains.mean(shares)
+        weights = np.array([low, high, both / 2, both / 2][: len(land)])
+        return State(coefficients, unknowns, ground, land, gradient, shares, weights)
 
+    def refine(self, state: State, families: Sequence[Family], steps: int) -> Fit:
+        """The optimum near a start, or so many steps towards it."""
         for _ in range(steps):
-            information, force, pull_on_f = self._linearise(which, ground, fields, unknowns[split:])
+            own, coupling, of_rest, force, pull = self._linearise(state)
             # The unknowns have Gaussian priors, and are eliminated first.
-            prior = np.append(np.ones(split), self.shares.precisions(unknowns[split:]))
-            loose: Doubles = np.asarray(
-                np.linalg.inv(information[size:, size:] + np.diag(prior)), float
-            )
-            coupling, pull = information[:size, size:], force[size:] - prior * unknowns
-            gain = coupling @ loose
-            information = information[:size, :size] - gain @ coupling.T
-            posterior = Posterior(families, coefficients, information, force[:size] - gain @ pull)
-            families, step = posterior.families, posterior.mean - coefficients
+            loose: Doubles = np.linalg.inv(of_rest + np.eye(len(pull))).astype(float)
+            gain, pull = coupling @ loose, pull - state.unknowns
+            information = own - gain @ coupling.T
+            posterior = Posterior(families, state.coefficients, information, force - gain @ pull)
+            families, step = posterior.families, posterior.mean - state.coefficients
             change = loose @ pull - step @ gain
+            # The mean move where the coast speaks, over each km of it that the coast would see.
+            level = self.layers.field.of(1, 0, 1)
             moved_km = np.sqrt(
-                np.average(np.hypot(*layers.field.at(which, step)) ** 2, 0, pull_on_f)
+                abs(step @ own @ step) / (np.abs(level) @ np.abs(own) @ level + 1e-3)
             )
             part = min(
-                1, 1.5 * self.chart.blur_km / (moved_km + 1e-9), 2.4 / np.abs(change).max(initial=1)
+                _OVERSTEP if moved_km > _SETTLED_KM else 1,
+                _LONGEST_STEP * self.chart.blur_km / (moved_km + 1e-9),
+                _LONGEST_STEP / np.abs(change).max(initial=1e-9),
             )
-            coefficients, unknowns = coefficients + part * step, unknowns + part * change
-            last_odds, (ground, fields) = fields[0], self._state(coefficients, unknowns)
-            if moved_km < _SETTLED_KM and np.std(fields[0] - last_odds) < _SETTLED_ODDS:
+            state = self.look(state.coefficients + part * step, state.unknowns + part * change)
+            if moved_km < _SETTLED_KM and np.abs(change[:2]).max() < 0.3:
                 break
+        along_km = self.layers.field.at(self.layers.high.every, state.coefficients)[0].mean()
+        return Fit(state, posterior, loose, gain, float(self.hint_cost(along_km)))
 
-        land, gradient = self._look(ground, every)
-        residuals = self.residuals((mode_shares(*fields[:2]) * land).sum(axis=0), fields)
-        cost = self.cost(residuals) + posterior.prior_cost + np.square(unknowns[:split]).sum() / 2
-        cost += self.shares.prior_cost(unknowns[split:])
-        return Fit(
-            coefficients,
-            unknowns,
-            posterior,
-            loose,
-            gain,
-            ground,
-            land,
-            gradient,
-            fields,
-            residuals,
-            cost,
-        )
+    def hint_cost(self, along_km: Doubles) -> Doubles:
+        """More than the prior's: F's coast and a mixed path's often differ in little else."""
+        hint_km = self.layers.high.path.radar.virtual_height_km or 0
+        miss = (self.layers.high.base_km.mean() + along_km - hint_km) / _HINT_KM
+        return np.asarray(_HINT_COST * np.log1p(miss**2) * (hint_km > TOP_OF_E_KM))
 
-    def residuals(self, land: Doubles, fields: Doubles) -> Doubles:
-        """[cell]: of the balance, if the modes together see this share of land."""
-        expected, _ = self._expect(self.layers.f.every, land, fields)
-        return (self.balance.measured - expected) * self.balance.usable
+    def _linearise(self, state: State) -> tuple[Doubles, Doubles, Doubles, Doubles, Doubles]:
+        """The log likelihood's curvature, by the coefficients, by both, and by the unknowns; and
+        its slope by each."""
+        layers, balance, shares = self.layers, self.chains.patches.balance, state.shares
+        land = state.expected
+        which = np.flatnonzero(balance.usable & (np.abs(land - 0.5) < 0.496))
+        patch, land = self.chains.patches.of_cell[which], land[which]
+        murky = shares.murky[patch]
+        floor = FLOOR + (_MURKY_FLOOR - FLOOR) * murky
+        odds = np.exp(_BIAS * state.unknowns[-1])
+        scale = 1 / (1 + (odds - 1) * land)
+        seen = land * odds * scale
+        residuals = log_odds(balance.land[which], floor) - log_odds(seen, floor)
+        slope = 1 / (seen + floor) + 1 / (1 - seen + floor)
+        trust = (TAIL + 1) / (TAIL * _NOISE**2 + residuals**2)
+        trust *= (1 - shares.foreign[patch]).clip(0)
+        gradients = state.gradient[:, which] * (state.weights[:, which] * slope * odds * scale**2)
+        squares = patches_of(which, balance.grid)
+        trust /= dispersion(trust * residuals, trust, gradients.sum(axis=0), squares)
 
-    @staticmethod
-    def cost(residuals: Doubles) -> float:
-        """In nats."""
-        return float(misfit_cost(residuals)) / _CELLS_PER_READING
-
-    def _state(self, coefficients: Doubles, unknowns: Doubles) -> tuple[Ground, Doubles]:
-        of_e, of_shares = np.split(unknowns, [self.layers.e_patterns.shape[1]])
-        return self.layers.ground(coefficients, of_e), self.shares.fields(of_shares)
-
-    def _look(self, ground: Ground, which: Indices) -> tuple[Doubles, Points]:
-        looks = [self.chart.share(which, places[which]) for places in ground.places]
-        return np.array([land for land, _ in looks]), np.array([gradient for _, gradient in looks])
-
-    def _expect(self, which: Indices, land: Doubles, fields: Doubles) -> tuple[Doubles, Doubles]:
-        """The balance, and its rates [4, cell] with the land share, the gain and each leak."""
-        gain, into_land, into_sea = np.exp(fields[2:, which].clip(-20, 5))
-        total = gain * land + 1 - land
-        part = gain * land / total
-        leaks = np.array([into_land * (1 - part), into_sea * part])
-        lines = np.array([part, 1 - part]) + leaks + self.balance.floors[:, which]
-        slope = (1 - into_land) / lines[0] + (1 - into_sea) / lines[1]
-        leaks /= lines
-        rates = slope * gain / total**2, slope * part * (1 - part), leaks[0], -leaks[1]
-        return np.log(lines[0] / lines[1]), np.array(rates)
-
-    def _linearise(
-        self, which: Indices, ground: Ground, fields: Doubles, of_shares: Doubles
-    ) -> tuple[Doubles, Doubles, Doubles]:
-        """The log likelihood's curvature and slope, and how much each cell says of F."""
-        own, gradients = self._look(ground, which)
-        weights = mode_shares(*fields[:2, which])
-        land = (weights * own).sum(axis=0)
-        expected, (slope, *rates) = self._expect(which, land, fields)
-        residuals = self.balance.measured[which] - expected
-        trust = (TAIL + 1) / (TAIL * NOISE**2 + residuals**2)
-        gradients *= weights * slope
-        e, f, ef, fe = slope * weights * (own - land)
         root = np.sqrt(trust)
-        design = np.hstack(
+        of_low, of_high = layers.rates(state.ground, which, gradients) * root
+        rest = np.vstack(
             [
-                self.layers.jacobian(ground, which, root * gradients),
-                self.shares.jacobian(which, of_shares, root * np.array([e - f, ef + fe, *rates])),
-                (root * residuals)[:, None],
-            ],
-            dtype=np.float32,
+                np.einsum("fc,ufc->uc", of_low, layers.in_cells[..., which]),
+                _BIAS * root * slope * seen * (1 - seen),
+                root * residuals,
+            ]
         )
-        design[np.abs(design) < 1e-7] = 0  # whose products would be denormal, and slow
-        patch = patches_of(which, self.layers.f.grid)
-        sums = (design.T @ design).astype(float)
-        sums /= dispersion(trust * residuals, trust, gradients.sum(axis=0), patch)
-        return sums[:-1, :-1], sums[-1, :-1], np.abs(gradients[1:].sum(axis=0)) ** 2 + 1e-12
+        on_grid = np.zeros((len(rest) + 1, 2, len(balance.usable)))
+        on_grid[0][:, which], on_grid[1:, :, which] = of_high, of_high * rest[:, None]
+        totals, sums = layers.field.total(on_grid[1:]), rest @ rest.T
+        return (
+            layers.field.gram(on_grid[0]),
+            totals[:-1].T,
+            sums[:-1, :-1],
+            totals[-1],
+            sums[-1, :-1],
+        )

@@ -1,124 +1,109 @@
-"""The global search for F beside E. E's height is known well enough to stay as it is."""
-
-from itertools import compress
+"""The global search for the high way beside the low, whose height is known well enough to stay."""
 
 import numpy as np
 
-from coastlock.dwell.types import SEA, Doubles, Dwell, Floats
-from coastlock.earth.land_mask import LandMask
-from coastlock.propagation.mirror import LOWEST_KM
-from coastlock.registration.cells import RadarCells
-from coastlock.registration.channel import Channel
-from coastlock.registration.chart import Chart, search_window
+from coastlock.dwell.types import Doubles, Floats
 from coastlock.registration.mixture import Family
-from coastlock.registration.multipath.balance import Balance
+from coastlock.registration.multipath.balance import SHARE_STEPS, costs
 from coastlock.registration.multipath.fit import Fit, Fitter
-from coastlock.registration.multipath.layers import F_PART, Layers
-from coastlock.registration.multipath.shares import Shares, mode_shares
-from coastlock.registration.prior import prior_of
-from coastlock.registration.search import ACROSS_KM, STEP_KM, Tiles, candidates, starts_of
+from coastlock.registration.multipath.layers import F_PART
+from coastlock.registration.prior import Prior
+from coastlock.registration.search import ACROSS_KM, Tiles, candidates, starts_of
+from coastlock.system.compiled import Floats1, Floats2, Floats3, Indices1, kernel
 
-_LOWEST_F_KM = 170.0
-_LOG_ODDS = np.array([-4, -1.3, 0, 1.3, 3.5])  # of E; each tile takes the one that suits it
+_BY_LOW = np.array([0, 0.15, 0.35, 0.6, 0.85])  # the chances of a leg that a tile may choose from
+_STRAY_COST = 2.0  # of a tile whose chance is far from the dwell's
 _PUSHES = slice(5, -5, 2)  # those that are tried
 _PURE_BALANCE = 3.2
-_COST_PER_SQUARE = 0.04  # of the balance, where that of the classes is 1
+_TRUST = 0.1  # of the balance's costs, on the scale of the classes' squares
 _MOST_STARTS = 3
-_TRIAL_STEPS, _MOST_STEPS = 2, 6
-_LEAST_E, _LEAST_F = 0.004, 0.05  # mean shares: to be fitted at all, and to have rivals
+_TRIAL_STEPS, _MOST_STEPS = 2, 4
 _SAME_KM = 12.0
-_CONTENDER_COST = 12.0
+_HOPELESS_COST, _CONTENDER_COST = 60.0, 20.0  # behind the best: at the start, and after a trial
 
 
-def search(
-    dwell: Dwell,
-    cells: RadarCells,
-    balance: Balance,
-    channel: Channel,
-    land_mask: LandMask,
-    by_f: Doubles | None,
-) -> tuple[Fitter, list[Fit]] | None:
-    """The best fits, best first; None where no coast is in reach, or E has no share worth a fit.
-
-    `by_f` is the field that matched the dwell as F alone, if one did.
-    """
-    layers, base_km = Layers(cells), cells.base_km.mean()
-    field = layers.field
-    prior = prior_of(dwell, channel, cells, field, "F")
-    along_km = np.arange(_LOWEST_F_KM - base_km, prior.reach_km[1] + 2 * STEP_KM, STEP_KM)
-    reach_km = np.array([LOWEST_KM - base_km, along_km[-1]])
-    window = search_window(cells, reach_km, ACROSS_KM[[0, -1]])
-    land = window.surface(cells.plane, land_mask) != SEA
-    if land.all() or not land.any():
-        return None
-    fitter = Fitter(layers, Shares(cells, balance), balance, Chart(cells, window, land))
-    is_pure = np.abs(balance.measured) > _PURE_BALANCE
-    surface = np.where(is_pure, balance.measured > 0, 0.5)
-    tiles = Tiles(cells, surface, balance.usable, along_km)
-    by_odds = _costs(fitter, tiles)
-    tried = by_odds.min(axis=1)
-    costs = np.tile(tried.max(axis=(1, 2), keepdims=True), (1, len(along_km), len(ACROSS_KM)))
-    costs[..., _PUSHES] = tried
-    costs[..., _PUSHES.start + 1 : _PUSHES.stop : 2] = (tried[..., 1:] + tried[..., :-1]) / 2
-
-    starts = starts_of(
-        tiles, costs, field, prior, candidates(tiles, costs, field, prior)[:_MOST_STARTS]
-    )
-    if by_f is not None:
+def search(fitter: Fitter, prior: Prior, along_km: Doubles, alone: Doubles | None) -> list[Fit]:
+    """The best fits, best first. `alone` is the field that matched the high way by itself."""
+    field, balance = fitter.layers.field, fitter.chains.patches.balance
+    surface = np.where(np.abs(balance.measured) > _PURE_BALANCE, balance.measured > 0, 0.5)
+    tiles = Tiles(fitter.layers.high, surface, balance.usable, along_km)
+    scores = _costs(fitter, tiles)
+    scores += (fitter.hint_cost(along_km)[:, None] / len(scores)).astype(np.float32)
+    optima = candidates(tiles, scores, field, prior)[:_MOST_STARTS]
+    starts = starts_of(tiles, scores, field, prior, optima)
+    if alone is not None:
         coast = tiles.centres[tiles.has_coast]
-        gaps_km = [np.hypot(*field.at(coast, start - by_f)).sum() for start in starts]
-        starts = [by_f, *compress(starts, np.greater(gaps_km, _SAME_KM * len(coast)))]
+        gaps_km = [np.hypot(*field.at(coast, start - alone)).sum() for start in starts]
+        if min(gaps_km) > _SAME_KM * len(coast):
+            starts.append(alone)
+    states = sorted(map(fitter.look, starts), key=lambda state: state.shares.cost)
     trials = []
-    for start in starts:
-        unknowns = _first_unknowns(fitter, tiles, by_odds, start)
-        near = Family(np.zeros(1), start[None, : len(field.curve_km)], prior.broad)
-        trials.append(fitter.refine(start, unknowns, [near], _TRIAL_STEPS))
+    for state in states:
+        if state.shares.cost < states[0].shares.cost + _HOPELESS_COST:
+            curve_km = state.coefficients[None, : len(field.curve_km)]
+            near = Family(prior.log_odds(curve_km.mean(axis=1)), curve_km, prior.broad)
+            trials.append(fitter.refine(state, [near], _TRIAL_STEPS))
     trials.sort(key=lambda fit: fit.cost)
-    by_e, by_f_share = mode_shares(*trials[0].fields[:2])[:2, balance.usable]
-    if by_e.max() < 0.5 and by_e.mean() < _LEAST_E:
-        return None
     fits = [
-        fitter.refine(trial.coefficients, trial.unknowns, prior.families, _MOST_STEPS)
-        for trial in trials[: 1 + (by_f_share.mean() > _LEAST_F)]
+        fitter.refine(trial.state, prior.families, _MOST_STEPS)
+        for trial in trials[:2]
         if trial.cost < trials[0].cost + _CONTENDER_COST
     ]
-    return fitter, sorted(fits, key=lambda fit: fit.cost)
+    return sorted(fits, key=lambda fit: fit.cost)
 
 
 def _costs(fitter: Fitter, tiles: Tiles) -> Floats:
-    """[tile, odds, along, across]."""
-    from scipy.special import expit
-
-    chart, which, parts, moves = fitter.chart, tiles.which, tiles.parts, tiles.moves[:, _PUSHES]
-    by_e = fitter.layers.e.place(which, 0.0, 0.0)
-    e = chart.share(which, by_e)[0].astype(np.float32)[:, None]
-    expected = fitter.shares.fields(np.zeros(fitter.shares.size))[0, which]
-    chances = expit(_LOG_ODDS[:, None] + expected).astype(np.float32)[..., None]
-    between = by_e[:, None] + F_PART * (tiles.places - by_e[:, None])
-    sweeps = chart.sweep(tiles.places, moves, parts), chart.sweep(between, moves / 2, parts)
-    costs = []
-    for part, f, mixed in zip(parts, *sweeps, strict=True):
-        f, mixed = f.reshape(len(f), -1), mixed.reshape(len(f), -1)
-        for p in chances[:, part]:
-            land = (1 - p) ** 2 * f + 2 * p * (1 - p) * mixed + p**2 * e[part]
-            costs.append(tiles.weight[part] @ fitter.balance.squares(which[part], land))
-    shape = len(parts), len(_LOG_ODDS), len(tiles.along_km), -1
-    return np.reshape(costs, shape) * np.float32(_COST_PER_SQUARE)
-
-
-def _first_unknowns(fitter: Fitter, tiles: Tiles, by_odds: Floats, start: Doubles) -> Doubles:
-    """With the odds that the tiles prefer when F is at `start`."""
-    field = fitter.layers.field
-    along, across = (
-        np.abs(km[:, None] - tried_km).argmin(axis=1)
-        for km, tried_km in zip(
-            field.at(tiles.centres, start), (tiles.along_km, ACROSS_KM[_PUSHES]), strict=True
-        )
+    """[tile, along, across]. Each tile takes the blend that suits it."""
+    chart, layers, which, moves = fitter.chart, fitter.layers, tiles.which, tiles.moves[:, _PUSHES]
+    by_low, everything = layers.level[which], [slice(None)]
+    [high] = chart.sweep(tiles.places, moves, everything)
+    mixed, blends = high, np.array([_BY_LOW, 0 * _BY_LOW, 1 - _BY_LOW])
+    if layers.pair.mixes:
+        between = by_low[:, None] + F_PART * (tiles.places - by_low[:, None])
+        [mixed] = chart.sweep(between, moves / 2, everything)
+        blends = np.array([_BY_LOW**2, 2 * _BY_LOW * (1 - _BY_LOW), (1 - _BY_LOW) ** 2])
+    by_blend = _summed(
+        chart.share(which, by_low)[0].astype(np.float32),
+        mixed.reshape(len(which), -1),
+        high.reshape(len(which), -1),
+        blends.astype(np.float32),
+        costs().mean(axis=0)[fitter.chains.patches.balance.reading[which]],
+        _TRUST * tiles.weight,
+        np.array([part.start for part in tiles.parts] + [len(which)]),
     )
-    costs = by_odds[np.arange(len(along)), :, along, across]
-    chances = np.exp(-1.5 * (costs - costs.min(axis=1, keepdims=True)))
-    chances /= chances.sum(axis=1, keepdims=True)
-    mean = chances @ _LOG_ODDS
-    precision = (1 / (chances @ _LOG_ODDS**2 - mean**2 + 0.5) - 1 / _LOG_ODDS.var()).clip(0)
-    of_shares = fitter.shares.through(tiles.centres, mean, precision)
-    return np.append(np.zeros(fitter.layers.e_patterns.shape[1]), of_shares)
+    # The dwell's own blend is the one that suits it best at each height and push.
+    least = by_blend.min(axis=1, keepdims=True)
+    usual = np.minimum(by_blend, least + _STRAY_COST)
+    chosen = usual.sum(axis=0).argmin(axis=0)
+    tried = np.take_along_axis(usual, chosen[None, None], 1).reshape(len(least), *high.shape[1:])
+    scores = np.tile(tried.max(axis=(1, 2), keepdims=True), (1, high.shape[1], len(ACROSS_KM)))
+    scores[..., _PUSHES] = tried
+    scores[..., _PUSHES.start + 1 : _PUSHES.stop : 2] = (tried[..., 1:] + tried[..., :-1]) / 2
+    return scores
+
+
+@kernel
+def _summed(
+    low: Floats1,
+    mixed: Floats2,
+    high: Floats2,
+    blends: Floats2,
+    table: Floats2,
+    weight: Floats1,
+    firsts: Indices1,
+) -> Floats3:
+    """[tile, blend, trial], from land shares [cell, trial] and each cell's costs by land share."""
+    sums = np.zeros((len(firsts) - 1, blends.shape[1], high.shape[1]), np.float32)
+    for tile in range(len(sums)):
+        for cell in range(firsts[tile], firsts[tile + 1]):
+            own, trust, between, far = table[cell], weight[cell], mixed[cell], high[cell]
+            for k in range(blends.shape[1]):
+                base = np.float32(blends[0, k] * low[cell] * SHARE_STEPS + 0.5)
+                a, b = (
+                    np.float32(blends[1, k] * SHARE_STEPS),
+                    np.float32(blends[2, k] * SHARE_STEPS),
+                )
+                total = sums[tile, k]
+                for i in range(len(far)):
+                    total[i] += trust * own[np.uint32(base + a * between[i] + b * far[i])]
+    return sums

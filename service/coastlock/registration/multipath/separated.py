@@ -6,6 +6,7 @@ from dataclasses import replace
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import Dwell
 from coastlock.earth.land_mask import LandMask
+from coastlock.propagation.paths import PropagationModel
 from coastlock.registration.cells import cells_of
 from coastlock.registration.fix import Fix
 from coastlock.registration.modes import ModeFix
@@ -19,7 +20,11 @@ _CONTENDS = 0.35  # of a cell's echo
 
 
 def with_separated(
-    fix: Fix, dwell: Dwell, clutter_map: ClutterMap, land_mask: LandMask
+    fix: Fix,
+    dwell: Dwell,
+    clutter_map: ClutterMap,
+    land_mask: LandMask,
+    propagation: PropagationModel,
 ) -> list[ModeFix]:
     """The mode of a dwell's fix, and the second strongest if its own map gives an `ok` one."""
     first = ModeFix.alone(fix, clutter_map.usable)
@@ -29,7 +34,7 @@ def with_separated(
     if share[clutter_map.usable].mean() < _LEAST_SHARE:
         return [first]
     with suppress(RefusalError):
-        cells = cells_of(dwell, mode=name)
+        cells = cells_of(dwell, propagation, name)
         other = match_one_mode(dwell, cells, own, land_mask, name).fix(fix.nominal)
         higher_km = other.fields["virtual_height_km"] - fix.fields["virtual_height_km"]
         if other.status == "ok" and (name != "F-high" or higher_km > _HIGHER_KM):
