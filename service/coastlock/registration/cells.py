@@ -7,6 +7,7 @@ ground.
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -52,7 +53,7 @@ class Cells(ABC):
     def grid(self) -> tuple[int, int]:
         return len(self.axes_km[0]), len(self.axes_km[1])
 
-    @property
+    @cached_property
     def every(self) -> Indices:
         return np.arange(len(self.nominal))
 

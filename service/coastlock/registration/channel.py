@@ -36,11 +36,11 @@ class Channel:
     def skip_edge_km(self) -> float | None:
         """The group range at which the echo sets in, if that lies within the dwell."""
         order = np.argsort(self._range_km)
-        power_db = np.median(self.power_db[order], axis=1)
-        lit = (self.usable[order].mean(axis=1) > 0.5).argmax()
-        if lit == 0 or power_db[lit : lit + 6].max() < power_db[:lit].min() + _EDGE_DB:
+        if not (lit := (self.usable[order].mean(axis=1) > 0.5).argmax()):
             return None
-        return float(self._range_km[order[lit]])
+        power_db = np.median(self.power_db[order[: lit + 6]], axis=1)
+        is_edge = power_db[lit:].max() >= power_db[:lit].min() + _EDGE_DB
+        return float(self._range_km[order[lit]]) if is_edge else None
 
     def bands(self) -> tuple[Doubles, Doubles, Doubles]:
         """The range of each lit band, its power less the usual slope, and that power's whitener."""
@@ -67,12 +67,12 @@ class Channel:
     def shift_waves(self) -> tuple[Doubles, Doubles]:
         """[range, azimuth] in Hz: the shift's slope across the dwell, and what it adds to that."""
         usable = self.usable
-        x, y = np.broadcast_arrays(self._range_km[:, None], self._across_km)
-        design = np.stack([x - x[usable].mean(), y - y[usable].mean()], axis=-1)
-        shift_hz = self.shift_hz - self.shift_hz[usable].mean()
-        rows = design[usable]
-        plane = design @ np.linalg.solve(rows.T @ rows + np.eye(2), shift_hz[usable] @ rows)
-        return plane, (shift_hz - plane) * usable
+        weight, x, y = usable.ravel() / np.count_nonzero(usable), self._range_km, self._across_km
+        rows = np.array([x.repeat(len(y)), np.tile(y, len(x)), self.shift_hz.ravel()])
+        rows -= (rows @ weight)[:, None]
+        sums = rows * weight @ rows.T
+        plane = np.linalg.solve(sums[:2, :2] + 1e-3 * np.eye(2), sums[2, :2]) @ rows[:2]
+        return plane.reshape(usable.shape), (rows[2] - plane).reshape(usable.shape) * usable
 
 
 def focusing_log_likelihood(power_db: Doubles, expected_db: Floats, whitener: Doubles) -> Doubles:

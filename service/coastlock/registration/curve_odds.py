@@ -12,6 +12,7 @@ from coastlock.registration import climatology
 from coastlock.registration.cells import Indices, RadarCells
 from coastlock.registration.channel import Channel, focusing_log_likelihood
 from coastlock.registration.curves import RANGES_KM, Library
+from coastlock.system.compiled import Floats1, kernel
 
 _MOST_TRIED, _MOST_CURVES = 3000, 400
 # A width and a floor for each sign.
@@ -57,8 +58,8 @@ def likely_curves(
     odds *= 1 + (_ledge_odds(dwell, cells) - 1) * library.ledge
     if way.leg != "F-high":
         middle = np.abs(RANGES_KM - range_km.mean() / way.hops).argmin()
-        odds *= hint_odds(radar, library.height_km[:, middle])
-    odds = odds.astype(float) + 1e-12
+        odds *= hint_odds(radar, library.height_km[:, middle].copy())
+    odds += 1e-12
     kept, log_odds = thinned(np.log(odds / odds.sum()), _MOST_TRIED)
     if channel and not is_mixed:
         band_km, power_db, whitener = channel.bands()
@@ -92,8 +93,19 @@ def thinned(log_odds: Doubles, most: int) -> tuple[Indices, Doubles]:
     """At most so many indices, by systematic resampling, with odds that stand for the rest too."""
     weights = np.exp(0.6 * (log_odds - log_odds.max()))  # flattened, to keep some unlikely ones
     weights *= most / weights.sum()
-    kept = np.flatnonzero(np.diff(np.floor(weights.cumsum() + 0.5), prepend=0))
-    return kept, log_odds[kept] - np.log(weights[kept].clip(max=1))
+    kept = _drawn(weights)
+    return kept, log_odds[kept] - np.log(np.minimum(weights[kept], 1), dtype=float)
+
+
+@kernel
+def _drawn(weights: Floats1) -> Indices:
+    """Those at which the weights' running sum passes the middle between two whole numbers."""
+    kept, count, total = np.empty(len(weights), np.intp), 0, 0.5
+    for index, weight in enumerate(weights):
+        total += weight
+        if total >= 1:
+            kept[count], count, total = index, count + 1, total - int(total)
+    return kept[:count]
 
 
 def _bell(miss: Doubles | Floats, width: float, floor: float) -> Doubles:

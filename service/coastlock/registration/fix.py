@@ -64,9 +64,17 @@ class Correction:
     """A match, seen on the ground. Vectors are (away from the radar, clockwise)."""
 
     def __init__(
-        self, matcher: Matcher, match: Match, covariance: Doubles, doubt_km: Doubles
+        self,
+        matcher: Matcher,
+        match: Match,
+        covariance: Doubles,
+        doubt_km: Doubles,
+        lit: Mask | None = None,
     ) -> None:
-        """`doubt_km` [cell] is the standard deviation that other paths add to `along`."""
+        """`doubt_km` [cell] is the standard deviation that other paths add to `along`.
+
+        The mean radius is that of this layer alone, in the cells that are `lit`, or else in all.
+        """
         self.matcher, self.match, self._covariance = matcher, match, covariance
         self._doubt_km = doubt_km
         cells, field, every = matcher.cells, matcher.field, matcher.cells.every
@@ -83,7 +91,7 @@ class Correction:
         self.covariances = field.covariances(covariance)
         self.covariances[0] += (_UNRESOLVED * field.ripple_km(match.coefficients)) ** 2
         self.covariances[1] += (_BEAM_ERROR * (np.abs(cells.width) - _FINE_BEAM_KM).clip(0)) ** 2
-        self.mean_radius_km = float(radius95_km(rates, self.covariances).mean())  # by this layer
+        self.mean_radius_km = float(np.average(radius95_km(rates, self.covariances), weights=lit))
         self.covariances[0] += doubt_km**2
         self.error95_km = radius95_km(rates, self.covariances)
         floor = CHART_ERROR_KM**2 * np.eye(2)

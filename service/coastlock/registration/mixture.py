@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -20,6 +21,11 @@ class Family:
     covariance: Doubles
     centre: Doubles | float = 0.0
 
+    @cached_property
+    def members(self) -> Doubles:
+        """[few + 1, member]: each mean, and then 1."""
+        return np.vstack([self.means.T, np.ones(len(self.means))])
+
 
 class Posterior:
     """For a log likelihood of force·δ − δ·information·δ / 2, at `at` + δ.
@@ -35,7 +41,7 @@ class Posterior:
 
         factor, pivots, rank, _ = lapack.dpstrf(information, _NEGLIGIBLE_INFORMATION)
         design = np.empty((rank, len(at)))
-        design[:, pivots - 1] = np.triu(factor[:rank])
+        design[:, pivots - 1] = factor[:rank] * _upper(len(at))[:rank]
         gaps = _solved(factor[:rank, :rank].T, force[pivots[:rank] - 1])
         readings = gaps + design @ at
         updates = [_Update(family, design, readings) for family in families]
@@ -73,7 +79,7 @@ class _Update:
     def __init__(self, family: Family, design: Doubles, readings: Doubles) -> None:
         from scipy.linalg import lapack
 
-        self.family, means, few = family, family.means, family.means.shape[1]
+        self.family, members, few = family, family.members, family.means.shape[1]
         self._cross = design @ family.covariance
         expected = self._cross @ design.T
         expected.flat[:: len(design) + 1] += 1
@@ -81,30 +87,33 @@ class _Update:
         # A member's whitened innovation is this matrix times (its mean, 1).
         columns = np.empty((len(design), few + 1), order="F")
         columns[:, :few] = -design[:, :few]
-        columns[:, few] = readings - design @ np.broadcast_to(family.centre, design.shape[1])
+        columns[:, few] = readings - design @ (family.centre + np.zeros(design.shape[1]))
         self._innovation = _solved(self._root, columns)
         form = self._innovation.T @ self._innovation
-        squares = np.einsum("mf,mf->m", means @ form[:few, :few] + 2 * form[few, :few], means)
-        shared = form[few, few] / 2 + np.log(self._root.diagonal()).sum()
-        self.log_weights = family.log_odds - squares / 2 - shared
+        squares = np.einsum("fm,fm->m", form @ members, members)
+        self.log_weights = family.log_odds - squares / 2 - np.log(self._root.diagonal()).sum()
 
     def sum(self, weights: Doubles) -> Doubles:
         """Of the members' posterior means."""
-        mean = weights @ self.family.means
-        innovation = self._innovation @ np.append(mean, weights.sum())
-        total: Doubles = _solved(self._root, innovation, transposed=True) @ self._cross
-        total[: len(mean)] += mean
-        return np.asarray(total + weights.sum() * self.family.centre)
+        sums = self.family.members @ weights
+        total: Doubles = _solved(self._root, self._innovation @ sums, transposed=True) @ self._cross
+        total[: len(sums) - 1] += sums[:-1]
+        return np.asarray(total + sums[-1] * self.family.centre)
 
     def spread(self, weights: Doubles, about: Doubles, share: float) -> Doubles:
         """The sum of the members' second moments, with this `share` of their own covariance."""
         gain = _solved(self._root, self._cross).T
-        members = np.column_stack([self.family.means, np.ones(len(weights))])
+        members = self.family.members
         to_gap = gain @ self._innovation + np.column_stack(
-            [np.eye(len(about), members.shape[1] - 1), self.family.centre - about]
+            [np.eye(len(about), len(members) - 1), self.family.centre - about]
         )
-        between = to_gap @ (members.T * weights @ members) @ to_gap.T
+        between = to_gap @ (members * weights @ members.T) @ to_gap.T
         return np.asarray(share * (self.family.covariance - gain @ gain.T) + between)
+
+
+@cache
+def _upper(size: int) -> Doubles:
+    return np.triu(np.ones((size, size)))
 
 
 def _solved(lower: Doubles, values: Doubles, *, transposed: bool = False) -> Doubles:

@@ -25,6 +25,7 @@ from coastlock.registration.search import search
 WIDEST_PUSH_KM = 62.0
 _EDGE_KM = 10.0  # past the heights in reach
 _SURELY_E_KM = 1900.0  # of group range; beyond it, E may have sunk below the horizon
+_ROUGH_KM = 2.5  # the last step of a match that is only to be compared and judged
 _STALE_LEVELS = 0.13  # a mean change in the coast's land shares
 _EVENING = 0.2  # of the odds of waves, since a short coast can look calm in a disturbed hour
 
@@ -57,7 +58,7 @@ def match_one_mode(
     chart, starts = search(cells, field, prior, classes, land_mask)
     matcher = Matcher(cells, field, chart)
 
-    matches = [matcher.refine(start, prior.families, [classes]) for start in starts]
+    matches = [matcher.refine(start, prior.families, [classes], _ROUGH_KM) for start in starts]
     costs = [matcher.cost(match, classes) for match in matches]
     best = matches[int(np.argmin(costs))]
     along_km, across_km = (
@@ -82,7 +83,7 @@ def match_one_mode(
         doubt |= cells.range_km > _SURELY_E_KM
     overlap_km = overlap_sigma_km(matcher, match, patches.balance) if patches else 0.0
     doubt_km = np.maximum(OTHER_LAYER_SIGMA_KM * doubt, overlap_km)
-    correction = Correction(matcher, match, covariance, doubt_km)
+    correction = Correction(matcher, match, covariance, doubt_km, clutter_map.usable.ravel())
     along_km = coast_weights(match.share) @ field.at(cells.every, match.coefficients)[0]
     return Matched(correction, rivals, misfit, float(along_km), min(costs), prior, patches)
 
@@ -94,7 +95,7 @@ def _by_line_powers(matcher: Matcher, match: Match, prior: Prior, clutter_map: C
         clear = clarity(measurements[0], last.share, matcher.cells.grid)
         for measurement in measurements:
             measurement.weight = measurement.weight * clear
-        match = matcher.refine(last.coefficients, prior.families, measurements)
+        match = matcher.refine(last, prior.families, measurements)
         if coast_weights(match.share) @ np.abs(match.share - last.share) < _STALE_LEVELS:
             break
     return match

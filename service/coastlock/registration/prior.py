@@ -41,6 +41,7 @@ _STEP_BEND = 3e-4  # per km; a curve that bends down so sharply has met a ledge 
 _ABOVE_HINT_KM = 190.0  # any more, and a wrong site could pass for a high layer
 _PLACED_REACH_KM = 100.0
 _SHAPES = 24
+_BIN_KM = 10.0
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,12 @@ class Prior:
 
     def log_odds(self, along_km: Doubles) -> Doubles:
         """Of each mean `along`."""
-        means = np.concatenate([family.means.mean(axis=1) for family in self.families])
+        means = np.concatenate([family.members[:-1].mean(axis=0) for family in self.families])
         log_odds = np.concatenate([family.log_odds for family in self.families])
-        odds, edges = np.histogram(means, 100, weights=np.exp(log_odds))
-        near = np.exp(-(((along_km[:, None] - edges[1:]) / _OFFSET_KM) ** 2) / 2)
+        step = ((means - means.min()) * (1 / _BIN_KM) + 0.5).astype(np.intp)
+        odds = np.bincount(step, np.exp(log_odds))
+        gaps = (along_km[:, None] - means.min() - _BIN_KM * np.arange(len(odds))) / _OFFSET_KM
+        near = np.exp(-np.minimum(gaps**2 / 2, 30))
         return np.asarray(np.log(near @ odds + 1e-5))
 
 

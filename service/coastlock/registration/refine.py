@@ -17,7 +17,8 @@ from coastlock.registration.mixture import Family, Posterior
 _TAIL = 8.0  # degrees of freedom of Student's t, which lets misread cells go
 _BIAS_TAIL = 3.0
 _MOST_STEPS = 6
-_SETTLED_KM, _SETTLED_BIAS = 0.6, 0.4
+_SETTLED_KM = 0.6  # a step this short is the last
+_KM_PER_BIAS = 1.5  # by which a unit of bias moves the coast
 _MOST_CELLS = 1500
 _PATCH_CELLS = 4  # errors are taken as correlated within patches this wide
 _CAUTION = 2.6  # on the variance: the fit absorbs part of each patch's error, and so hides it
@@ -53,11 +54,17 @@ class Matcher:
         return self.chart.share(every, self.cells.place(every, *self.field.at(every, coefficients)))
 
     def refine(
-        self, start: Doubles, families: Sequence[Family], measurements: Sequence[Measurement]
+        self,
+        start: Doubles | Match,
+        families: Sequence[Family],
+        measurements: Sequence[Measurement],
+        settled_km: float = _SETTLED_KM,
     ) -> Match:
         """The optimum near `start`. Each measurement has a bias of its own, which is fitted too."""
         size = self.field.size
-        which = np.flatnonzero(spread(is_coast(self.look(start)[0]), self.cells.grid))
+        share = start.share if isinstance(start, Match) else self.look(start)[0]
+        start = start.coefficients if isinstance(start, Match) else start
+        which = np.flatnonzero(spread(is_coast(share), self.cells.grid))
         which = which[:: len(which) // _MOST_CELLS + 1]
         patch = patches_of(which, self.cells.grid)
         unknowns = np.append(start, np.zeros(len(measurements)))
@@ -76,7 +83,7 @@ class Matcher:
             moved_km = np.sqrt(moves_km @ moves_km / max(len(which), 1))
             step = np.append(step, loose @ (pull - step @ coupling))
             unknowns = unknowns + step * min(1, 1.5 * self.chart.blur_km / (moved_km + 1e-9))
-            if moved_km < _SETTLED_KM and np.abs(step[size:]).max() < _SETTLED_BIAS:
+            if max(moved_km, _KM_PER_BIAS * np.abs(step[size:]).max()) < settled_km:
                 break
         return Match(unknowns[:size], posterior, *self.look(unknowns[:size]))
 
@@ -84,30 +91,24 @@ class Matcher:
         self, which: Indices, patch: Indices, unknowns: Doubles, measurements: Sequence[Measurement]
     ) -> tuple[Doubles, Doubles]:
         """The log likelihood's curvature and slope, by coefficients and then biases."""
-        coefficients, biases = np.split(unknowns, [self.field.size])
+        coefficients, biases = unknowns[: self.field.size], unknowns[self.field.size :]
         places, rates = self.cells.rates(which, *self.field.at(which, coefficients))
         share, gradient = self.chart.share(which, places)
         slopes = (rates * gradient.conj()).real
-        pulls, stiffness, leverage = np.stack(
-            [
-                _likelihood_terms(w, which, share, bias)
-                for w, bias in zip(measurements, biases, strict=True)
-            ],
-            axis=1,
-        )
-        on_grid = np.zeros((2 + len(biases), 2, len(self.cells.nominal)))
-        on_grid[..., which] = (
-            slopes
-            * np.vstack([np.sqrt(stiffness.sum(axis=0)), pulls.sum(axis=0), stiffness * leverage])[
-                :, None
-            ]
-        )
-        size, totals = self.field.size, self.field.total(on_grid[1:])
-        information = np.diag(np.append(np.zeros(size), (stiffness * leverage**2).sum(axis=1)))
-        information[:size, :size] = self.field.gram(on_grid[0])
+        pulls, stiffness = np.zeros((2, len(which)))
+        size, on_grid = self.field.size, np.zeros((2 + len(biases), 2, len(self.cells.nominal)))
+        information, force = np.zeros(2 * [len(unknowns)]), np.empty(len(unknowns))
+        for k, (measurement, bias) in enumerate(zip(measurements, biases, strict=True)):
+            pull, stiff = _likelihood_terms(measurement, which, share, bias)
+            leverage = measurement.bias * share * (1 - share)
+            pulls, stiffness = pulls + pull, stiffness + stiff
+            on_grid[2 + k][:, which] = slopes * (stiff * leverage)
+            information[size + k, size + k], force[size + k] = stiff @ leverage**2, pull @ leverage
+        on_grid[0][:, which], on_grid[1][:, which] = slopes * np.sqrt(stiffness), slopes * pulls
+        totals = self.field.total(on_grid[1:])
+        information[:size, :size], force[:size] = self.field.gram(on_grid[0]), totals[0]
         information[size:, :size], information[:size, size:] = totals[1:], totals[1:].T
-        force = np.append(totals[0], (pulls * leverage).sum(axis=1))
-        excess = dispersion(pulls.sum(axis=0), stiffness.sum(axis=0), gradient, patch)
+        excess = dispersion(pulls, stiffness, gradient, patch)
         return information / excess, force / excess
 
     def cost(self, match: Match, measurement: Measurement) -> float:
@@ -129,8 +130,8 @@ class Matcher:
 
 def _likelihood_terms(
     measurement: Measurement, which: Indices, share: Doubles, bias: float
-) -> Doubles:
-    """[3, cell]: the log likelihood's slope and curvature by the share; the share's by the bias."""
+) -> tuple[Doubles, Doubles]:
+    """The log likelihood's slope and curvature by each cell's share."""
     odds = np.exp(measurement.bias * bias)
     scale = 1 / (1 + (odds - 1) * share)
     expected, slope = measurement.expect(which, share * odds * scale)
@@ -140,9 +141,7 @@ def _likelihood_terms(
     telling = np.abs(residual[is_coast(share) & (weight > 0)])
     noise = max(measurement.least_noise, 1.1 * telling.sum() / max(telling.size, 1))
     weight = weight * (_TAIL + 1) / (_TAIL * noise**2 + residual**2)
-    return np.stack(
-        [weight * slope * residual, weight * slope**2, measurement.bias * share * (1 - share)]
-    )
+    return weight * slope * residual, weight * slope**2
 
 
 def patches_of(which: Indices, grid: tuple[int, int]) -> Indices:

@@ -4,6 +4,7 @@ Summed along the prior's typical curves, the scores give a few candidates. Expec
 then bends each candidate to suit every tile, which brings it within reach of the refinement.
 """
 
+from functools import lru_cache
 from math import exp
 
 import numpy as np
@@ -30,7 +31,7 @@ _COST_PER_SQUARE = 3.0  # puts squared disagreement on the scale of the prior's 
 _CONTENDER_COST = 25.0  # an optimum this far behind may still win when refined
 _COFACTOR_SIGNS = np.array([[1.0, -1], [-1, 1]])
 _REACH = 5  # steps around a tile's expected place
-_ROUNDS = 3
+_ROUNDS = 2
 _TILE_TRUST, _MOST_TILE_COST = 0.5, 6.0
 _SAME_KM = 5.0
 _NODE_KM = 50.0  # of `along`, between the places that are worked out exactly
@@ -93,7 +94,8 @@ class Tiles:
         )
         tile = (band[:, None] * _MOST_TILES[1] + sector).ravel()
         # Shuffled, since every nth cell would fall into step with the beams.
-        which = np.random.default_rng(0).permutation(np.flatnonzero(usable))
+        shuffled = _shuffled(len(usable))
+        which = shuffled[usable[shuffled]]
         group = 2 * tile[which] + near_coast[which]
         order = np.argsort(group.astype(np.int16), kind="stable")
         which, group = which[order], group[order]
@@ -124,6 +126,11 @@ class Tiles:
     def costs(self, chart: Chart) -> Floats:
         """[tile, along, across]."""
         return chart.misfits(self.places, self.moves, self._measured, self.weight, self._member)
+
+
+@lru_cache(maxsize=8)
+def _shuffled(count: int) -> Indices:
+    return np.random.default_rng(0).permutation(count)
 
 
 def candidates(
@@ -239,5 +246,11 @@ def _inverse(matrices: Doubles) -> Doubles:
 
 
 def _positive_part(matrices: Doubles) -> Doubles:
-    values, vectors = np.linalg.eigh(matrices)
-    return np.asarray(vectors * np.maximum(values, 0)[:, None] @ vectors.mT)
+    """Of symmetric [tile, 2, 2]: the same, but that no eigenvalue is negative."""
+    (a, b), (_, d) = matrices.T
+    mean, swing = (a + d) / 2, np.hypot((a - d) / 2, b) + 1e-12
+    high, low = np.maximum(mean + swing, 0), np.maximum(mean - swing, 0)
+    gain, lift = (high - low) / (2 * swing), (high + low) / 2
+    return np.asarray(
+        gain[:, None, None] * matrices + (lift - gain * mean)[:, None, None] * np.eye(2)
+    )

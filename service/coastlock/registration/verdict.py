@@ -95,7 +95,9 @@ def check_match(match: Match, classes: Classes, grid: tuple[int, int], at_edge: 
         raise _no_fit(classes, f"the best match lies at the edge of the search; {_ADVICE}")
     if match.posterior.prior_cost > _MOST_PRIOR_COST + _PRIOR_COST_PER_CELL * seen:
         raise _no_fit(classes, f"only a most unlikely ionosphere would explain the map; {_ADVICE}")
-    _check_usable(classes.weight[coast], _LEAST_USABLE_COAST, "the cells on the coast")
+    # A coast in the skip zone is not one that the map has lost.
+    lit = spread(spread(usable, grid), grid)
+    _check_usable(classes.weight[coast & lit], _LEAST_USABLE_COAST, "the cells on the coast")
     if seen < _FEWEST_COAST_CELLS:
         raise RefusalError(
             f"too little coast: {seen} usable cells lie on it; a match needs {_FEWEST_COAST_CELLS}"
