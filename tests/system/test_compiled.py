@@ -3,6 +3,7 @@ import sys
 from functools import partial
 
 import numpy as np
+import pytest
 
 from coastlock.system.compiled import Floats2, inner, kernel
 
@@ -38,3 +39,22 @@ def test_only_a_first_run_says_that_it_compiles(tmp_path):
     )
     run = partial(subprocess.run, [sys.executable, script], capture_output=True, check=True)
     assert (run().stderr.count(b"compiling"), run().stderr) == (1, b"")
+
+
+@pytest.mark.parametrize(("helper", "compiled_here"), [(["child"], 0), (["fail"], 1)])
+def test_a_long_lived_process_leaves_compiling_to_another(tmp_path, helper, compiled_here):
+    (script := tmp_path / "script.py").write_text(
+        "import sys\n"
+        "from numba.core import event\n"
+        "from coastlock.system.compiled import compile_kernels_apart, kernel\n"
+        "@kernel\n"
+        "def twice(x: float) -> float: return 2 * x\n"
+        "if sys.argv[1] == 'parent':\n"
+        "    with event.install_recorder('numba:run_pass') as passes:\n"
+        "        compile_kernels_apart([sys.executable, __file__, *sys.argv[2:]])\n"
+        "        print(twice(2), int(bool(passes.buffer)))\n"
+        "elif sys.argv[1] == 'child':\n"
+        "    twice(1)"
+    )
+    printed = subprocess.check_output([sys.executable, script, "parent", *helper], text=True)
+    assert printed == f"4.0 {compiled_here}\n"

@@ -35,7 +35,7 @@ from coastlock.runtime.data_folder import DataFolder, RunningService
 from coastlock.runtime.engine import Engine
 from coastlock.scans.service import ScanService
 from coastlock.settings import MIB, Settings
-from coastlock.system.compiled import compile_kernels
+from coastlock.system.compiled import compile_kernels_apart
 from coastlock.system.logs import configure_logs
 from coastlock.system.process import descriptor_limit
 
@@ -119,7 +119,7 @@ def _unwind(number: int, _: object) -> None:
 
 
 def _engine(settings: Settings, parts: ExitStack) -> Engine:
-    compile_kernels()
+    compile_kernels_apart([sys.executable, "-P", "-m", "coastlock", "compile"])
     engine = Engine(settings)
 
     @parts.callback

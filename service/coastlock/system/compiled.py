@@ -9,7 +9,8 @@ that a kernel takes from another file, touch the kernel's file too.
 """
 
 import logging
-from collections.abc import Callable
+import subprocess
+from collections.abc import Callable, Sequence
 from functools import cache, partial, wraps
 from typing import Annotated, Any, ParamSpec, TypeVar, cast, get_args, get_type_hints
 
@@ -57,7 +58,20 @@ class _Notice(event.Listener):
         pass
 
 
+class _NotInCacheError(Exception):
+    pass
+
+
+class _Veto(_Notice):
+    """Stops a compilation before it begins."""
+
+    def on_start(self, details: object) -> None:
+        _NOTICE.on_start(details)
+        raise _NotInCacheError
+
+
 _NOTICE = _Notice()
+_uncached: list[object] = []  # the functions for which there is nowhere to write
 
 
 def inner(function: _Function) -> _Function:
@@ -70,6 +84,7 @@ def cached(function: _Function) -> _Function:
     try:
         return cast(_Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # numba found nowhere to write
+        _uncached.append(function)
         return cast(_Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
@@ -99,6 +114,20 @@ def compile_kernels() -> None:
     """Those of every module imported so far."""
     for compiled in _kernels:
         compiled()
+
+
+def compile_kernels_apart(command: Sequence[str]) -> None:
+    """For a process that lives long: the compiler never gives back its 130 MB.
+
+    Whatever the cache lacks is first put there by `command`, which calls `compile_kernels`.
+    """
+    try:
+        with event.install_listener("numba:compile", _Veto()):
+            compile_kernels()
+    except _NotInCacheError:
+        if not _uncached:
+            subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        compile_kernels()
 
 
 def _parameter(hint: Any) -> tuple[Any, Callable[[Any], Any]]:
