@@ -97,23 +97,32 @@ def _sample(
     image: Floats2, centres: Points1, spread: Points1, nodes: Doubles1, weights: Doubles1
 ) -> tuple[Doubles, Points]:
     """The bilinear mean at each centre + node × spread, and its gradient. All are in pixels."""
-    shares, gradients = np.empty(len(centres)), np.empty(len(centres), np.complex128)
-    for i in range(len(centres)):
-        share = by_row = by_column = 0.0
-        for k in range(len(nodes)):
-            row = centres[i].real + nodes[k] * spread[i].real
-            column = centres[i].imag + nodes[k] * spread[i].imag
-            row = min(row, image.shape[0] - 1.001) if row > 0 else 0.0
-            column = min(column, image.shape[1] - 1.001) if column > 0 else 0.0
-            top, left = int(row), int(column)
-            down, right = row - top, column - left
-            a, b = image[top, left], image[top, left + 1]
-            c, d = image[top + 1, left], image[top + 1, left + 1]
-            upper, lower = a + (b - a) * right, c + (d - c) * right
-            share += weights[k] * (upper + (lower - upper) * down)
-            by_row += weights[k] * (lower - upper)
-            by_column += weights[k] * (b - a + (d - c - b + a) * down)
-        shares[i], gradients[i] = min(max(share, 0.0), 1.0), complex(by_row, by_column)
+    count, width, pixels = len(centres), image.shape[1], image.ravel()
+    last_row, last_column = image.shape[0] - 1.001, width - 1.001
+    sums, work = np.zeros((3, count), np.float32), np.empty((6, count), np.float32)
+    share, by_row, by_column, first = sums[0], sums[1], sums[2], np.empty(count, np.uint32)
+    down, right, a, b, c, d = work[0], work[1], work[2], work[3], work[4], work[5]
+    for k in range(len(nodes)):  # apart from the fetching, each loop takes many cells at once
+        node, weight = nodes[k], np.float32(weights[k])
+        for i in range(count):
+            row = centres[i].real + node * spread[i].real
+            column = centres[i].imag + node * spread[i].imag
+            row = min(row, last_row) if row > 0 else 0.0
+            column = min(column, last_column) if column > 0 else 0.0
+            top, left = np.floor(row), np.floor(column)
+            first[i], down[i], right[i] = top * width + left, row - top, column - left
+        for i in range(count):
+            at, below = first[i], np.uint32(first[i] + width)
+            a[i], b[i] = pixels[at], pixels[np.uint32(at + 1)]
+            c[i], d[i] = pixels[below], pixels[np.uint32(below + 1)]
+        for i in range(count):
+            upper, lower = a[i] + (b[i] - a[i]) * right[i], c[i] + (d[i] - c[i]) * right[i]
+            share[i] += weight * (upper + (lower - upper) * down[i])
+            by_row[i] += weight * (lower - upper)
+            by_column[i] += weight * (b[i] - a[i] + (d[i] - c[i] - b[i] + a[i]) * down[i])
+    shares, gradients = np.empty(count), np.empty(count, np.complex128)
+    for i in range(count):
+        shares[i], gradients[i] = min(max(share[i], 0.0), 1.0), complex(by_row[i], by_column[i])
     return shares, gradients
 
 
