@@ -66,7 +66,7 @@ def parse_options(description: str, dwells: int) -> argparse.Namespace:
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--cache", type=Path, default=Path("runs/traced"), help="keeps the dwells")
     parser.add_argument("--model", type=Path, default=latest_shipped())
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2031)
     return parser.parse_args()
 
 

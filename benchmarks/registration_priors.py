@@ -30,7 +30,7 @@ def one_layer(count: int = 4000) -> Library:
         fan = Fan.trace(height_km, plasma_mhz, carrier_hz := 1e6 * ratio * critical_mhz)
         curves = fan.echo(RANGES_KM)
         if np.isfinite(curves[0]).sum() > 5:
-            rows.append((*curves, np.nanmin(fan.group_km), carrier_hz))
+            rows.append((*curves, np.nanmin(fan.group_km), carrier_hz, False))
     return Library.of(*map(np.array, zip(*rows, strict=True)))
 
 

@@ -5,10 +5,13 @@ python -m benchmarks.tracer
 
 import time
 from dataclasses import replace
+from functools import partial
+from timeit import timeit
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from coastlock.propagation.stratified import Fan
 from coastlock.simulation.traced.ionosphere import Ionosphere
 from coastlock.simulation.traced.kinds import KINDS, draw_watch
 from coastlock.simulation.traced.profiles import HEIGHTS_KM, Profile
@@ -53,6 +56,26 @@ def agreement() -> None:
         row(f"PyRayHF, heights {step_km:g} km apart", ours - theirs, its, rate)
 
 
+def level_profile() -> None:
+    """Bouguer's integrals, which the matcher's curves and the soundings use, beside PyRayHF."""
+    print("\n| Heights apart, km | Rays | Ground range, median, worst km | Group path ", end="")
+    print("| PyRayHF, rays/s | Ours | Times as many |\n|---|" + "---:|" * 6)
+    elevation_deg = np.arange(2, 31, 0.5)
+    for step_km in (0.25, 0.05, 0.01):
+        height_km = np.arange(0, 600, step_km)
+        trace = partial(
+            Fan.trace, height_km, layers.two_layers_mhz(height_km), CARRIER_HZ, elevation_deg
+        )
+        fan, start = trace(), time.process_time()
+        theirs = layers.by_pyrayhf(CARRIER_HZ, elevation_deg, step_km)
+        its = len(elevation_deg) / (time.process_time() - start)
+        ours = 20 * len(elevation_deg) / timeit(trace, number=20, timer=time.process_time)
+        gaps_km = np.abs([fan.ground_km, fan.group_km] - theirs)
+        gaps = " | ".join(f"{np.median(km):.2f}, {km.max():.2f}" for km in gaps_km)
+        print(f"| {step_km} | {len(elevation_deg)} | {gaps} | {its:.0f} | {ours:.0f} ", end="")
+        print(f"| {ours / its:.0f} |")
+
+
 def dwells() -> None:
     print("\n| 80 × 24 cells, 256 pulses | Truth alone, median s | With spectra | Mean |")
     print("|---|" + "---:|" * 3)
@@ -78,4 +101,5 @@ def dwells() -> None:
 if __name__ == "__main__":
     with threadpool_limits(1):
         agreement()
+        level_profile()
         dwells()

@@ -74,7 +74,7 @@ def match_one_mode(
         for cost, match in zip(costs, matches, strict=True)
         if match is not best
     ]
-    match = _by_line_powers(matcher, best, prior, clutter_map)
+    match = _by_line_powers(matcher, best, clutter_map)
     covariance = verdict.inflation(best, classes, misfit) * match.posterior.covariance(_EVENING)
     patches = Patches(cells.axes_km, Balance(clutter_map)) if channel else None
     doubt = in_doubt(cells, classes, patches, match.share)
@@ -88,14 +88,14 @@ def match_one_mode(
     return Matched(correction, rivals, misfit, float(along_km), min(costs), prior, patches)
 
 
-def _by_line_powers(matcher: Matcher, match: Match, prior: Prior, clutter_map: ClutterMap) -> Match:
+def _by_line_powers(matcher: Matcher, match: Match, clutter_map: ClutterMap) -> Match:
     """The match sharpened. If it moves far, the lines' levels are measured again where it ends."""
     for _ in range(2):
         last, measurements = match, [Classes(clutter_map), *line_powers(clutter_map, match.share)]
         clear = clarity(measurements[0], last.share, matcher.cells.grid)
         for measurement in measurements:
             measurement.weight = measurement.weight * clear
-        match = matcher.refine(last, prior.families, measurements)
+        match = matcher.refine(last, last.posterior.families, measurements)
         if coast_weights(match.share) @ np.abs(match.share - last.share) < _STALE_LEVELS:
             break
     return match
