@@ -60,7 +60,7 @@ def _look_up(index: Indices2, blocks: Bytes2, lat: Floats1, lon: Floats1) -> Lab
 
 @cache
 def _world() -> tuple[NDArray[np.intp], Labels]:
-    """Each block's number, and the pixels [number, pixel]: 15 MB for a world of 149 MB.
+    """Each block's number, and the pixels [number, pixel]: 13 MB for a world of 149 MB.
 
     All blocks of one surface alone share the number of that surface.
     """

@@ -73,15 +73,15 @@ class Correction:
     ) -> None:
         """`doubt_km` [cell] is the standard deviation that other paths add to `along`.
 
-        The mean radius is that of this layer alone, in the cells that are `lit`, or else in all.
+        The offset and the mean radius are those of the `lit` cells; the latter by this layer alone.
         """
         self.matcher, self.match, self._covariance = matcher, match, covariance
-        self._doubt_km = doubt_km
+        self._doubt_km, self._lit = doubt_km, lit
         cells, field, every = matcher.cells, matcher.field, matcher.cells.every
         self._along, self._across = field.at(every, match.coefficients)
         self.places, rates = cells.rates(every, self._along, self._across)
         rates = cells.on_ground(rates)
-        self._coast = coast_weights(match.share)
+        self._coast = coast_weights(match.share if lit is None else match.share * lit)
         # [2, coefficient]: how the offset at the coast depends on the coefficients.
         self._at_coast = np.stack(
             [field.total(part * self._coast) for part in (rates.real, rates.imag)]
@@ -120,6 +120,7 @@ class Correction:
                 replace(self.match, coefficients=coefficients),
                 covariance,
                 self._doubt_km,
+                self._lit,
             )
         return slid
 

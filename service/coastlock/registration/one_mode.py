@@ -56,13 +56,13 @@ def match_one_mode(
     channel = Channel(clutter_map, classes, cells.axes_km) if clutter_map.echoes else None
     prior = prior_of(dwell, channel, cells, field, mode)
     chart, starts = search(cells, field, prior, classes, land_mask)
-    matcher = Matcher(cells, field, chart)
+    matcher, lit = Matcher(cells, field, chart), clutter_map.usable.ravel()
 
     matches = [matcher.refine(start, prior.families, [classes], _ROUGH_KM) for start in starts]
     costs = [matcher.cost(match, classes) for match in matches]
     best = matches[int(np.argmin(costs))]
     along_km, across_km = (
-        coast_weights(best.share) @ km for km in field.at(cells.every, best.coefficients)
+        coast_weights(best.share * lit) @ km for km in field.at(cells.every, best.coefficients)
     )
     at_edge = (
         abs(across_km) > WIDEST_PUSH_KM
@@ -83,8 +83,8 @@ def match_one_mode(
         doubt |= cells.range_km > _SURELY_E_KM
     overlap_km = overlap_sigma_km(matcher, match, patches.balance) if patches else 0.0
     doubt_km = np.maximum(OTHER_LAYER_SIGMA_KM * doubt, overlap_km)
-    correction = Correction(matcher, match, covariance, doubt_km, clutter_map.usable.ravel())
-    along_km = coast_weights(match.share) @ field.at(cells.every, match.coefficients)[0]
+    correction = Correction(matcher, match, covariance, doubt_km, lit)
+    along_km = coast_weights(match.share * lit) @ field.at(cells.every, match.coefficients)[0]
     return Matched(correction, rivals, misfit, float(along_km), min(costs), prior, patches)
 
 
