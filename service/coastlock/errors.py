@@ -28,6 +28,10 @@ class TooLargeError(InputError):
     """Input is past a stated limit."""
 
 
+class TooManyDwellsError(TooLargeError):
+    """A file holds more dwells than even a scan may."""
+
+
 class SeveralDwellsError(InputError):
     """A file holds several dwells, where one answer is due."""
 

@@ -96,6 +96,13 @@ def test_refusals(http):
         assert (answer.status_code, list(answer.json())) == (status, ["error"])
     assert http.post("/v1/scans").status_code == 422
     assert http.post("/v1/scans", files=[("f", DWELL)] * 5).status_code == 413
+    one = dict(np.load(io.BytesIO(dwell_file(0, (1, 1)))))
+    for dwells in (5, 5000):  # past the scan's limit, and past that of any file
+        series = {
+            "power": np.tile(one["power"], (dwells, 1, 1, 1)),
+            "time": ["2025-03-14"] * dwells,
+        }
+        assert http.post("/v1/scans", content=npz_bytes(one | series)).status_code == 413
 
 
 def test_scans_wait_for_a_worker_and_keep_their_version(tmp_path, store):

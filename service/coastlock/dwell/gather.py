@@ -13,7 +13,7 @@ from coastlock.dwell.lookup import Lookup
 from coastlock.dwell.names import shown
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.variable import Entry, Variable
-from coastlock.errors import InputError
+from coastlock.errors import InputError, TooManyDwellsError
 
 _MAX_SMALL_BYTES = 16 * MAX_CELLS  # of any variable that has no value for each cell
 
@@ -51,7 +51,8 @@ def gather(
     contents = Contents(variables, data_name, lookup.ignored, radar, stated, frozenset(inferred))
     if not contents.count:
         raise InputError(f"`{data_name}` has nothing along `time`; expected at least one dwell")
-    check_limit("the file", contents.count, MAX_DWELLS, "dwells")
+    if (count := contents.count) > MAX_DWELLS:
+        raise TooManyDwellsError(f"the file has {count:,} dwells; the limit is {MAX_DWELLS:,}")
     for name, others in copies.items():
         for other in others:
             _check_alike(contents, name, other)

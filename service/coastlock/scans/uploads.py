@@ -12,7 +12,7 @@ from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.read import DwellFile, declared_cells
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.write import dwell_variables, npz_bytes
-from coastlock.errors import InputError, TooLargeError
+from coastlock.errors import InputError, TooLargeError, TooManyDwellsError
 from coastlock.registration.modes import MOST_MODES
 from coastlock.runtime.admission import Claim
 from coastlock.scans.records import Upload
@@ -78,6 +78,8 @@ def _dwells(
             dwells = DwellFile.read(file.toreadonly(), claim.reserve, radar=radar)
             only = dwells.only() if len(dwells) == 1 else None
             cells = math.prod(only.grid) if only else None
+    except TooManyDwellsError:
+        raise
     except InputError:
         cells = 0
     if cells is not None:
