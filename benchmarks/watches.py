@@ -9,6 +9,7 @@ import numpy as np
 from coastlock.dwell.types import Dwell, Positions
 from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
+from coastlock.propagation.ledge import Ledge
 from coastlock.simulation.radar import Radar
 from coastlock.simulation.scenes import land_in_view, sees_coast, site_geometry
 from coastlock.simulation.traced.kinds import carrier_for_skip, draw_watch
@@ -87,9 +88,23 @@ def simulate_low_watch(seed):
     views = [tuned(rng, watch, sector, watch.time) for sector in sectors]
     carrier_hz = views[2].radar.carrier_hz * rng.uniform(0.7, 0.9)
     views[2] = views[2].at(watch.time, views[2].geometry, carrier_hz)
+    return rounds(rng, views, 2)
+
+
+def simulate_ledge_watch(seed):
+    """Three rounds under a ledge, by night or by day."""
+    rng = np.random.default_rng([20, seed])
+    watch, sectors = begin(rng, KINDS[seed % 2])
+    background = replace(watch.ionosphere.background, ledge=Ledge.draw(rng))
+    watch = replace(watch, ionosphere=replace(watch.ionosphere, background=background))
+    return rounds(rng, [tuned(rng, watch, sector, watch.time) for sector in sectors], 3)
+
+
+def rounds(rng, views, count):
+    start = views[0].time
     return [
-        visit(rng, views[n % 3].at(watch.time + timedelta(seconds=DWELL_S * n)), n % 3 == 2)
-        for n in range(6)
+        visit(rng, views[n % 3].at(start + timedelta(seconds=DWELL_S * n)), n % 3 == 2)
+        for n in range(3 * count)
     ]
 
 

@@ -56,3 +56,36 @@ def test_a_dwell_from_a_clock_that_is_far_out_leaves_the_calibration_alone(stray
     (radar,) = alone.radars.by_site.values()
     assert alone.biases(radar)["calibration_fixes"] == 4
     assert both.biases(both.radars.by_site[radar.site]) == alone.biases(radar)
+
+
+@pytest.mark.parametrize(
+    "jitter",
+    [
+        {"site_lat": (27.00049, 27.00051)},
+        {"site_lon": (179.9992, -179.9993)},
+        {"boresight_deg": (329.994, 329.996)},
+    ],
+)
+def test_a_site_that_jitters_is_one_radar(jitter):
+    ((name, values),) = jitter.items()
+    entries = [entry(60 * n, sector(**{name: values[n % 2]}), name="north") for n in range(4)]
+    atlas = atlas_of(entries)
+    (radar,) = atlas.describe()
+    assert radar["calibration_fixes"] > 2
+    assert [locate(atlas, s, radar_name="north")["age_s"] for s in (130, 190)] == [10, 10]
+    assert len(atlas.fixes(Fixes(radar="north"))["fixes"]) == 4
+    assert atlas.radars.called("north")[0].opaque_id == (
+        atlas_of(entries[:1]).radars.called("north")[0].opaque_id
+    )
+
+
+@pytest.mark.parametrize("stray_s", [-NOON_S, 1e11])
+@pytest.mark.parametrize("stray_deg", [330, 329.5, 100])
+def test_a_dwell_from_a_clock_that_is_far_out_leaves_the_name_alone(stray_s, stray_deg):
+    visits = [(0, 330), (60, 330), (120, 329.5), (180, 329.5), (stray_s, stray_deg)]
+    atlas = atlas_of(
+        entry(seconds, sector(boresight_deg=deg), name="north", arrival_s=NOON_S + 30)
+        for seconds, deg in visits
+    )
+    assert (atlas.describe()[0]["id"], atlas.describe()[0]["boresight_deg"]) == ("north", 329.5)
+    assert [locate(atlas, s, radar_name="north")["age_s"] for s in (50, 200)] == [10, 20]

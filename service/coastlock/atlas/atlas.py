@@ -12,7 +12,7 @@ import numpy as np
 from coastlock.atlas import evidence, questions, table
 from coastlock.atlas.biases import Biases, biases_of
 from coastlock.atlas.database import Selection
-from coastlock.atlas.entry import HEAD, NO_SITE, Entry, iso_time, seconds_of, site_of, unpacked
+from coastlock.atlas.entry import NO_SITE, Entry, iso_time, seconds_of, site_of, unpacked
 from coastlock.atlas.evidence import Chosen
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.moment import Layers, Moment, Points
@@ -57,7 +57,7 @@ class Atlas:
     def __init__(self, log: FixLog, stale_s: float = 600) -> None:
         self.log, self._stale_s = log, stale_s
         self._reader = evidence.Reader(log)
-        self._radars = lru_cache(1)(lambda _: Radars(log.spans(), log.notes["salt"]))
+        self._radars = lru_cache(1)(lambda _: Radars(log))
         self._context = lru_cache(16)(self._gather)
         self._layers = lru_cache(16)(self._fit)
         self._moment = lru_cache(16)(self._evaluate)
@@ -131,13 +131,8 @@ class Atlas:
         """Over the last week of its dwells."""
         if radar.site == NO_SITE:
             return biases_of(Observations.none())
-        plane, last_s = _plane(radar.site), radar.last_s
-        # A dwell from a clock that is far ahead must not take the week with it.
-        if past := self.log.select(
-            Selection(radar.site, until=(time.time() + 86400, ""), newest_first=True, fields=HEAD)
-        ):
-            last_s = past[0].time_s
-        chosen = evidence.for_calibration(self.log, radar.site, last_s)
+        plane = _plane(radar.site)
+        chosen = evidence.for_calibration(self.log, radar.sites, radar.last_s)
         near = (
             evidence.soundings_near(self.log, plane, head.time_s, 1, 1) for head, _ in chosen[::8]
         )
@@ -188,7 +183,7 @@ class Atlas:
         revision = self.log.revision
         radar, time_s = self._find(question)
         context = self._context(
-            radar.site, math.ceil(time_s / _CHOICE_STEP_S) * _CHOICE_STEP_S, revision
+            radar.sites, math.ceil(time_s / _CHOICE_STEP_S) * _CHOICE_STEP_S, revision
         )
         geometry = context.radar
         transmitter = (
@@ -208,13 +203,11 @@ class Atlas:
             "warnings": self.warnings + [_ONLY_SIMULATED] * radar.is_simulated,
         }
 
-    def _gather(self, site: str, time_s: float, _revision: int) -> _Context:
-        nearest = next(
-            self._whole(evidence.around(self.log, Selection(site, limit=4), time_s)), None
-        )
+    def _gather(self, sites: tuple[str, ...], time_s: float, _revision: int) -> _Context:
+        nearest = next(self._whole(self.log.around(Selection(sites, limit=4), time_s)), None)
         if nearest is None:
             raise NotInLogError("the fix log holds no readable dwell of this radar")
-        fixes, plane = evidence.fixes_around(self.log, site, time_s), _plane(site)
+        fixes, plane = evidence.fixes_around(self.log, sites, time_s), _plane(sites[0])
         chosen = evidence.for_moment(fixes, time_s)
         has_hint = not chosen and abs(nearest.time_s - time_s) < _HINT_LIFE_S
         chosen += evidence.soundings_near(self.log, plane, time_s)

@@ -62,7 +62,7 @@ class Span(NamedTuple):
 class Selection:
     """Entries in order of time, then of id. Soundings are left out unless they are the `site`."""
 
-    site: str | None = None
+    site: str | tuple[str, ...] | None = None  # only `FixLog.select` takes several
     name: str | None = None
     sector: str | None = None
     id: str | None = None
@@ -103,7 +103,7 @@ class Selection:
         )
 
     @property
-    def _equal(self) -> dict[str, str]:
+    def _equal(self) -> dict[str, object]:
         wanted = {"site": self.site, "name": self.name, "sector": self.sector, "id": self.id}
         return {column: value for column, value in wanted.items() if value is not None}
 

@@ -32,17 +32,9 @@ _CALIBRATION_POINTS = 30  # of which the surest is used
 _SLOTS, _SHORTEST_SLOT_S, _CALIBRATION_S = 96, 64.0, 7 * 86400.0
 
 
-def around(fix_log: FixLog, selection: Selection, time_s: float) -> list[Entry]:
-    """The heads of up to `limit` entries on each side of a time, the nearest first."""
-    heads = replace(selection, fields=HEAD)
-    before = fix_log.select(replace(heads, until=(time_s, ""), newest_first=True))
-    after = fix_log.select(replace(heads, since=(time_s, "")))
-    return sorted(before + after, key=lambda e: (abs(e.time_s - time_s), e.time_s, e.digest, e.id))
-
-
-def fixes_around(fix_log: FixLog, site: str, time_s: float) -> list[Entry]:
-    """As `around` gives them."""
-    return around(fix_log, Selection(site, statuses=_FIXES, limit=_EACH_SIDE), time_s)
+def fixes_around(fix_log: FixLog, sites: tuple[str, ...], time_s: float) -> list[Entry]:
+    """Their heads, the nearest first."""
+    return fix_log.around(Selection(sites, statuses=_FIXES, limit=_EACH_SIDE), time_s)
 
 
 def for_moment(fixes: Sequence[Entry], time_s: float) -> Chosen:
@@ -66,7 +58,7 @@ def soundings_near(
     fix_log: FixLog, plane: Plane, time_s: float, stations: int = 3, each: int = 2
 ) -> Chosen:
     """The nearest in time, from each of the stations that are nearest to where the rays turn."""
-    heads = around(fix_log, Selection(SOUNDING, limit=_SOUNDINGS_EACH_SIDE), time_s)
+    heads = fix_log.around(Selection(SOUNDING, limit=_SOUNDINGS_EACH_SIDE), time_s)
     by_station: dict[str, list[Entry]] = {}
     for head in _once([head for head in heads if abs(head.time_s - time_s) < WINDOW_S]):
         by_station.setdefault(head.sector, []).append(head)
@@ -80,14 +72,14 @@ def soundings_near(
     )
 
 
-def for_calibration(fix_log: FixLog, site: str, last_s: float) -> Chosen:
+def for_calibration(fix_log: FixLog, sites: tuple[str, ...], last_s: float) -> Chosen:
     """One `ok` fix from each slot of the radar's last week, with its sectors taking turns."""
-    week = Selection(site, since=(last_s - _CALIBRATION_S, ""), fields=HEAD)
+    week = Selection(sites, since=(last_s - _CALIBRATION_S, ""), fields=HEAD)
     first_s = min([last_s, *(head.time_s for head in fix_log.select(week))])
     slot_s = max(_SHORTEST_SLOT_S, 2 ** np.ceil(np.log2((last_s - first_s + 1) / _SLOTS)))
     visits, chosen = Counter[str](), []
     for start_s in np.arange(first_s // slot_s * slot_s, last_s + 1e-3, slot_s).tolist():
-        slot = Selection(site, statuses=("ok",), since=(start_s, ""), until=(start_s + slot_s, ""))
+        slot = Selection(sites, statuses=("ok",), since=(start_s, ""), until=(start_s + slot_s, ""))
         if heads := fix_log.select(replace(slot, limit=8, fields=HEAD)):
             chosen.append(head := min(heads, key=lambda e: (visits[e.sector], e.time_s, e.digest)))
             visits[head.sector] += 1

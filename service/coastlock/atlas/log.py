@@ -4,6 +4,8 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from secrets import token_hex
@@ -11,7 +13,7 @@ from threading import Event, Lock, Thread
 from typing import Any, Self, TypeVar
 
 from coastlock.atlas.database import Database, Selection, Span, is_whole
-from coastlock.atlas.entry import SOUNDING, Entry
+from coastlock.atlas.entry import HEAD, SOUNDING, Entry
 from coastlock.system import metrics
 
 log = logging.getLogger(__name__)
@@ -73,13 +75,23 @@ class FixLog:
 
     def select(self, selection: Selection) -> list[Entry]:
         """Written or not. While the file cannot be read, only those that are not."""
-        found = {entry.id: entry for entry in self._snapshot() if selection.holds(entry)}
-        stored = self._read(lambda database: database.select(selection)) or []
-        found |= {entry.id: entry for entry in stored}
+        sites = selection.site if isinstance(selection.site, tuple) else [selection.site]
+        found: dict[str, Entry] = {}
+        for own in (replace(selection, site=site) for site in sites):
+            found |= {entry.id: entry for entry in self._snapshot() if own.holds(entry)}
+            stored = self._read(partial(Database.select, selection=own)) or []
+            found |= {entry.id: entry for entry in stored}
         ordered = sorted(
             found.values(), key=lambda e: (e.time_s, e.id), reverse=selection.newest_first
         )
         return ordered[: selection.limit]
+
+    def around(self, selection: Selection, time_s: float) -> list[Entry]:
+        """The heads of up to `limit` entries on each side of a time, the nearest first."""
+        heads = replace(selection, fields=HEAD)
+        found = self.select(replace(heads, until=(time_s, ""), newest_first=True))
+        found += self.select(replace(heads, since=(time_s, "")))
+        return sorted(found, key=lambda e: (abs(e.time_s - time_s), e.time_s, e.digest, e.id))
 
     def whole(self, head: Entry) -> Entry | None:
         """The entry of which this is the head; None if it has gone since, or is damaged."""

@@ -2,9 +2,10 @@
 
 import hmac
 import math
+import time
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from coastlock.atlas.database import Selection, Span
@@ -16,7 +17,9 @@ from coastlock.errors import InputError, NotInLogError
 State = Literal["locked", "holding", "stale", "unlocked"]
 
 RECENT_DWELLS = 2000  # a radar's sectors are those that so many of its latest dwells visited
-_SAME_SITE_DEG, _SAME_BORESIGHT_DEG = 0.01, 0.06  # a request may round what the dwells gave
+# Of latitude, longitude and boresight: how far one radar's dwells differ, and a request from them.
+_JITTER_DEG, _ROUNDED_DEG = (0.0025, 0.0025, 0.015), (0.01, 0.01, 0.06)
+_MOST_AHEAD_S, _CONCURRENT_S, _TURNS = 86400.0, 3600.0, 32
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,14 @@ class Radar:
 
     id: str  # its profile's name, or else opaque
     opaque_id: str
-    site: str
+    sites: tuple[str, ...]  # of its entries, the earliest first
     names: frozenset[str]
     first_s: float
     last_s: float
+
+    @property
+    def site(self) -> str:
+        return self.sites[0]
 
     @property
     def is_simulated(self) -> bool:
@@ -38,9 +45,7 @@ class Radar:
         """How far these are from its own, where 1 is the most that still means this radar."""
         if self.site == NO_SITE:
             return math.inf
-        given = zip(site_of(self.site), (lat, lon, boresight_deg), strict=True)
-        north, east, turn = (abs(math.remainder(own - other, 360)) for own, other in given)
-        return max(north / _SAME_SITE_DEG, east / _SAME_SITE_DEG, turn / _SAME_BORESIGHT_DEG)
+        return _offset(self.site, (lat, lon, boresight_deg), _ROUNDED_DEG)
 
 
 @dataclass
@@ -62,19 +67,27 @@ class Sector:
 class Radars:
     """Those of one revision of the log, the most recently heard first."""
 
-    def __init__(self, spans: Iterable[Span], salt: str) -> None:
+    def __init__(self, log: FixLog) -> None:
+        self._log = log
+        heard = sorted(map(self._heard, spans := log.spans()), key=lambda h: (-h[0], h[1]))
+        self._first_sites = _first_sites(spans)
         by_site: dict[str, list[Span]] = defaultdict(list)
-        for span in sorted(spans, key=lambda span: (-span.last_s, span)):
-            by_site[span.site].append(span)
+        for _, span in heard:
+            by_site[self._first_sites[span.site]].append(span)
         self.by_site: dict[str, Radar] = {}
-        taken = {""}
+        taken, salt = {""}, log.notes["salt"].encode()
         for site, own in by_site.items():
             # A plain hash would give the site away to anyone who tried the likely ones.
-            opaque = "radar-" + hmac.new(salt.encode(), site.encode(), "sha256").hexdigest()[:8]
+            opaque = "radar-" + hmac.new(salt, site.encode(), "sha256").hexdigest()[:8]
             free = [span.name for span in own if span.name not in taken and site != NO_SITE]
             taken.add(name := next(iter(free), opaque))
             names, first_s = frozenset(s.name for s in own) - {""}, min(s.first_s for s in own)
-            self.by_site[site] = Radar(name, opaque, site, names, first_s, own[0].last_s)
+            sites = tuple(dict.fromkeys([site, *sorted(span.site for span in own)]))
+            self.by_site[site] = Radar(name, opaque, sites, names, first_s, own[0].last_s)
+
+    def of(self, site: str) -> Radar | None:
+        """The one to which an entry with this `site` belongs."""
+        return self.by_site.get(self._first_sites.get(site, ""))
 
     def called(self, name: str) -> list[Radar]:
         """A profile may have served several arrays, or one whose boresight was then corrected."""
@@ -92,25 +105,42 @@ class Radars:
             which = " at this site and boresight" if site else ""
             which += "" if name is None else f" called '{shown(name)}'"
             raise NotInLogError(f"the fix log holds no dwell of a radar{which}")
-        best, *others = sorted(
-            radars, key=lambda r: (r.site == NO_SITE, max(r.first_s - time_s, time_s - r.last_s, 0))
-        )
-        if best.site == NO_SITE:
+        if not (placed := [radar for radar in radars if radar.site != NO_SITE]):
             raise InputError(
                 "this radar's dwells gave their own `lat` and `lon`; placing other points needs "
                 "dwells with `site_lat`, `site_lon`, `boresight_deg`, `range_km` and `azimuth_deg`"
             )
-        if any(_are_concurrent(best, other, time_s) for other in others):
-            raise InputError(
-                "dwells came from several sites or boresights at about that time; "
-                "expected `site_lat`, `site_lon` and `boresight_deg`, or an id, to choose one"
-            )
-        return best
+        return placed[0] if len(placed) == 1 else self._sending(placed, time_s)
+
+    def _sending(self, radars: list[Radar], time_s: float) -> Radar:
+        """Whichever has the dwell nearest to a time, unless another's take turns with its own."""
+        around = (self._log.around(Selection(r.sites, limit=_TURNS), time_s) for r in radars)
+        dwells = [(head.time_s, n) for n, heads in enumerate(around) for head in heads]
+        nearest_s, best = min(dwells, key=lambda d: abs(d[0] - time_s), default=(time_s, 0))
+        near = [(at_s, n) for at_s, n in dwells if abs(at_s - nearest_s) < _CONCURRENT_S]
+        own_s = [nearest_s, *(at_s for at_s, n in near if n == best)]
+        for other in {n for _, n in near} - {best}:
+            others_s = [at_s for at_s, n in near if n == other]
+            if min(others_s) <= max(own_s) and min(own_s) <= max(others_s):
+                raise InputError(
+                    "dwells came from several sites or boresights at about that time; "
+                    "expected `site_lat`, `site_lon` and `boresight_deg`, or an id, to choose one"
+                )
+        return radars[best]
+
+    def _heard(self, span: Span) -> tuple[float, Span]:
+        """When it was last heard, and the span without the dwells of a clock that is far ahead."""
+        if span.last_s < (ahead_s := time.time() + _MOST_AHEAD_S):
+            return span.last_s, span
+        latest = Selection(span.site, span.name, newest_first=True, fields=HEAD)
+        if past := self._log.select(replace(latest, until=(ahead_s, ""))):
+            return past[0].time_s, span._replace(last_s=past[0].time_s)
+        return max(map(seen_s, self._log.select(latest)), default=0), span
 
 
 def sectors_of(log: FixLog, radar: Radar) -> dict[str, Sector]:
     """By name, the most recently visited first."""
-    recent = log.select(Selection(radar.site, limit=RECENT_DWELLS, newest_first=True, fields=HEAD))
+    recent = log.select(Selection(radar.sites, limit=RECENT_DWELLS, newest_first=True, fields=HEAD))
     sectors: dict[str, Sector] = {}
     for head in sorted(recent, key=seen_s, reverse=True):
         sector = sectors.setdefault(head.sector, Sector(head))
@@ -124,9 +154,22 @@ def seen_s(entry: Entry) -> float:
     return min(entry.time_s, entry.arrival_s)
 
 
-def _are_concurrent(best: Radar, other: Radar, time_s: float) -> bool:
-    overlap = other.first_s <= best.last_s and best.first_s <= other.last_s
-    moment_s = min(max(time_s, best.first_s), best.last_s)
-    return (
-        other.site != NO_SITE and overlap and other.first_s - 3600 < moment_s < other.last_s + 3600
-    )
+def _first_sites(spans: Iterable[Span]) -> dict[str, str]:
+    """For each site in the log, the earliest from which it differs only by a receiver's jitter."""
+    first: dict[str, str] = {}
+    by_place: dict[tuple[bool, int], list[str]] = defaultdict(list)
+    for site in dict.fromkeys(s.site for s in sorted(spans, key=lambda s: (s.first_s, s))):
+        first[site] = site
+        if site != NO_SITE:
+            own, is_simulated = site_of(site), site.endswith(SIMULATED)
+            row = round(own[0] / _JITTER_DEG[0])
+            near = (other for step in (0, -1, 1) for other in by_place[is_simulated, row + step])
+            first[site] = next((s for s in near if _offset(s, own, _JITTER_DEG) <= 1), site)
+            by_place[is_simulated, row] += [site] * (first[site] == site)
+    return first
+
+
+def _offset(site: str, other: tuple[float, ...], units_deg: tuple[float, ...]) -> float:
+    """The most by which latitude, longitude or boresight differ, each in its own unit."""
+    triples = zip(site_of(site), other, units_deg, strict=True)
+    return max(abs(math.remainder(a - b, 360)) / unit for a, b, unit in triples)

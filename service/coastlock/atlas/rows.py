@@ -54,7 +54,7 @@ def page_of(log: FixLog, radars: Radars, question: Fixes) -> tuple[list[Row], st
         selections = [
             replace(
                 selection,
-                site=radar.site,
+                site=radar.sites,
                 name=None if name in (radar.id, radar.opaque_id) else name,
             )
             for radar in radars.called(name)
@@ -79,7 +79,7 @@ def every_row(
 
 def row_of(entry: Entry, radars: Radars) -> Row:
     """The fix without its cells, beside what identifies its dwell."""
-    radar = radars.by_site.get(entry.site)
+    radar = radars.of(entry.site)
     return {
         "id": entry.id,
         "time": iso_time(entry.time_s),

@@ -107,7 +107,7 @@ class Sites:
         )
 
     def _latest(self, radar: Radar) -> tuple[Entry, ...]:
-        latest = Selection(radar.site, limit=_PACE_DWELLS, newest_first=True, fields=HEAD)
+        latest = Selection(radar.sites, limit=_PACE_DWELLS, newest_first=True, fields=HEAD)
         return tuple(self._atlas.log.select(latest))
 
     def _sectors_after(self, radar: Radar, heads: tuple[Entry, ...]) -> list[tuple[Sector, Entry]]:

@@ -59,5 +59,5 @@ class DwellSummary(BaseModel, frozen=True):
 
     def named(self, radars: Radars) -> Self:
         """With its radar's name in place of the log's key."""
-        radar = radars.by_site.get(self.site or "")
+        radar = radars.of(self.site or "")
         return self.model_copy(update={"site": radar and radar.id})

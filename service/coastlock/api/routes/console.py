@@ -116,7 +116,7 @@ Until = Annotated[float | None, Query(ge=-1e12, le=1e12, description="Unix time,
 async def _selection(
     site: Site, sector: SectorName = None, status: Status | None = None
 ) -> Selection:
-    return Selection(site.site, sector=sector, statuses=(status,) if status else ())
+    return Selection(site.sites, sector=sector, statuses=(status,) if status else ())
 
 
 Filters = Annotated[Selection, Depends(_selection)]
