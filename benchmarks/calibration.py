@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.watches import cached, simulate_day
 from coastlock.atlas.atlas import Atlas
-from coastlock.atlas.entry import Entry
+from coastlock.atlas.entry import LogEntry
 from coastlock.atlas.log import FixLog
 from coastlock.earth.land_mask import LandMask
 from coastlock.errors import InputError
@@ -34,7 +34,7 @@ def estimated(dwells, maps, boresight=0.0, delay=0.0):
         )
         dwell = replace(dwell, geometry=stated)
         fix = register(dwell, clutter_map, LandMask.world())
-        atlas.log.add(Entry.of(Result(dwell, "1", clutter_map, fix, {}), time.time()))
+        atlas.log.add(LogEntry.of(Result(dwell, "1", clutter_map, fix, {}), time.time()))
     return atlas.describe()[0]
 
 

@@ -19,7 +19,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.reference import scene_dwell
 from coastlock.atlas.database import Database
-from coastlock.atlas.entry import Entry, first_id
+from coastlock.atlas.entry import LogEntry, first_id
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.earth.land_mask import LandMask
@@ -41,7 +41,7 @@ VIEWS = {
 def write_a_day(path: Path, dwell: Dwell) -> None:
     """Two radars, each with a fix every PACE_S until now. The second is the first, renamed."""
     result = process(dwell, Model.load(latest_shipped(), "cpu"), LandMask.world())
-    entry, now_s = Entry.of(result, 0), time.time()
+    entry, now_s = LogEntry.of(result, 0), time.time()
     entries = [
         entry._replace(id=first_id(at_s) + token_hex(5), time_s=at_s, digest=token_hex(8), **radar)
         for at_s in np.arange(now_s - DAY_S, now_s, PACE_S).tolist()

@@ -18,7 +18,7 @@ import psutil
 from benchmarks.memory import MB_PER_MIB, memory_mib
 from benchmarks.reference import reference_graph, scene_dwell
 from coastlock.atlas.database import Database
-from coastlock.atlas.entry import Entry, iso_time
+from coastlock.atlas.entry import LogEntry, iso_time
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.earth.land_mask import LandMask
 from coastlock.inference.devices import ort
@@ -68,7 +68,7 @@ def bare_inference_ms():
 def main(folder, count):
     dwell, end_s = scene_dwell(bins=256), time.time() // 1
     result = process(dwell, Model.load(latest_shipped(), "cpu"), LandMask.world())
-    server, entry = Server(folder, fix_log_mib=16384), Entry.of(result, end_s)
+    server, entry = Server(folder, fix_log_mib=16384), LogEntry.of(result, end_s)
     server.data_dir.mkdir()
     fill(server.data_dir / "fixes.sqlite", entry, count, end_s)
     size = (server.data_dir / "fixes.sqlite").stat().st_size

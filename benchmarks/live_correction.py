@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.watches import DWELLS, KINDS, Visit, cached, simulate_low_watch, simulate_watch
 from coastlock.atlas.atlas import Atlas
-from coastlock.atlas.entry import Entry
+from coastlock.atlas.entry import LogEntry
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.questions import Locate
 from coastlock.dwell.read import read_dwell_file
@@ -101,7 +101,9 @@ def registered(visits, model):
     entries = [None] * len(visits)
     for number, visit in enumerate(visits[:DWELLS]):
         try:
-            entries[number] = Entry.of(process(visit.dwell, model, LandMask.world()), time.time())
+            entries[number] = LogEntry.of(
+                process(visit.dwell, model, LandMask.world()), time.time()
+            )
         except InputError as error:
             print(f"The dwell at {visit.dwell.time} was not taken: {error}")
     return entries

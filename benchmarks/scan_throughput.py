@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.reference import scene_dwell
-from coastlock.atlas.entry import Entry
+from coastlock.atlas.entry import LogEntry
 from coastlock.atlas.log import FixLog
 from coastlock.dwell.write import dwell_variables, npz_bytes
 from coastlock.earth.land_mask import LandMask
@@ -90,7 +90,7 @@ def fix_log_cost(path, dwell, fixes=20):
     empty_bytes, start = path.stat().st_size, time.process_time()
     with FixLog(path) as log:
         for _ in range(fixes):
-            log.add(Entry.of(result, time.time()))
+            log.add(LogEntry.of(result, time.time()))
             time.sleep(0.15)
     return 1e3 * (time.process_time() - start) / fixes, (path.stat().st_size - empty_bytes) / fixes
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from coastlock.atlas import questions
 from coastlock.atlas.atlas import Atlas, Located
-from coastlock.atlas.entry import Entry, iso_time
+from coastlock.atlas.entry import LogEntry, iso_time
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.rows import Row, every_row
 from coastlock.dwell.radar_profile import RadarProfile
@@ -88,7 +88,7 @@ class OfflineAtlas:
     def register(self, dwell: Source, *, radar: Radar = None) -> LibraryAnswer:
         """Register one more dwell, and add its fix to the log."""
         result = process(_dwell(dwell, radar), self._model, self._land_mask)
-        if entry := Entry.of(result, time.time()):
+        if entry := LogEntry.of(result, time.time()):
             self._atlas.log.add(entry)
         return _with_probabilities(result)
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from coastlock.atlas.atlas import Atlas
-from coastlock.atlas.entry import Entry, iso_time
+from coastlock.atlas.entry import LogEntry, iso_time
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.questions import Locate
 from coastlock.dwell.types import DopplerAxis, Dwell, RadarGeometry
@@ -94,7 +94,7 @@ def entry(
     if status != "refused":
         modes = modes or [(solution(radar, carrier_hz=carrier_hz, **fit), 1.0)]
         fix = joined([mode_fix(fix, *mode) for mode in modes], np.ones(grid_of(radar), bool))
-    return Entry.of(
+    return LogEntry.of(
         SimpleNamespace(dwell=dwell, fix=fix, model_version="1"), arrival_s or time.time()
     )
 

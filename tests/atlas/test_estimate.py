@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from coastlock.atlas.covariance import LEGS
-from coastlock.atlas.ionosphere import Ionosphere
+from coastlock.atlas.ionosphere import FittedLayer
 from coastlock.atlas.observations import Observations
 from coastlock.errors import InputError
 from coastlock.propagation.mirror import Mirror
@@ -233,7 +233,7 @@ def test_with_refusals_alone_the_operator_s_height_guides_the_prior():
 
 def test_the_prior_is_a_covariance():
     seen = Observations.of_solution(solution(sector(), sigma_km=0), 1, 0, 12e6, 60)
-    _, _, height, push, both = Ionosphere(seen, LEGS["F"]).at(seen)
+    _, _, height, push, both = FittedLayer(seen, LEGS["F"]).at(seen)
     assert (height > 0).all()
     assert (height * push > both**2).all()
 

@@ -10,7 +10,7 @@ import pytest
 
 from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.database import Database, Selection
-from coastlock.atlas.entry import Entry, site_key
+from coastlock.atlas.entry import LogEntry, site_key
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.questions import Fixes
 from coastlock.atlas.rows import every_row
@@ -50,7 +50,7 @@ def test_an_entry_enters_once_and_the_answers_outlast_a_restart(path):
     assert log.select(EVERY) == [entries[1], entries[2], entries[0]]
     assert locate(Atlas(log), 90)["lat"].tolist() == locate(atlas_of(entries), 90)["lat"].tolist()
     assert path.stat().st_mode & 0o777 == 0o600
-    assert Entry.decoded(entries[0].encoded()) == entries[0]
+    assert LogEntry.decoded(entries[0].encoded()) == entries[0]
 
 
 def test_the_file_and_the_unwritten_entries_answer_every_selection_alike(path):

@@ -9,7 +9,7 @@ import pytest
 import xarray
 
 from coastlock.api.schemas import Answer
-from coastlock.atlas.entry import Entry
+from coastlock.atlas.entry import LogEntry
 from coastlock.dwell.types import Dwell
 from coastlock.dwell.write import npz_bytes
 from coastlock.earth.plane import displacement_km
@@ -56,7 +56,7 @@ def test_files_hold_each_modes_cells(result, tmp_path):
 
 
 def test_the_fix_log_keeps_each_layers_solution_once(result):
-    solutions = {each.mode: each for _, each in Entry.of(result, 0.0).solutions()}
+    solutions = {each.mode: each for _, each in LogEntry.of(result, 0.0).solutions()}
     assert solutions.keys() == {"E", "F"}
     assert solutions["F"].reflection(1500, 0)[0] == pytest.approx(270, abs=4)
     assert solutions["E"].reflection(1500, 0)[0] == pytest.approx(104, abs=4)

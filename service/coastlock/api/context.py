@@ -12,7 +12,7 @@ from starlette.background import BackgroundTask
 
 from coastlock.api.guard import Guard
 from coastlock.atlas.atlas import Atlas
-from coastlock.atlas.entry import Entry
+from coastlock.atlas.entry import LogEntry
 from coastlock.console.backdrop import Backdrops
 from coastlock.console.recent import RecentDwells
 from coastlock.console.sites import Sites
@@ -40,7 +40,7 @@ class Service:
     atlas: Atlas
     sites: Sites
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: LogEntry) -> None:
         """Add to the fix log, and to those of the other services. It waits for neither."""
         if not self.atlas.log.add(entry):
             metrics.FIX_LOG_LOST.labels("unwritten").inc()
@@ -101,13 +101,13 @@ async def answer_dwell(
     arrival_s = time.time()
     task = DwellTask(
         read,
-        lambda result: (render(result), Entry.of(result, arrival_s) if live else None),
+        lambda result: (render(result), LogEntry.of(result, arrival_s) if live else None),
         lambda: engine.models.get(version),
         lambda dwell: engine.land_mask if register(dwell) else None,
         exchange.claim,
         exchange.stage_seconds,
     )
-    rendered: Rendered[tuple[Response, Entry | None]] = await in_time(
+    rendered: Rendered[tuple[Response, LogEntry | None]] = await in_time(
         engine.answer(task), engine.health.deadline_s
     )
     response, entry = rendered.content

@@ -12,12 +12,12 @@ import numpy as np
 from coastlock.atlas import evidence, questions, table
 from coastlock.atlas.biases import Biases, biases_of
 from coastlock.atlas.database import Selection
-from coastlock.atlas.entry import NO_SITE, Entry, iso_time, seconds_of, site_of, unpacked
+from coastlock.atlas.entry import NO_SITE, LogEntry, iso_time, seconds_of, site_of, unpacked
 from coastlock.atlas.evidence import Chosen
 from coastlock.atlas.log import FixLog
-from coastlock.atlas.moment import Layers, Moment, Points
+from coastlock.atlas.moment import FittedLayers, Moment, Points
 from coastlock.atlas.observations import Observations
-from coastlock.atlas.radars import Radar, Radars, sectors_of
+from coastlock.atlas.radars import LoggedRadar, Radars, sectors_of
 from coastlock.atlas.rows import Page, Row, page_of, row_of
 from coastlock.dwell.limits import check_limit
 from coastlock.dwell.types import Doubles, RadarGeometry
@@ -48,7 +48,7 @@ class _Context:
 
     radar: RadarGeometry
     fix_times_s: Doubles
-    layers: Layers
+    layers: FittedLayers
 
 
 class Atlas:
@@ -127,7 +127,7 @@ class Atlas:
         radars = self.radars.by_site.values() if name is None else self.radars.called(name)
         return [self._described(radar) for radar in list(radars)[:MOST_RADARS]]
 
-    def biases(self, radar: Radar) -> Biases:
+    def biases(self, radar: LoggedRadar) -> Biases:
         """Over the last week of its dwells."""
         if radar.site == NO_SITE:
             return biases_of(Observations.none())
@@ -139,8 +139,8 @@ class Atlas:
         soundings = tuple(dict.fromkeys(each for some in near for each in some))
         return self._biases(chosen + soundings, plane, self.log.failed_reads)
 
-    def _described(self, radar: Radar) -> dict[str, Any]:
-        def row(head: Entry | None) -> Row | None:
+    def _described(self, radar: LoggedRadar) -> dict[str, Any]:
+        def row(head: LogEntry | None) -> Row | None:
             return next((row_of(entry, self.radars) for entry in self._whole([head])), None)
 
         sectors = list(sectors_of(self.log, radar).items())[:MOST_SECTORS]
@@ -170,7 +170,7 @@ class Atlas:
             ],
         }
 
-    def _find(self, question: questions.Setting) -> tuple[Radar, float]:
+    def _find(self, question: questions.Setting) -> tuple[LoggedRadar, float]:
         time_s = seconds_of(question.time) if question.time else time.time()
         try:
             return self.radars.find(question.radar, question.site, time_s), time_s
@@ -215,8 +215,8 @@ class Atlas:
         return _Context(nearest.radar(), np.array([fix.time_s for fix in fixes]), layers)
 
     def _fit(
-        self, chosen: Chosen, plane: Plane, refusal: Entry | None, _failed_reads: int
-    ) -> Layers:
+        self, chosen: Chosen, plane: Plane, refusal: LogEntry | None, _failed_reads: int
+    ) -> FittedLayers:
         """With no fix, the operator's own height in the nearest dwell serves as a sounding."""
         seen = self._reader.by_leg(chosen, plane)
         if (
@@ -227,11 +227,11 @@ class Atlas:
             radar = refusal.radar()
             if (radar.virtual_height_km or 0) > TOP_OF_E_KM:
                 seen["F"] = Observations.of_hint(radar, refusal.time_s, carrier_hz)
-        return Layers(seen)
+        return FittedLayers(seen)
 
     def _evaluate(
         self,
-        layers: Layers,
+        layers: FittedLayers,
         site: tuple[float, float, float],
         transmitter: Any,
         carrier_hz: float,
@@ -240,7 +240,7 @@ class Atlas:
         radar = RadarGeometry(*site, np.zeros(1), np.zeros(1), transmitter=transmitter)
         return Moment(radar, carrier_hz, time_s, layers)
 
-    def _whole(self, heads: Any) -> Iterator[Entry]:
+    def _whole(self, heads: Any) -> Iterator[LogEntry]:
         return (entry for head in heads if head and (entry := self.log.whole(head)))
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, TypedDict
 import numpy as np
 
 from coastlock.atlas.covariance import LEGS
-from coastlock.atlas.ionosphere import Ionosphere
+from coastlock.atlas.ionosphere import FittedLayer
 from coastlock.atlas.observations import Observations
 
 _PRIOR_SIGMAS = np.array([5.0, 200.0])  # degrees and km: so wide that the fixes alone decide
@@ -35,7 +35,7 @@ def biases_of(seen: Observations) -> Biases:
     """
     information, pull, lift = np.diag(_PRIOR_SIGMAS**-2), np.zeros(2), np.zeros(2)
     if fixes := set(seen.source[seen.reach > 0]):
-        layer = Ionosphere(_surest(seen), LEGS["F"], over_days=True)
+        layer = FittedLayer(_surest(seen), LEGS["F"], over_days=True)
         rates, higher, departures = layer.whitened_for_biases()
         information += rates.T @ rates
         pull, lift = rates.T @ departures, rates.T @ higher  # `lift` is for 1 km more of height

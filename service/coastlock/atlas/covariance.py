@@ -18,7 +18,7 @@ from coastlock.propagation.paths import E_HEIGHT_KM
 
 
 @dataclass(frozen=True)
-class Structure:
+class RandomField:
     """One random field: its standard deviations, and the scales over which it is lost."""
 
     height_km: float
@@ -44,14 +44,14 @@ LEGS = {"E": Leg(E_HEIGHT_KM, 0.15), "F": Leg(310.0, 1.0, 60.0), "F-high": Leg(4
 
 # Fitted to ray-traced watches, by the likelihood of the true positions of dwells yet to be sent.
 BACKGROUND = (
-    Structure(20, 0.01, 5, 2500, 1e9, 1, 1),  # the site's mean over days
-    Structure(45, 0.01, 1.8, 1400, 7000, 1.2, 4.9),  # the layer's height and tilt
-    Structure(3.8, 0.2, 0.8, 2400, 15000, 0.31, 1.1),  # the shape of its ionogram
-    Structure(0.8, 0.033, 0.25, 1300, 7800, 0.025, 0.16),  # steps between layers
-    Structure(0.096, 0.00089, 15, 4600, 13000, 0.7, 3.2),  # tilts that the height does not show
+    RandomField(20, 0.01, 5, 2500, 1e9, 1, 1),  # the site's mean over days
+    RandomField(45, 0.01, 1.8, 1400, 7000, 1.2, 4.9),  # the layer's height and tilt
+    RandomField(3.8, 0.2, 0.8, 2400, 15000, 0.31, 1.1),  # the shape of its ionogram
+    RandomField(0.8, 0.033, 0.25, 1300, 7800, 0.025, 0.16),  # steps between layers
+    RandomField(0.096, 0.00089, 15, 4600, 13000, 0.7, 3.2),  # tilts that the height does not show
 )
-LARGE_WAVES = Structure(2, 0.00089, 0.97, 850, 670, 1.2, 1.4)
-MEDIUM_WAVES = Structure(0.14, 0.0038, 3.3, 78, 490, 0.2, 0.53)
+LARGE_WAVES = RandomField(2, 0.00089, 0.97, 850, 670, 1.2, 1.4)
+MEDIUM_WAVES = RandomField(0.14, 0.0038, 3.3, 78, 490, 0.2, 0.53)
 # Steepness where none is seen; its reach and weight; its growth above and below what was seen.
 STEEPNESS = 34.0, 0.052, 0.071, 270.0, 260.0
 # Each wave's usual strength, its least, and what a km of each sign of unrest in a fix adds.
@@ -65,7 +65,7 @@ UNRESOLVED_KM = 0.11, 0.00075, 0.12  # of the height, as a shift of frequency, a
 _PERSISTENCE_S, _ACTIVITY_LIFE_S = 3600.0, 1800.0
 _REVISIT_S, _MOST_DRIFT_KM = 300.0, 8.0
 _BIAS_SIGMAS = 0.2, 5.0  # degrees of boresight and km of delay
-_OTHER_MODE = Structure(12, 0.03, 5, 1200, 4000, 0.4, 0.6)  # what a mixed or 2F path has alone
+_OTHER_MODE = RandomField(12, 0.03, 5, 1200, 4000, 0.4, 0.6)  # what a mixed or 2F path has alone
 _MIXED_MODES = [MODE_NAMES.index(name) for name in ("EF", "FE", "2F")]
 
 
@@ -80,7 +80,7 @@ def signs_of_waves_km(seen: Observations) -> Doubles:
 
 
 @dataclass(frozen=True)
-class Conditions:
+class Variability:
     """Points, with what nearby observations say of how much the ionosphere can vary at each."""
 
     points: Reflections
@@ -109,7 +109,7 @@ class Conditions:
 class Pairs:
     """Two sets of points, between which covariances are wanted."""
 
-    def __init__(self, rows: Conditions, columns: Conditions, leg: Leg) -> None:
+    def __init__(self, rows: Variability, columns: Variability, leg: Leg) -> None:
         self._a, self._b = a, b = rows.points, columns.points
         self._a_km, self._b_km, self._leg = rows.steepness_km, columns.steepness_km, leg
         self._activities = np.tile(rows.activity, 2)[:, :, None], np.tile(columns.activity, 2)
@@ -132,16 +132,16 @@ class Pairs:
         """What a radar's steady errors add."""
         return _bias_patterns(self._a, self._leg) @ _bias_patterns(self._b, self._leg).T
 
-    def wave(self, scale: int, structure: Structure) -> Doubles:
+    def wave(self, scale: int, structure: RandomField) -> Doubles:
         """The large (0) or the medium (1), as strong as the activity makes it."""
         rows, columns = self._activities
         return np.asarray(rows[scale] * self._covariance(structure) * columns[scale])
 
-    def waves(self, large: Structure, medium: Structure) -> Doubles:
+    def waves(self, large: RandomField, medium: RandomField) -> Doubles:
         """Of both scales."""
         return self.wave(0, large) + self.wave(1, medium)
 
-    def _covariance(self, *structures: Structure) -> Doubles:
+    def _covariance(self, *structures: RandomField) -> Doubles:
         """[2 × rows, 2 × columns], in km²."""
         heights = height_push = push_height = pushes = tilts = 0 * self._hops
         velocity = None
@@ -169,11 +169,11 @@ class Pairs:
         return np.asarray(self._leg.size**2 * np.block(blocks))
 
 
-def variances(conditions: Conditions, leg: Leg) -> Doubles:
+def variances(variability: Variability, leg: Leg) -> Doubles:
     """[3, point]: the prior's variance of the height, that of the push, and their covariance."""
-    points, steep_km = conditions.points, conditions.steepness_km
-    parts: list[tuple[Structure, Any]] = [(s, np.ones(len(points))) for s in BACKGROUND]
-    parts += zip((LARGE_WAVES, MEDIUM_WAVES), conditions.activity**2, strict=True)
+    points, steep_km = variability.points, variability.steepness_km
+    parts: list[tuple[RandomField, Any]] = [(s, np.ones(len(points))) for s in BACKGROUND]
+    parts += zip((LARGE_WAVES, MEDIUM_WAVES), variability.activity**2, strict=True)
     parts += [(_OTHER_MODE, 1.0 * np.isin(points.mode, _MIXED_MODES))]
     height_km, shift, push_km = UNRESOLVED_KM
     height = sum(on * (s.height_km + s.frequency_shift * steep_km) ** 2 for s, on in parts)

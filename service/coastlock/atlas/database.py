@@ -12,7 +12,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, NamedTuple
 
-from coastlock.atlas.entry import FORMAT, SOUNDING, Entry, first_id
+from coastlock.atlas.entry import FORMAT, SOUNDING, LogEntry, first_id
 from coastlock.errors import InputError
 from coastlock.system import metrics
 
@@ -72,9 +72,9 @@ class Selection:
     until: tuple[float, str] = (math.inf, "")  # the first that is not
     limit: int = 1
     newest_first: bool = False
-    fields: int = len(Entry._fields)  # how many to read; the indices hold the first HEAD
+    fields: int = len(LogEntry._fields)  # how many to read; the indices hold the first HEAD
 
-    def holds(self, entry: Entry) -> bool:
+    def holds(self, entry: LogEntry) -> bool:
         """The same test as `sql` makes."""
         return (
             all(getattr(entry, column) == value for column, value in self._equal.items())
@@ -92,7 +92,7 @@ class Selection:
             tests.append(f"site != '{SOUNDING}'")
         if self.statuses:
             tests.append(f"status IN ({', '.join('?' * len(self.statuses))})")
-        columns = ", ".join(Entry._fields[: self.fields])
+        columns = ", ".join(LogEntry._fields[: self.fields])
         order = "time_s DESC, id DESC" if self.newest_first else "time_s, id"
         index = "by_id" if self.id or self.first_id else "by_site" if self.site else "by_time"
         bounds = *self.since, *self.until, self.first_id or ""
@@ -120,16 +120,16 @@ class Database:
         self._locks = {"write": RLock(), "read": RLock()}
         self._opening = RLock()
         self._damaged = False
-        self._recovery: Iterator[list[Entry]] | None = None
+        self._recovery: Iterator[list[LogEntry]] | None = None
 
     def close(self) -> None:
         with self._locks["write"], self._locks["read"]:
             while self._connections:
                 self._connections.popitem()[1].close()
 
-    def select(self, selection: Selection) -> list[Entry]:
+    def select(self, selection: Selection) -> list[LogEntry]:
         with self._using("read") as connection:
-            return [Entry(*row) for row in connection.execute(*selection.sql())]
+            return [LogEntry(*row) for row in connection.execute(*selection.sql())]
 
     def spans(self) -> list[Span]:
         with self._using("read") as connection:
@@ -139,7 +139,7 @@ class Database:
         with self._using("read") as connection:
             return dict(connection.execute("SELECT * FROM notes"))
 
-    def insert(self, entries: Sequence[Entry], notes: Mapping[str, Any]) -> None:
+    def insert(self, entries: Sequence[LogEntry], notes: Mapping[str, Any]) -> None:
         """They are on the disk when it returns. One that is already there is passed over."""
         with self._using("write") as connection, connection:
             connection.executemany(
@@ -227,7 +227,7 @@ class Database:
         log.error("the fix log is damaged; a new one is begun", extra={"file": aside})
 
 
-def is_whole(entry: Entry) -> bool:
+def is_whole(entry: LogEntry) -> bool:
     """Whether the compressed fields that were read pass their checksums."""
     try:
         return all(
@@ -242,13 +242,13 @@ def _is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE
 
 
-def _readable_entries(file: Path) -> Iterator[list[Entry]]:
+def _readable_entries(file: Path) -> Iterator[list[LogEntry]]:
     """In batches, stepping over damaged pages. At the end, the file is renamed to `.damaged`."""
     row, step, found = 0, 1, 0
     with closing(sqlite3.connect(file, check_same_thread=False)) as connection:
         connection.execute("PRAGMA writable_schema = ON")  # or a file cut short would not open
         while step < 2**40:
-            entries: list[Entry] = []
+            entries: list[LogEntry] = []
             try:
                 # One at a time, since a cursor reads ahead and would fail a row too soon.
                 while len(entries) < _BATCH:
@@ -257,7 +257,7 @@ def _readable_entries(file: Path) -> Iterator[list[Entry]]:
                         step = 2**40
                         break
                     row, step = max(columns[0], row + 1), 1
-                    entries.append(Entry(*columns[1:]))
+                    entries.append(LogEntry(*columns[1:]))
             except sqlite3.DatabaseError:
                 row, step = row + step, step + 1 + step // 8
             if entries := list(filter(is_whole, entries)):

@@ -32,7 +32,7 @@ _FIRST_S, _LAST_S = -62_135_596_800.0, 253_402_300_799.0  # the years 1 to 9999,
 _SECTOR_KM, _STEPS_PER_UNIT = 50, 100
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """The last two fields are compressed JSON, and are empty where only the head was read."""
 
     id: str  # begins with the arrival, so ids sort by it

@@ -5,7 +5,7 @@ from threading import Lock
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coastlock.atlas.ionosphere import Ionosphere
+from coastlock.atlas.ionosphere import FittedLayer
 from coastlock.atlas.observations import Reflections, vertical_frequency_mhz
 from coastlock.dwell.types import Doubles, Mask, RadarGeometry
 from coastlock.earth.plane import on_ground
@@ -28,7 +28,7 @@ class Estimate(Propagation):
     """
 
     def __init__(
-        self, radar: RadarGeometry, carrier_hz: float, time_s: float, mode: str, layer: Ionosphere
+        self, radar: RadarGeometry, carrier_hz: float, time_s: float, mode: str, layer: FittedLayer
     ) -> None:
         super().__init__(radar, mode)
         self._carrier_hz, self._time_s, self._layer = carrier_hz, time_s, layer

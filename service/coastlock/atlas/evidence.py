@@ -10,7 +10,7 @@ import numpy as np
 
 from coastlock.atlas.covariance import LEGS
 from coastlock.atlas.database import Selection
-from coastlock.atlas.entry import HEAD, SOUNDING, Entry, unpacked
+from coastlock.atlas.entry import HEAD, SOUNDING, LogEntry, unpacked
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.observations import Observations
 from coastlock.atlas.soundings import Sounding
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 WINDOW_S = 6 * 3600.0  # beyond which a fix says nothing of the moment
 
-Chosen = tuple[tuple[Entry, int], ...]  # heads, each with the number of points to take from it
+Chosen = tuple[tuple[LogEntry, int], ...]  # heads, each with the number of points to take from it
 
 _FIXES = "ok", "partial"
 _EACH_SIDE = 1500
@@ -32,12 +32,12 @@ _CALIBRATION_POINTS = 30  # of which the surest is used
 _SLOTS, _SHORTEST_SLOT_S, _CALIBRATION_S = 96, 64.0, 7 * 86400.0
 
 
-def fixes_around(fix_log: FixLog, sites: tuple[str, ...], time_s: float) -> list[Entry]:
+def fixes_around(fix_log: FixLog, sites: tuple[str, ...], time_s: float) -> list[LogEntry]:
     """Their heads, the nearest first."""
     return fix_log.around(Selection(sites, statuses=_FIXES, limit=_EACH_SIDE), time_s)
 
 
-def for_moment(fixes: Sequence[Entry], time_s: float) -> Chosen:
+def for_moment(fixes: Sequence[LogEntry], time_s: float) -> Chosen:
     """Of fixes in order of nearness: each sector's nearest in detail, then ever fewer."""
     visits, ranked = Counter[str](), []
     for head in _once(fixes):
@@ -59,7 +59,7 @@ def soundings_near(
 ) -> Chosen:
     """The nearest in time, from each of the stations that are nearest to where the rays turn."""
     heads = fix_log.around(Selection(SOUNDING, limit=_SOUNDINGS_EACH_SIDE), time_s)
-    by_station: dict[str, list[Entry]] = {}
+    by_station: dict[str, list[LogEntry]] = {}
     for head in _once([head for head in heads if abs(head.time_s - time_s) < WINDOW_S]):
         by_station.setdefault(head.sector, []).append(head)
     away_km = {
@@ -106,7 +106,7 @@ class Reader:
         return {leg: Observations.joined(own) for leg, own in parts.items()}
 
     def _read_or_skip(
-        self, head: Entry, points: int, plane: Plane, _failed_reads: int
+        self, head: LogEntry, points: int, plane: Plane, _failed_reads: int
     ) -> list[tuple[str, Observations]]:
         """One unusable entry must not cost a radar its correction for hours."""
         try:
@@ -115,7 +115,9 @@ class Reader:
             log.error("an entry of the fix log cannot be used", extra={"id": head.id})
             return []
 
-    def _read(self, head: Entry, points: int, plane: Plane) -> Iterator[tuple[str, Observations]]:
+    def _read(
+        self, head: LogEntry, points: int, plane: Plane
+    ) -> Iterator[tuple[str, Observations]]:
         if (entry := self._log.whole(head)) is None:
             return
         summary = unpacked(entry.summary)
@@ -129,13 +131,13 @@ class Reader:
                 yield MODES[solution.mode].leg, seen
 
 
-def _once(heads: Sequence[Entry]) -> list[Entry]:
+def _once(heads: Sequence[LogEntry]) -> list[LogEntry]:
     """A dwell that was sent again counts only where it first stood."""
     first = {e.digest: e for e in sorted(heads, key=lambda e: (e.time_s, e.id), reverse=True)}
     return [head for head in heads if first[head.digest] is head]
 
 
-def _in_order(chosen: list[tuple[Entry, int]]) -> Chosen:
+def _in_order(chosen: list[tuple[LogEntry, int]]) -> Chosen:
     return tuple(
         sorted(
             ((e._replace(summary=b"", detail=b""), n) for e, n in chosen),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from coastlock.atlas import covariance as prior
-from coastlock.atlas.covariance import Conditions, Leg, Pairs
+from coastlock.atlas.covariance import Leg, Pairs, Variability
 from coastlock.atlas.observations import Observations, Reflections
 from coastlock.atlas.unseen import WIDEST, Unseen, if_right
 from coastlock.dwell.types import Doubles
@@ -18,7 +18,7 @@ _LEAST_LOG_ODDS, _LEAST_ACTIVITY = 6.0, 1.2
 _RISE_REACH = -0.7, 0.25  # of `frequency`: beyond these, an ionogram levels off or ends
 
 
-class Ionosphere:
+class FittedLayer:
     """The posterior of a Gaussian process. `seen` may be empty, and then it is the prior.
 
     One that is `over_days` serves to find the radar's steady errors, and so leaves them out.
@@ -46,18 +46,18 @@ class Ionosphere:
 
     def at(self, points: Reflections) -> Doubles:
         """[5, point]: the height, the push, the variance of each, and their covariance."""
-        conditions = Conditions.at(points, self._seen)
+        variability = Variability.at(points, self._seen)
         means = self._usual_km(points)
-        variances = prior.variances(conditions, self._leg)
+        variances = prior.variances(variability, self._leg)
         widest = WIDEST**2 * variances
         if not len(self._seen):
             return np.concatenate([means, widest])
-        pairs = Pairs(conditions, self._observed, self._leg)
+        pairs = Pairs(variability, self._observed, self._leg)
         shared = pairs.background() + pairs.biases() + pairs.waves(*self._waves)
         height, push = gains = (shared @ self._whitener.T).reshape(2, len(points), -1)
         means += gains @ self._white
         variances -= [np.vecdot(height, height), np.vecdot(push, push), np.vecdot(height, push)]
-        variances *= self._unseen.widening(conditions) ** 2
+        variances *= self._unseen.widening(variability) ** 2
         variances[:2] += np.minimum(
             self._unseen.variances(points, means[0]), (widest - variances)[:2].clip(0)
         )
@@ -81,7 +81,7 @@ class Ionosphere:
 
     def _prepare(self) -> None:
         seen = self._seen
-        self._observed = Conditions.at(seen, seen)
+        self._observed = Variability.at(seen, seen)
         self._pairs = Pairs(self._observed, self._observed, self._leg)
         self._still = self._pairs.background() + prior.error_covariance(seen)
         self._still += 0 if self._over_days else self._pairs.biases()

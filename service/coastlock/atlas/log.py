@@ -13,7 +13,7 @@ from threading import Event, Lock, Thread
 from typing import Any, Self, TypeVar
 
 from coastlock.atlas.database import Database, Selection, Span, is_whole
-from coastlock.atlas.entry import HEAD, SOUNDING, Entry
+from coastlock.atlas.entry import HEAD, SOUNDING, LogEntry
 from coastlock.system import metrics
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class FixLog:
     ) -> None:
         self._database = Database(path) if path else None
         self._bounds = retention_s, limit_bytes
-        self._unwritten: dict[str, Entry] = {}
+        self._unwritten: dict[str, LogEntry] = {}
         self._lock, self._changes = Lock(), count(1)
         self._wake, self._closing = Event(), Event()
         self._writer = Thread(target=self._write_until_closed, name="fix-log")
@@ -55,7 +55,7 @@ class FixLog:
         self._wake.set()
         self._writer.join()
 
-    def add(self, entry: Entry) -> bool:
+    def add(self, entry: LogEntry) -> bool:
         """It never waits for the disk. False if so many are unwritten that there is no room."""
         with self._lock:
             if self._database and len(self._unwritten) >= MOST_UNWRITTEN:
@@ -73,10 +73,10 @@ class FixLog:
             self.revision = next(self._changes)
         self._wake.set()
 
-    def select(self, selection: Selection) -> list[Entry]:
+    def select(self, selection: Selection) -> list[LogEntry]:
         """Written or not. While the file cannot be read, only those that are not."""
         sites = selection.site if isinstance(selection.site, tuple) else [selection.site]
-        found: dict[str, Entry] = {}
+        found: dict[str, LogEntry] = {}
         for own in (replace(selection, site=site) for site in sites):
             found |= {entry.id: entry for entry in self._snapshot() if own.holds(entry)}
             stored = self._read(partial(Database.select, selection=own)) or []
@@ -86,19 +86,19 @@ class FixLog:
         )
         return ordered[: selection.limit]
 
-    def around(self, selection: Selection, time_s: float) -> list[Entry]:
+    def around(self, selection: Selection, time_s: float) -> list[LogEntry]:
         """The heads of up to `limit` entries on each side of a time, the nearest first."""
         heads = replace(selection, fields=HEAD)
         found = self.select(replace(heads, until=(time_s, ""), newest_first=True))
         found += self.select(replace(heads, since=(time_s, "")))
         return sorted(found, key=lambda e: (abs(e.time_s - time_s), e.time_s, e.digest, e.id))
 
-    def whole(self, head: Entry) -> Entry | None:
+    def whole(self, head: LogEntry) -> LogEntry | None:
         """The entry of which this is the head; None if it has gone since, or is damaged."""
         found = self.select(Selection(head.site, id=head.id))
         return found[0] if found and self.is_sound(found[0]) else None
 
-    def is_sound(self, entry: Entry) -> bool:
+    def is_sound(self, entry: LogEntry) -> bool:
         """Whether its content can be read. One that cannot is reported."""
         if not (sound := is_whole(entry)):
             log.error("an entry of the fix log is damaged", extra={"id": entry.id})
@@ -115,7 +115,7 @@ class FixLog:
             merged[span[:2]] = span._replace(first_s=first_s, last_s=last_s)
         return [span for span in merged.values() if span.site != SOUNDING]
 
-    def _snapshot(self) -> list[Entry]:
+    def _snapshot(self) -> list[LogEntry]:
         """Taken before the file is read, so that an entry on its way there is not missed."""
         with self._lock:
             return list(self._unwritten.values())

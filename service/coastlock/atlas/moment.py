@@ -9,7 +9,7 @@ import numpy as np
 from coastlock.atlas.covariance import LEGS
 from coastlock.atlas.entry import MODE_NAMES
 from coastlock.atlas.estimate import Estimate
-from coastlock.atlas.ionosphere import Ionosphere
+from coastlock.atlas.ionosphere import FittedLayer
 from coastlock.atlas.observations import Observations, Reflections, vertical_frequency_mhz
 from coastlock.dwell.types import Doubles, RadarGeometry
 from coastlock.propagation.paths import MODES
@@ -31,16 +31,16 @@ class Points(TypedDict):
     mode: Annotated[list[str | None], "The path that the answer is for."]
 
 
-class Layers:
+class FittedLayers:
     """The ionosphere of each leg, fitted when it is first needed."""
 
     def __init__(self, seen: Mapping[str, Observations]) -> None:
         self.seen = seen
-        self._fitted: dict[str, Ionosphere] = {}
+        self._fitted: dict[str, FittedLayer] = {}
 
-    def __getitem__(self, leg: str) -> Ionosphere:
+    def __getitem__(self, leg: str) -> FittedLayer:
         if leg not in self._fitted:
-            self._fitted[leg] = Ionosphere(self.seen[leg], LEGS[leg])
+            self._fitted[leg] = FittedLayer(self.seen[leg], LEGS[leg])
         return self._fitted[leg]
 
     @cached_property
@@ -58,7 +58,7 @@ class Moment:
     """It keeps what it has worked out."""
 
     def __init__(
-        self, radar: RadarGeometry, carrier_hz: float, time_s: float, layers: Layers
+        self, radar: RadarGeometry, carrier_hz: float, time_s: float, layers: FittedLayers
     ) -> None:
         self._setting, self._layers = (radar, carrier_hz, time_s), layers
         self._estimates: dict[str, Estimate] = {}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from coastlock.atlas.database import Selection, Span
-from coastlock.atlas.entry import HEAD, NO_SITE, SIMULATED, Entry, site_of
+from coastlock.atlas.entry import HEAD, NO_SITE, SIMULATED, LogEntry, site_of
 from coastlock.atlas.log import FixLog
 from coastlock.dwell.names import shown
 from coastlock.errors import InputError, NotInLogError
@@ -23,7 +23,7 @@ _MOST_AHEAD_S, _CONCURRENT_S, _TURNS = 86400.0, 3600.0, 32
 
 
 @dataclass(frozen=True)
-class Radar:
+class LoggedRadar:
     """One receiving array: a site and a boresight. Simulated dwells make one of their own."""
 
     id: str  # its profile's name, or else opaque
@@ -52,9 +52,9 @@ class Radar:
 class Sector:
     """The heads of its latest dwell, latest fix and latest `ok` fix."""
 
-    latest: Entry
-    latest_fix: Entry | None = None
-    latest_ok: Entry | None = None
+    latest: LogEntry
+    latest_fix: LogEntry | None = None
+    latest_ok: LogEntry | None = None
 
     def state(self, stale_before_s: float) -> State:
         if self.latest_ok is None:
@@ -74,7 +74,7 @@ class Radars:
         by_site: dict[str, list[Span]] = defaultdict(list)
         for _, span in heard:
             by_site[self._first_sites[span.site]].append(span)
-        self.by_site: dict[str, Radar] = {}
+        self.by_site: dict[str, LoggedRadar] = {}
         taken, salt = {""}, log.notes["salt"].encode()
         for site, own in by_site.items():
             # A plain hash would give the site away to anyone who tried the likely ones.
@@ -83,19 +83,19 @@ class Radars:
             taken.add(name := next(iter(free), opaque))
             names, first_s = frozenset(s.name for s in own) - {""}, min(s.first_s for s in own)
             sites = tuple(dict.fromkeys([site, *sorted(span.site for span in own)]))
-            self.by_site[site] = Radar(name, opaque, sites, names, first_s, own[0].last_s)
+            self.by_site[site] = LoggedRadar(name, opaque, sites, names, first_s, own[0].last_s)
 
-    def of(self, site: str) -> Radar | None:
+    def of(self, site: str) -> LoggedRadar | None:
         """The one to which an entry with this `site` belongs."""
         return self.by_site.get(self._first_sites.get(site, ""))
 
-    def called(self, name: str) -> list[Radar]:
+    def called(self, name: str) -> list[LoggedRadar]:
         """A profile may have served several arrays, or one whose boresight was then corrected."""
         return [r for r in self.by_site.values() if name in r.names or name == r.opaque_id]
 
     def find(
         self, name: str | None, site: tuple[float, float, float] | None, time_s: float
-    ) -> Radar:
+    ) -> LoggedRadar:
         """The one that a request means by its name or id, by its site, or by both."""
         radars = list(self.by_site.values()) if name is None else self.called(name)
         if site is not None:
@@ -112,7 +112,7 @@ class Radars:
             )
         return placed[0] if len(placed) == 1 else self._sending(placed, time_s)
 
-    def _sending(self, radars: list[Radar], time_s: float) -> Radar:
+    def _sending(self, radars: list[LoggedRadar], time_s: float) -> LoggedRadar:
         """Whichever has the dwell nearest to a time, unless another's take turns with its own."""
         around = (self._log.around(Selection(r.sites, limit=_TURNS), time_s) for r in radars)
         dwells = [(head.time_s, n) for n, heads in enumerate(around) for head in heads]
@@ -138,7 +138,7 @@ class Radars:
         return max(map(seen_s, self._log.select(latest)), default=0), span
 
 
-def sectors_of(log: FixLog, radar: Radar) -> dict[str, Sector]:
+def sectors_of(log: FixLog, radar: LoggedRadar) -> dict[str, Sector]:
     """By name, the most recently visited first."""
     recent = log.select(Selection(radar.sites, limit=RECENT_DWELLS, newest_first=True, fields=HEAD))
     sectors: dict[str, Sector] = {}
@@ -149,7 +149,7 @@ def sectors_of(log: FixLog, radar: Radar) -> dict[str, Sector]:
     return sectors
 
 
-def seen_s(entry: Entry) -> float:
+def seen_s(entry: LogEntry) -> float:
     """Its time, but no later than its arrival: a clock that is ahead must not hide a silence."""
     return min(entry.time_s, entry.arrival_s)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Annotated, Any, TypedDict
 
 from coastlock.atlas.database import Selection
-from coastlock.atlas.entry import HEAD, Entry, iso_time, seconds_of, unpacked
+from coastlock.atlas.entry import HEAD, LogEntry, iso_time, seconds_of, unpacked
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.questions import Fixes
 from coastlock.atlas.radars import Radars
@@ -77,7 +77,7 @@ def every_row(
         question["next"], left = page["next"], left - len(page["fixes"]) if page["next"] else 0
 
 
-def row_of(entry: Entry, radars: Radars) -> Row:
+def row_of(entry: LogEntry, radars: Radars) -> Row:
     """The fix without its cells, beside what identifies its dwell."""
     radar = radars.of(entry.site)
     return {

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from coastlock.atlas.entry import SOUNDING, Entry, first_id, packed, seconds_of
+from coastlock.atlas.entry import SOUNDING, LogEntry, first_id, packed, seconds_of
 from coastlock.atlas.observations import Observations, Reflections
 from coastlock.dwell.times import instant_of
 from coastlock.dwell.types import Doubles
@@ -81,12 +81,12 @@ class Sounding(BaseModel):
             raise ValueError("expected a profile that peaks above 0.5 MHz, between 80 and 600 km")
         return self
 
-    def entry(self, arrival_s: float) -> Entry:
+    def entry(self, arrival_s: float) -> LogEntry:
         """For the fix log, where its place stands for its sector."""
         summary, time_s = packed(self.model_dump(exclude_none=True)), seconds_of(self.time)
         digest = hashlib.sha256(summary).hexdigest()[:16]
         head = SOUNDING, "", f"{self.lat} {self.lon}", SOUNDING, digest
-        return Entry(first_id(arrival_s) + digest[:10], time_s, *head, summary, packed({}))
+        return LogEntry(first_id(arrival_s) + digest[:10], time_s, *head, summary, packed({}))
 
     def profile(self) -> Doubles:
         """Plasma frequency in MHz, every 2 km from 60 km."""

@@ -6,7 +6,7 @@ over ranges or visits, so these variances are added to the process's, and never 
 
 import numpy as np
 
-from coastlock.atlas.covariance import Conditions, Leg
+from coastlock.atlas.covariance import Leg, Variability
 from coastlock.atlas.observations import Observations, Reflections
 from coastlock.dwell.types import Doubles
 
@@ -64,10 +64,10 @@ class Unseen:
         push = _PUSH_SHARE**2 * _mean(self._variances[1], near * self._weights[1])
         return np.stack([height, push])
 
-    def widening(self, conditions: Conditions) -> Doubles:
+    def widening(self, variability: Variability) -> Doubles:
         """[point]: of the process's errors, whose tails are heavy under waves and with age."""
-        age_s = np.abs(conditions.points.time_s[:, None] - self._seen.time_s).min(axis=1)
-        by_waves = conditions.activity[0].clip(1) ** _ACTIVITY_POWER
+        age_s = np.abs(variability.points.time_s[:, None] - self._seen.time_s).min(axis=1)
+        by_waves = variability.activity[0].clip(1) ** _ACTIVITY_POWER
         return np.asarray((WIDEST - _TAILS * np.exp(-age_s / _TAILS_S)) * by_waves)
 
 

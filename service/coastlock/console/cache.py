@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from coastlock.atlas.entry import Entry
+from coastlock.atlas.entry import LogEntry
 from coastlock.console.summary import DwellSummary
 from coastlock.dwell.types import Floats, Positions, RadarGeometry
 from coastlock.pipeline import Result
@@ -36,13 +36,13 @@ class KeptDwell:
 
     note: DwellSummary
     arrays: Arrays = field(default_factory=dict)
-    entry: Entry | None = None  # of a dwell that was registered
+    entry: LogEntry | None = None  # of a dwell that was registered
     geometry: RadarGeometry | Positions | None = None  # of a dwell that was not registered
 
     @classmethod
     def of(cls, result: Result, *, is_trial: bool = False) -> Self:
         logged = result.log_entry
-        entry = Entry.decoded(logged) if logged else Entry.of(result, time.time())
+        entry = LogEntry.decoded(logged) if logged else LogEntry.of(result, time.time())
         note = DwellSummary.of(result, entry, is_trial=is_trial)
         names = "classes", "domains", "labels", "probabilities", "domain_weights"
         arrays = {name: np.asarray(getattr(result.map, name)) for name in names} | _spectra(result)
@@ -57,7 +57,7 @@ class KeptDwell:
         return cls(note, arrays, entry)
 
     @classmethod
-    def logged(cls, entry: Entry) -> Self:
+    def logged(cls, entry: LogEntry) -> Self:
         """One whose cells are gone."""
         return cls(DwellSummary.logged(entry), entry=entry)
 

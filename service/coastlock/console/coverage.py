@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from coastlock.atlas.atlas import Atlas, Located
-from coastlock.atlas.entry import NO_SITE, Entry, unpacked
+from coastlock.atlas.entry import NO_SITE, LogEntry, unpacked
 from coastlock.atlas.questions import Locate
-from coastlock.atlas.radars import Radar, Sector
+from coastlock.atlas.radars import LoggedRadar, Sector
 from coastlock.console.backdrop import Backdrop, Backdrops, Point, east_north, plane_near
 from coastlock.dwell.types import Doubles, RadarGeometry
 from coastlock.earth.plane import displacement_km
@@ -18,7 +18,7 @@ from coastlock.errors import NotInLogError
 from coastlock.propagation.mirror import nominal_positions
 from coastlock.propagation.paths import MODES
 
-Sectors = Sequence[tuple[Sector, Entry]]
+Sectors = Sequence[tuple[Sector, LogEntry]]
 
 _MIXED_MODES = "EF", "FE"  # they have no height of their own
 _RANGES, _BEAMS, _CURVE_RANGES = 5, 5, 25
@@ -63,7 +63,9 @@ class PointView(BaseModel):
     modes: list[ModeAtPoint] = Field(description="Those that reach the point, seen ones first.")
 
 
-def coverage(atlas: Atlas, radar: Radar, sectors: Sectors, backdrops: Backdrops) -> dict[str, Any]:
+def coverage(
+    atlas: Atlas, radar: LoggedRadar, sectors: Sectors, backdrops: Backdrops
+) -> dict[str, Any]:
     """A `Coverage`. Where no ray goes, a sector's outline is its nominal one."""
     entries, seen = _placeable(radar, sectors), _seen_modes(atlas, sectors)
     modes = [mode for mode in seen if mode not in _MIXED_MODES] or ["F"]
@@ -73,7 +75,7 @@ def coverage(atlas: Atlas, radar: Radar, sectors: Sectors, backdrops: Backdrops)
     extent = plane.from_lat_lon(nominal[:, 0], nominal[:, 1])
     receiver = plane.from_lat_lon(grids[0].site_lat, grids[0].site_lon)
 
-    def covered(entry: Entry, grid: RadarGeometry, nominal_mesh: Doubles) -> dict[str, Any]:
+    def covered(entry: LogEntry, grid: RadarGeometry, nominal_mesh: Doubles) -> dict[str, Any]:
         found = _on_grid(atlas, radar, entry, grid)
         mesh = plane.from_lat_lon(found["lat"], found["lon"]).reshape(nominal_mesh.shape)
         radii_km = found["error95_km"][np.isfinite(found["error95_km"])]
@@ -100,11 +102,11 @@ def coverage(atlas: Atlas, radar: Radar, sectors: Sectors, backdrops: Backdrops)
 
 
 def point_view(
-    atlas: Atlas, radar: Radar, sectors: Sectors, lat: float, lon: float, sector: str | None
+    atlas: Atlas, radar: LoggedRadar, sectors: Sectors, lat: float, lon: float, sector: str | None
 ) -> PointView:
     """The radar coordinates of a place on the ground, now."""
 
-    def distance_km(entry: Entry) -> float:
+    def distance_km(entry: LogEntry) -> float:
         middle = nominal_positions(spread(entry.radar(), 1, 1))
         away_km = abs(displacement_km(lat, lon, middle.lat, middle.lon).item())
         return 0 if entry.sector == sector else float(away_km)
@@ -141,7 +143,7 @@ def height_curve(
     return {"mode": mode, **dict(zip(("range_km", "height_km", "sigma_km"), values, strict=True))}
 
 
-def _placeable(radar: Radar, sectors: Sectors) -> list[Entry]:
+def _placeable(radar: LoggedRadar, sectors: Sectors) -> list[LogEntry]:
     entries = [entry for _, entry in sectors if unpacked(entry.summary)["carrier_hz"]]
     if radar.site == NO_SITE or not entries:
         raise NotInLogError(
@@ -158,13 +160,13 @@ def _seen_modes(atlas: Atlas, sectors: Sectors) -> list[str]:
 
 
 def _on_grid(
-    atlas: Atlas, radar: Radar, entry: Entry, grid: RadarGeometry, mode: str | None = None
+    atlas: Atlas, radar: LoggedRadar, entry: LogEntry, grid: RadarGeometry, mode: str | None = None
 ) -> Located:
     range_km, azimuth_deg = np.meshgrid(grid.range_km, grid.azimuth_deg, indexing="ij")
     points = {"range_km": range_km.ravel().tolist(), "azimuth_deg": azimuth_deg.ravel().tolist()}
     return _locate(atlas, radar, entry, mode, **points)
 
 
-def _locate(atlas: Atlas, radar: Radar, entry: Entry, mode: Any, **points: Any) -> Located:
+def _locate(atlas: Atlas, radar: LoggedRadar, entry: LogEntry, mode: Any, **points: Any) -> Located:
     carrier_hz = unpacked(entry.summary)["carrier_hz"]
     return atlas.locate(Locate(radar=radar.opaque_id, carrier_hz=carrier_hz, mode=mode, **points))

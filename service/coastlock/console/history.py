@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.database import Selection
-from coastlock.atlas.entry import HEAD, Entry, unpacked
+from coastlock.atlas.entry import HEAD, LogEntry, unpacked
 from coastlock.atlas.log import FixLog
 from coastlock.console.summary import DwellSummary
 from coastlock.registration.fix_fields import Status
@@ -59,7 +59,7 @@ def trend(
     since_s = until_s - span_s if span_s else -math.inf
     newest = replace(selection, newest_first=True, fields=HEAD + 1)
 
-    def between(first_s: float, last_s: float, limit: int) -> list[Entry]:
+    def between(first_s: float, last_s: float, limit: int) -> list[LogEntry]:
         return log.select(replace(newest, since=(first_s, ""), until=(last_s, ""), limit=limit))
 
     found = between(since_s, until_s, TREND_FIXES + 1)
@@ -72,12 +72,12 @@ def trend(
     return _points(log, [entry for run in runs for entry in run], is_sample=True)
 
 
-def _points(log: FixLog, newest_first: list[Entry], *, is_sample: bool) -> list[TrendPoint]:
+def _points(log: FixLog, newest_first: list[LogEntry], *, is_sample: bool) -> list[TrendPoint]:
     return [point for entry in reversed(newest_first) if (point := _point(log, entry, is_sample))]
 
 
 @lru_cache(8 * TREND_FIXES)
-def _point(log: FixLog, entry: Entry, is_sample: bool) -> TrendPoint | None:
+def _point(log: FixLog, entry: LogEntry, is_sample: bool) -> TrendPoint | None:
     if not log.is_sound(entry):
         return None
     fix = unpacked(entry.summary)

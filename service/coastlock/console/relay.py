@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from coastlock.atlas.entry import Entry
+from coastlock.atlas.entry import LogEntry
 from coastlock.console.cache import KeptDwell
 from coastlock.console.summary import DwellSummary
 from coastlock.dwell.write import npz_bytes
@@ -101,7 +101,7 @@ class Receiver:
                 arrays = dict(file)
             note = DwellSummary.model_validate_json(arrays.pop("note").tobytes())
             entry = arrays.pop("entry").tobytes()
-            self._on_dwell(KeptDwell(note, arrays, Entry.decoded(entry) if entry else None))
+            self._on_dwell(KeptDwell(note, arrays, LogEntry.decoded(entry) if entry else None))
         except Exception:
             log.exception("a worker's dwell could not be shown in the console")
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from coastlock.atlas.atlas import MOST_RADARS, MOST_SECTORS, Atlas
 from coastlock.atlas.database import Selection
-from coastlock.atlas.entry import HEAD, NO_SITE, Entry, site_of
-from coastlock.atlas.radars import Radar, Sector, State, sectors_of, seen_s
+from coastlock.atlas.entry import HEAD, NO_SITE, LogEntry, site_of
+from coastlock.atlas.radars import LoggedRadar, Sector, State, sectors_of, seen_s
 from coastlock.console.coverage import spread
 from coastlock.console.summary import DwellSummary
 from coastlock.dwell.names import shown
@@ -59,14 +59,14 @@ class Sites:
         self._lacks_coast = lru_cache(2 * MOST_SECTORS)(partial(_lacks_coast, land_mask))
         self._sectors = lru_cache(2 * MOST_RADARS)(self._read_sectors)
 
-    def called(self, name: str) -> Radar:
+    def called(self, name: str) -> LoggedRadar:
         """The radar whose `name` this is."""
         for radar in self._atlas.radars.by_site.values():
             if name in (radar.id, radar.opaque_id):
                 return radar
         raise NotInLogError(f"the fix log holds no dwell of a radar called '{shown(name)}'")
 
-    def sectors(self, radar: Radar) -> list[tuple[Sector, Entry]]:
+    def sectors(self, radar: LoggedRadar) -> list[tuple[Sector, LogEntry]]:
         """Each with its latest dwell's whole entry, from left to right."""
         return self._sectors_after(radar, self._latest(radar))
 
@@ -76,7 +76,7 @@ class Sites:
         states = (self._state(radar, now_s) for radar in radars)
         return sorted(filter(None, states), key=lambda state: state.title)
 
-    def _state(self, radar: Radar, now_s: float) -> SiteState | None:
+    def _state(self, radar: LoggedRadar, now_s: float) -> SiteState | None:
         heads = self._latest(radar)
         if not (found := self._sectors_after(radar, heads)):
             return None
@@ -106,14 +106,16 @@ class Sites:
             sectors=sectors,
         )
 
-    def _latest(self, radar: Radar) -> tuple[Entry, ...]:
+    def _latest(self, radar: LoggedRadar) -> tuple[LogEntry, ...]:
         latest = Selection(radar.sites, limit=_PACE_DWELLS, newest_first=True, fields=HEAD)
         return tuple(self._atlas.log.select(latest))
 
-    def _sectors_after(self, radar: Radar, heads: tuple[Entry, ...]) -> list[tuple[Sector, Entry]]:
+    def _sectors_after(
+        self, radar: LoggedRadar, heads: tuple[LogEntry, ...]
+    ) -> list[tuple[Sector, LogEntry]]:
         return self._sectors(radar, heads) if heads else []
 
-    def _read_sectors(self, radar: Radar, _heads: object) -> list[tuple[Sector, Entry]]:
+    def _read_sectors(self, radar: LoggedRadar, _heads: object) -> list[tuple[Sector, LogEntry]]:
         log = self._atlas.log
         recent = list(sectors_of(log, radar).values())[:MOST_SECTORS]
         found = [(sector, entry) for sector in recent if (entry := log.whole(sector.latest))]
@@ -141,7 +143,7 @@ def silence_s(arrivals_s: list[float], stale_fix_s: float) -> float:
     return float(np.clip(_SILENT_PAUSES * usual_s, _SHORTEST_SILENCE * stale_fix_s, stale_fix_s))
 
 
-def _lacks_coast(land_mask: LandMask, entry: Entry) -> bool:
+def _lacks_coast(land_mask: LandMask, entry: LogEntry) -> bool:
     """By the chart, since a dwell's own map also shows no coast when its echo is misread."""
     if entry.site == NO_SITE:
         return False
@@ -150,14 +152,14 @@ def _lacks_coast(land_mask: LandMask, entry: Entry) -> bool:
     return bool(is_sea.all() or not is_sea.any())
 
 
-def _middle(entry: Entry) -> tuple[int, int]:
+def _middle(entry: LogEntry) -> tuple[int, int]:
     if entry.site == NO_SITE:
         return 0, 0
     radar = entry.radar()
     return round(radar.azimuth_deg.mean()), round(radar.range_km.mean())
 
 
-def _title(radar: Radar) -> str:
+def _title(radar: LoggedRadar) -> str:
     if radar.site == NO_SITE:
         return "Cells with their own positions"
     if radar.id != radar.opaque_id:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, computed_field
 
-from coastlock.atlas.entry import Entry, iso_time, seconds_of, unpacked
+from coastlock.atlas.entry import LogEntry, iso_time, seconds_of, unpacked
 from coastlock.atlas.radars import Radars
 from coastlock.pipeline import Result
 from coastlock.results.formats import warnings_of
@@ -35,7 +35,7 @@ class DwellSummary(BaseModel, frozen=True):
         return iso_time(self.time_s)
 
     @classmethod
-    def logged(cls, entry: Entry) -> Self:
+    def logged(cls, entry: LogEntry) -> Self:
         """Its `site` is the log's key, until it is `named`."""
         fix = {k: v for k, v in unpacked(entry.summary).items() if k not in _NOT_OF_FIX}
         about = {name: fix.pop(name) for name in ("dwell_id", "model_version", "carrier_hz")}
@@ -43,7 +43,7 @@ class DwellSummary(BaseModel, frozen=True):
         return cls(**head, **about, at_s=entry.arrival_s, fix=fix)
 
     @classmethod
-    def of(cls, result: Result, entry: Entry | None, *, is_trial: bool) -> Self:
+    def of(cls, result: Result, entry: LogEntry | None, *, is_trial: bool) -> Self:
         """Of a dwell that has just been answered. Only a registered one has an entry."""
         dwell, now_s = result.dwell, time.time()
         note = (entry and cls.logged(entry)) or cls(

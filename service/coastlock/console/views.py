@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from coastlock.atlas.entry import NO_SITE, Entry
+from coastlock.atlas.entry import NO_SITE, LogEntry
 from coastlock.console.backdrop import Backdrop, Backdrops, Point, east_north, plane_near
 from coastlock.console.cache import KeptDwell, whole_power
 from coastlock.console.coverage import HeightCurve, height_curve, spread
@@ -150,7 +150,7 @@ def _mesh(plane: Plane, lat_lon: Doubles) -> Points:
     return corners(plane.from_lat_lon(whole.lat, whole.lon))
 
 
-def _outlines(entry: Entry, backdrops: Backdrops) -> dict[str, Any]:
+def _outlines(entry: LogEntry, backdrops: Backdrops) -> dict[str, Any]:
     """What the log alone can show of where a dwell lay."""
     grid = spread(entry.radar(), _OUTLINE_POINTS, _OUTLINE_POINTS)
     nominal = nominal_positions(grid)
@@ -163,7 +163,7 @@ def _outlines(entry: Entry, backdrops: Backdrops) -> dict[str, Any]:
     return ground
 
 
-def _heights(entry: Entry) -> list[dict[str, Any]]:
+def _heights(entry: LogEntry) -> list[dict[str, Any]]:
     beam = spread(entry.radar(), _CURVE_RANGES, 1)
     at, curves = (beam.range_km, beam.azimuth_deg), []
     for _, solution in entry.solutions():

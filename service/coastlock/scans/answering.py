@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from coastlock.atlas.combine import sector
-from coastlock.atlas.entry import Entry
+from coastlock.atlas.entry import LogEntry
 from coastlock.dwell.limits import Reserve
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.dwell.read import read_dwell
@@ -56,7 +56,7 @@ class Answerer:
         return partial(self._answer, model, mask, terms.radar)
 
     def outcome(self, rendered: Rendered[bytes], job: Job) -> Outcome:
-        entry = Entry.of(rendered.result, job.submitted_s)
+        entry = LogEntry.of(rendered.result, job.submitted_s)
         result = replace(rendered.result, log_entry=entry.encoded() if entry else b"")
         summary = without_cells(answer_of(result)) | {"sector": sector(result.dwell)}
         publish = partial(self._engine.feed.publish, result)

@@ -12,7 +12,7 @@ from threading import Event, Lock, Thread
 from typing import Self
 
 from coastlock.atlas.database import Selection
-from coastlock.atlas.entry import SOUNDING, Entry, first_id
+from coastlock.atlas.entry import SOUNDING, LogEntry, first_id
 from coastlock.atlas.log import MOST_UNWRITTEN, FixLog
 from coastlock.errors import QueueFullError, QueueUnavailableError
 from coastlock.scans.queue import ScanQueue
@@ -33,7 +33,7 @@ class LogStream:
         self._log, self._queue, self._is_shared = fix_log, queue, is_shared
         self._cursor = "0"  # from the start, since a log passes over what it already has
         self._taking = Lock()
-        self._unsent: deque[Entry] = deque()
+        self._unsent: deque[LogEntry] = deque()
         self._has_unsent, self._closing = Event(), Event()
         self.is_current = True  # whether Redis could be read to its end, when last tried
 
@@ -47,7 +47,7 @@ class LogStream:
         self._closing.set()
         self._has_unsent.set()
 
-    def share(self, entry: Entry) -> None:
+    def share(self, entry: LogEntry) -> None:
         """Offer a direct entry to the other services. It never waits."""
         if self._is_shared and len(self._unsent) < MOST_UNWRITTEN:
             self._unsent.append(entry)
@@ -74,7 +74,7 @@ class LogStream:
                 return True
             for cursor, content in batch:
                 try:
-                    entry = Entry.decoded(content)
+                    entry = LogEntry.decoded(content)
                 except ValueError as error:
                     log.error("an entry in Redis cannot be read", extra={"error": str(error)})
                     metrics.FIX_LOG_LOST.labels("unreadable").inc()

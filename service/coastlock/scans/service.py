@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Self, TypeVar
 from uuid import uuid4
 
-from coastlock.atlas.entry import Entry
+from coastlock.atlas.entry import LogEntry
 from coastlock.atlas.log import FixLog
 from coastlock.dwell.radar_profile import NO_PROFILE, RadarProfile
 from coastlock.earth.land_mask import WORLD
@@ -121,7 +121,7 @@ class ScanService:
         except QueueUnavailableError as error:
             raise QueueUnavailableError(self._cause(error)) from None
 
-    def share(self, entry: Entry) -> None:
+    def share(self, entry: LogEntry) -> None:
         """Offer a direct entry of the fix log to the other services on this Redis."""
         if self._stream:
             self._stream.share(entry)

@@ -17,7 +17,7 @@ from coastlock.api.context import ChosenRadar, answer_dwell, exchange_of, servic
 from coastlock.api.errors import error_docs
 from coastlock.api.schemas import DWELL_BODY, DWELL_ERRORS
 from coastlock.atlas.database import Selection
-from coastlock.atlas.radars import Radar
+from coastlock.atlas.radars import LoggedRadar
 from coastlock.console import STATIC, history
 from coastlock.console.cache import KeptDwell
 from coastlock.console.coverage import Coverage, PointView, coverage, point_view
@@ -104,11 +104,11 @@ class ConsoleState(Latest):
 
 def _site(
     request: Request, site: Annotated[str, Query(description="A `name` from `/v1/console`.")]
-) -> Radar:
+) -> LoggedRadar:
     return service_of(request).sites.called(site)
 
 
-Site = Annotated[Radar, Depends(_site)]
+Site = Annotated[LoggedRadar, Depends(_site)]
 SectorName = Annotated[str | None, Query(description="The `name` of one of its sectors.")]
 Until = Annotated[float | None, Query(ge=-1e12, le=1e12, description="Unix time, not included.")]
 
