@@ -10,9 +10,7 @@ from coastlock_training.versions import read_version
 def test_a_labelled_source_is_added_to_the_simulator_for_each_shipped_model(
     tmp_path, site_dwells, version
 ):
-    (source := tmp_path / "source").mkdir()
-    for number, dwell in enumerate(site_dwells):
-        write_dwell(dwell, source / f"{number}.npz")
+    write_dwell(site_dwells[0], source := tmp_path / "source.npz")
     start = shipped_store() / version
     adaptation = Adaptation([], start, settings=[{"labelled": [source]}], replay_dwells=8)
     sources = find_sources(adaptation, adaptation.config(), read_version(start))

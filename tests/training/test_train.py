@@ -113,9 +113,7 @@ def test_the_default_recipe_learns_from_a_scene(coast_dwell):
     domain = prepare_domain("coast", coast_dwell, BraggFrontEnd())
     trained = train([domain, replace(domain, name="b")], BraggFrontEnd(), short(40))
     assert trained.classes == ("sea", "land", "boundary")
-    answers = trained.network.predict(torch.from_numpy(domain.inputs))[0].argmax(-1).numpy()
-    assert np.mean(answers == domain.labels) > 0.8
-    assert trained.scores == {}  # one dwell is never parted
+    assert trained.scores["held_out"]["accuracy"] > 0.8
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
@@ -145,13 +143,33 @@ def test_a_few_right_answers_do_not_make_a_model_certain():
     assert (probabilities.log() / temperature).softmax(1)[0, 0] == pytest.approx(0.975, abs=0.005)
 
 
-@pytest.mark.parametrize(("dwells", "held_dwells"), [(3, 0), (4, 1), (8, 2), (40, 4)])
+@pytest.mark.parametrize(("dwells", "held_dwells"), [(4, 1), (8, 2), (40, 4)])
 def test_dwells_are_held_out_whole(dwells, held_dwells, front_end):
     rng, labels = np.random.default_rng(0), np.arange(120, dtype=np.uint8).reshape(20, 6) % 3
     scenes = [Dwell(rng.random((20, 6, 24), "f4"), None, labels=labels) for _ in range(dwells)]
     kept, held = Stream.of(prepare_domain("a", scenes, front_end)).split(0.1, rng)
     assert len(held.rows) == 120 * held_dwells == 120 * dwells - len(kept.rows)
     assert not set(kept.rows // 120) & set(held.rows // 120)
+
+
+@pytest.mark.parametrize("dwells", [1, 2, 3])
+def test_few_dwells_each_give_a_strip_of_coast_that_no_training_cell_adjoins(dwells, front_end):
+    rng, labels = np.random.default_rng(0), np.zeros((60, 8), np.uint8)
+    labels[30:45, 5:] = labels[45:] = 1  # only ranges 30 to 44 hold both classes
+    scenes = [Dwell(rng.random((60, 8, 24), "f4"), None, labels=labels) for _ in range(dwells)]
+    kept, held = Stream.of(prepare_domain("a", scenes, front_end)).split(0.1, rng)
+    assert (len(held.rows), len(kept.rows)) == (6 * 8 * dwells, 50 * 8 * dwells)
+    assert np.abs(held.rows[:, None] // 8 - kept.rows // 8).min() == 3
+    assert held.labels(held.rows).float().mean() == pytest.approx(labels.mean(), abs=0.04)
+
+
+def test_a_strip_never_takes_the_only_cells_of_a_class(front_end):
+    rng, labels = np.random.default_rng(0), np.zeros((60, 8), np.uint8)
+    labels[2:20:5, 0] = 1  # too scarce to give any, even to a margin
+    scene = Dwell(rng.random((60, 8, 24), "f4"), None, labels=labels)
+    kept, held = Stream.of(prepare_domain("a", scene, front_end)).split(0.1, rng)
+    assert len(held.rows) == 48
+    assert (kept.labels(kept.rows) == 1).sum() == 4
 
 
 def test_a_repeated_row_is_never_on_both_sides(front_end):

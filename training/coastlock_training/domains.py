@@ -9,13 +9,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from coastlock.dwell.types import UNKNOWN, Labels
+from coastlock.dwell.types import UNKNOWN, Labels, Mask
 
 Rows = NDArray[np.intp]
 
 _FEWEST_HELD_OUT = 10
 _MOST_HELD_OUT = 20_000
 _MOST_SHARE_OF_FEW = 0.26  # what whole dwells may take, where the share asked for is less
+_MARGIN = 2  # ranges; an input shows each of 5 × 5 cells, and beyond them only wide means
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Domain:
     truth: Labels | None = None  # only to log how right the pseudo-labels are; no method sees it
     # [cell]: equal for cells that must be held out together. Without it, each stands alone.
     dwells: NDArray[np.int64] | None = None
+    ranges: NDArray[np.intp] | None = None  # [cell]: its row in its dwell, which may then be cut
 
     def groups(self, rows: Rows) -> NDArray[np.int64]:
         """The dwell of each of these cells."""
@@ -79,28 +81,66 @@ class Stream:
     def split(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
         """The rows to train on, and those held out.
 
-        Dwells go whole, since a cell's input holds its neighbours. Two go if they can be spared:
-        one to calibrate on, and one to score. Each class keeps half its rows, and a scarce one all.
+        Dwells go whole, since a cell's input holds its neighbours. If none can be spared, each
+        gives a strip. Each class keeps half its rows, and a scarce one all.
         """
-        held = np.zeros(len(self.rows), bool)
-        wanted = min(int(share * len(held)), _MOST_HELD_OUT) if self.labelled else 0
+        wanted = min(int(share * len(self.rows)), _MOST_HELD_OUT) if self.labelled else 0
         if wanted >= _FEWEST_HELD_OUT:
             labels, groups = self.labels(self.rows).numpy(), self.domain.groups(self.rows)
             totals = np.bincount(labels)
             spare = np.where(totals >= _FEWEST_HELD_OUT, -(-totals // 2), 0)
-            most, order = max(share, _MOST_SHARE_OF_FEW) * len(held), groups.argsort(kind="stable")
-            ends = np.flatnonzero(np.diff(groups[order], prepend=-1, append=-1))
-            cells = dwells = 0
-            for group in rng.permutation(len(ends) - 1):
-                members = order[ends[group] : ends[group + 1]]
-                left = spare - np.bincount(labels[members], minlength=len(spare))
-                if left.min() >= 0 and cells + len(members) <= most:
-                    held[members], spare = True, left
-                    cells, dwells = cells + len(members), dwells + 1
-                if cells >= wanted and dwells >= 2:
-                    break
-            held &= cells >= _FEWEST_HELD_OUT
-        return replace(self, rows=self.rows[~held]), replace(self, rows=self.rows[held])
+            most = max(share, _MOST_SHARE_OF_FEW) * len(labels)
+            held = lost = _whole_dwells(labels, groups, spare, wanted, most, rng)
+            if held.sum() < _FEWEST_HELD_OUT and self.domain.ranges is not None:
+                ranges = self.domain.ranges[self.rows]
+                held, lost = _strips(labels, groups, spare, wanted / len(labels), ranges)
+            if held.sum() >= _FEWEST_HELD_OUT:
+                return replace(self, rows=self.rows[~lost]), replace(self, rows=self.rows[held])
+        return self, replace(self, rows=self.rows[:0])
+
+
+def _whole_dwells(
+    labels: Rows, groups: Rows, spare: Rows, wanted: int, most: float, rng: np.random.Generator
+) -> Mask:
+    """Two go if they can be spared: one to calibrate on, and one to score."""
+    held, order = np.zeros(len(labels), bool), groups.argsort(kind="stable")
+    ends = np.flatnonzero(np.diff(groups[order], prepend=-1, append=-1))
+    cells = dwells = 0
+    for group in rng.permutation(len(ends) - 1):
+        members = order[ends[group] : ends[group + 1]]
+        left = spare - np.bincount(labels[members], minlength=len(spare))
+        if left.min() >= 0 and cells + len(members) <= most:
+            held[members], spare = True, left
+            cells, dwells = cells + len(members), dwells + 1
+        if cells >= wanted and dwells >= 2:
+            break
+    return held
+
+
+def _strips(
+    labels: Rows, groups: Rows, spare: Rows, share: float, ranges: Rows
+) -> tuple[Mask, Mask]:
+    """A strip of ranges in each dwell; and the same with a margin, which training leaves out too.
+
+    Each lies where the classes are most like the dwell's, since open sea would flatter any model.
+    """
+    held, lost = np.zeros((2, len(labels)), bool)
+    for group in np.unique(groups):
+        own = groups == group
+        by_range = np.zeros((ranges[own].max() + 1, len(spare)), int)
+        np.add.at(by_range, (ranges[own], labels[own]), 1)
+        size = max(round(share * np.count_nonzero(by_range.any(axis=1))), 1)
+        sums = np.pad(by_range, ((_MARGIN + 1, _MARGIN), (0, 0))).cumsum(axis=0)
+        inside = (sums[size:] - sums[:-size])[_MARGIN:-_MARGIN]
+        around = sums[size + 2 * _MARGIN :] - sums[: -size - 2 * _MARGIN]
+        if (fits := (around <= spare).all(axis=1) & inside.any(axis=1)).any():
+            unlike = np.abs(inside - share * sums[-1]).sum(axis=1)
+            first = np.where(fits, unlike, np.inf).argmin()
+            beyond = np.maximum(first - ranges, ranges - (first + size - 1))
+            held |= own & (beyond <= 0)
+            lost |= own & (beyond <= _MARGIN)
+            spare = spare - around[first]
+    return held, lost
 
 
 @dataclass(frozen=True)

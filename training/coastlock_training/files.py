@@ -17,7 +17,7 @@ from coastlock.dwell.read import dwell_files, dwells_in, named_dwells
 from coastlock.dwell.types import UNKNOWN, Dwell, Floats, Labels
 from coastlock.errors import InputError
 from coastlock_training.config import Config
-from coastlock_training.domains import Domain
+from coastlock_training.domains import Domain, Rows
 
 _SCALING_ROWS = 4096  # from each dwell
 
@@ -74,6 +74,7 @@ def prepare_domain(name: str, dwells: Dwell | Iterable[Dwell], front_end: FrontE
     inputs: list[Floats] = []
     labels: list[Labels] = []
     groups: list[NDArray[np.int64]] = []
+    ranges: list[Rows] = []
     for dwell in [dwells] if isinstance(dwells, Dwell) else dwells:
         try:
             prepared = front_end.prepare(dwell)
@@ -82,17 +83,28 @@ def prepare_domain(name: str, dwells: Dwell | Iterable[Dwell], front_end: FrontE
         known = np.full(dwell.grid, UNKNOWN, np.uint8) if dwell.labels is None else dwell.labels
         inputs.append(prepared.inputs[prepared.usable.ravel()])
         labels.append(known[prepared.usable])
-        groups.append(_groups(dwell, front_end)[prepared.usable.ravel()])
+        is_whole = _hangs_together(dwell, front_end)
+        groups.append(_groups(dwell, is_whole)[prepared.usable.ravel()])
+        ranges += [np.nonzero(prepared.usable)[0]] * is_whole
     return Domain(
-        name, np.concatenate(inputs), np.concatenate(labels), dwells=np.concatenate(groups)
+        name,
+        np.concatenate(inputs),
+        np.concatenate(labels),
+        dwells=np.concatenate(groups),
+        ranges=np.concatenate(ranges) if len(ranges) == len(groups) else None,
     )
 
 
-def _groups(dwell: Dwell, front_end: FrontEnd) -> NDArray[np.int64]:
+def _hangs_together(dwell: Dwell, front_end: FrontEnd) -> bool:
+    """Whether a cell tells of those beside it."""
+    sees_neighbours = isinstance(front_end, BraggFrontEnd) and front_end.neighbours
+    return sees_neighbours or dwell.grid[1] > 1 or (dwell.axis is not None and _is_a_scene(dwell))
+
+
+def _groups(dwell: Dwell, is_whole: bool) -> NDArray[np.int64]:
     """[cell]: one number for a whole scene, or one for each row of a list. Copies share theirs."""
     rows = np.ascontiguousarray(dwell.values).reshape(-1, dwell.values.shape[-1])
-    sees_neighbours = isinstance(front_end, BraggFrontEnd) and front_end.neighbours
-    if sees_neighbours or dwell.grid[1] > 1 or (dwell.axis is not None and _is_a_scene(dwell)):
+    if is_whole:
         return np.full(len(rows), crc32(rows.data), np.int64)
     return np.array([crc32(row.data) for row in rows], np.int64)
 

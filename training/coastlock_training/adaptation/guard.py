@@ -117,7 +117,7 @@ def _objection(evidence: Evidence, error: Difference) -> str | None:
     if fixes and fixes.after < _FEWEST_FIXES_KEPT * fixes.before:
         return f"the trusted fixes fell from {fixes.before:.0f} to {fixes.after:.0f}"
     if sources is None:
-        return "the sources are too small to hold any dwell out and check for forgetting"
+        return "the sources are too small to hold any cells out and check for forgetting"
     if sources.after >= sources.before + _MOST_FORGETTING:
         return f"the model forgot: its error on the sources went {_from_to(sources)}"
     if (chance := evidence.chance) > _MOST_CHANCE:

@@ -12,7 +12,7 @@ from coastlock_training.shipped import DWELLS, simulated_domain
 from coastlock_training.simulated import Source
 
 _CHECKED_DWELLS = 0.25  # for each replayed one
-_CHECKED_CELLS = 0.1  # of a labelled source, in whole dwells
+_CHECKED_CELLS = 0.1  # of a labelled source
 _FIRST_SEED = 1000  # the shipped model was trained and scored on lower ones
 # What the first shipped model learned from. It has nothing to forget of the later kinds.
 _FIRST_DWELLS: dict[Source, int] = {"calm": 3, "rough": 10, "unusual": 10, "surface-wave": 14}
