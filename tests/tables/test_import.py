@@ -83,6 +83,9 @@ def imported(files, arguments=""):
 
 
 HEADED = csv(X, WORDS, header=[*BINS, "label"])
+FILES = np.array([f"s{number}.npy" for number in range(12)])
+SPECTRA = {f"t/{name}": npy(row) for name, row in zip(FILES, X, strict=True)}
+MIXED = FILES.argsort()  # s0, s1, s10, s11, s2, as most programs list a folder
 FORMS = {
     "headed": (HEADED, ""),
     "named": (csv(WORDS, X, header=["Fault", *BINS]), "--labels fault"),
@@ -125,6 +128,26 @@ FORMS = {
     "labels in a row": ({"t": csv(X), "y": csv([Y + 1])}, "--labels y"),
     "by name": ({"t": csv(X), "y": csv(range(12), WORDS, header=["n", "y"])}, "--labels y"),
     "indexed labels": ({"t": csv(X), "y": csv(range(12), Y, header=["", "0"])}, "--labels y"),
+    "by file": (SPECTRA | {"y": csv(FILES[MIXED], WORDS[MIXED], header=[*"fk"])}, "--labels y"),
+    "by path": (SPECTRA | {"y": csv(Y[MIXED], [f"C:\\t\\s{n}" for n in MIXED])}, "--labels y"),
+    "by row's name": (
+        {"t": csv(FILES, X), "y": csv(FILES[MIXED], ONE_HOT[MIXED], header=["", *"abc"])},
+        "--labels y",
+    ),
+    "by id": (
+        {"t": csv(range(12), X, header=["ID", *BINS]),
+         "y": csv(MIXED, Y[MIXED], header=["id", "y"])},
+        "--labels y",
+    ),
+    "an index given anew": (
+        {"t": csv(MIXED, X, header=["", *BINS]), "y": csv(range(12), Y, header=["", "y"])},
+        "--labels y",
+    ),
+    "files from 1, an index from 0": (
+        {f"t/{n + 1}.npy": npy(X[n]) for n in range(12)}
+        | {"y": csv(range(12), Y, header=["", "y"])},
+        "--labels y",
+    ),
     "one-hot file": ({"t": npy(X), "y": csv(ONE_HOT)}, "--labels y"),
     "npy": ({"t": npy(np.asfortranarray(X)), "y": npy(WORDS)}, "--labels y"),
     "npy with a channel": ({"t": npy(X[..., None].astype(">f8")), "y": npy(ONE_HOT)}, "--labels y"),
@@ -167,6 +190,12 @@ def test_a_file_for_each_class():
     )
 
 
+def test_a_file_of_labels_may_label_whole_files_and_leave_some_out():
+    files = {f"t/run{number}.csv": csv(X[4 * number :][:4]) for number in range(3)}
+    domain = imported(files | {"y": "run2,land\nrun0,sea\nrun7,sea\n"}, "--labels y")
+    assert domain.labels[:, 0].tolist() == [0] * 4 + [255] * 4 + [1] * 4
+
+
 def test_a_table_may_have_no_labels_and_gaps():
     domain = imported(csv(X).replace(str(X[3, 2]), "").replace(str(X[4, 0]), "#N/A"))
     assert domain.labels is None
@@ -194,6 +223,8 @@ def test_a_table_may_have_no_labels_and_gaps():
         (csv(X, ONE_HOT | ONE_HOT[0]), "--labels 9-11", "row 2 of the labels"),
         (csv(X, WORDS, WORDS), "", "could each hold the labels"),
         ({"t": csv(X.T), "y": csv(Y)}, "--labels y", "12 labels; .*--samples columns"),
+        (SPECTRA | {"y": csv(FILES, Y) + "s1.npy,2"}, "--labels y", "'s1.npy' two labels"),
+        (SPECTRA | {"y": csv(FILES, Y, Y)}, "--labels y", "head one of them `label`"),
         ({"t1": csv(X), "t2": csv(X[:, :5])}, "", "t1 has 8 bins, but t2 has 5"),
         ({"t/train/a/1.csv": csv(X)}, "", "two folders down"),
         (forms.npz({"X": X[:8], "y": Y[:8]}), "", "the table is square"),

@@ -15,6 +15,7 @@ from coastlock.dwell.types import UNKNOWN
 from coastlock.dwell.write import npz_bytes
 from coastlock.errors import InputError
 from coastlock.system.files import write_atomically
+from coastlock.tables.keyed import Naming
 from coastlock.tables.labels import NAMES, numbered
 from coastlock.tables.table import Samples, Table, read_labels, read_table
 
@@ -88,7 +89,7 @@ def read_domain(request: Import) -> Table:
             )
     labels: list[str] | None = None
     if len(label_files) == 1 < len(files):
-        if len(labels := read_labels(label_files[0], rows)) != rows:
+        if len(labels := read_labels(label_files[0], rows, _namings(files, tables))) != rows:
             raise InputError(f"{label_files[0]} has {len(labels):,} labels for {rows:,} rows")
     elif any(table.labels for table in tables):
         labels = [label for each in tables for label in each.labels or [""] * len(each.features)]
@@ -108,12 +109,22 @@ _MIXED_WIDTHS = (
 def _read(file: Path, labels: Path | None, choice: str | None, request: Import) -> Table:
     options = request.features, request.samples
     if choice in ("folder", "file"):
-        table = read_table(file, lambda _: (), *options)
+        table = read_table(file, lambda *_: (), *options)
         name = _folder(file) if choice == "folder" else file.stem
         return replace(table, labels=[name] * len(table.features))
     if labels is None:
         return read_table(file, choice, *options)
-    return read_table(file, lambda rows: read_labels(labels, rows), *options)
+    return read_table(file, lambda rows, names: read_labels(labels, rows, [names]), *options)
+
+
+def _namings(files: Sequence[Path], tables: Sequence[Table]) -> list[Naming]:
+    """Each row by its id, by its folder and file, and by its file, as far as these are distinct."""
+    ids = [name for table in tables for name in table.names]
+    sizes = [len(table.features) for table in tables]
+    paths = [f"{_folder(file)}/{file.name}" for file in files], [file.name for file in files]
+    return [ids] * (len(set(ids)) == sum(sizes)) + [
+        np.repeat(names, sizes).tolist() for names in paths if len(set(names)) == len(files)
+    ]
 
 
 def _folder(file: Path) -> str:

@@ -14,6 +14,7 @@ from coastlock.errors import InputError
 from coastlock.tables import labels
 
 _ROW_NAMES = re.compile(r"|#|(\w+[ _])?(id|index|time|timestamp|date)|row|no\.?|unnamed: 0")
+_ID = re.compile(r"(\w+[ _])?id")  # not an index, which a reordered table may have been given anew
 _FEWEST_FOR_A_PATTERN = 5
 
 
@@ -61,6 +62,18 @@ class Sheet:
             for row, text in self.texts.get(column, {}).items():
                 marks[row, place] = labels.TRUTHS.get(canonical(text), np.inf)
         return labels.of_one_hot(marks, [self.header[c] for c in columns] if self.header else ())
+
+    def row_names(self) -> list[str]:
+        """Of the first column that gives each row a text of its own, or is headed as an id is."""
+        rows = len(self.numbers)
+        ids = [c for c, name in enumerate(self.header) if _ID.fullmatch(canonical(name))]
+        for column in sorted({*ids, *self.texts}):
+            texts = self.texts.get(column, {})
+            if len(set(texts.values())) == rows:
+                return list(texts.values())
+            if column in ids and not texts and len(np.unique(self.numbers[:, column])) == rows:
+                return [f"{number:.15g}" for number in self.numbers[:, column]]
+        return []
 
     def bin_columns(self, taken: Sequence[int]) -> tuple[list[int], list[str]]:
         """All but `taken` and those that plainly hold something else, with a note on each."""

@@ -18,6 +18,7 @@ from coastlock.dwell.types import Floats
 from coastlock.dwell.variable import Array
 from coastlock.errors import InputError
 from coastlock.tables import arrays, delimited, labels
+from coastlock.tables.keyed import Naming, labels_by_name
 from coastlock.tables.numerals import decimal_sign, is_number, reader_of
 from coastlock.tables.sheet import Sheet
 
@@ -32,24 +33,27 @@ class Table:
     features: Floats  # [row, bin]
     labels: Sequence[str] | None
     notes: Sequence[str] = ()
+    names: Naming = ()
 
 
 def read_table(
     path: Path,
-    labelled_by: str | Callable[[int], Sequence[str]] | None = None,
+    labelled_by: str | Callable[[int, Naming], Sequence[str]] | None = None,
     features: str | None = None,
     samples: Samples | None = None,
 ) -> Table:
     """`features` and `labelled_by` name columns or arrays; what is not named is looked for.
 
-    `labelled_by` may instead give the labels, when told how many rows there seem to be.
+    `labelled_by` may instead give the labels, when told the rows' likely count and their names.
     """
     choice = labelled_by if isinstance(labelled_by, str) else None
     found: Sequence[str] | None = None
+    names: Naming = ()
     with _naming(path):
         if _is_text(body := file_bytes(path)):
             sheet = delimited.read_sheet(body, transposed=samples == "columns")
-            found = labelled_by(len(sheet.numbers)) if callable(labelled_by) else None
+            names = sheet.row_names()
+            found = labelled_by(len(sheet.numbers), names) if callable(labelled_by) else None
         else:
             name = None if _COLUMNS.fullmatch(features or "") else features
             with arrays.opened(body) as held:
@@ -62,7 +66,7 @@ def read_table(
                         f"there is no file or array `{shown(choice)}`; "
                         f"it holds {listed([*held.entries])}"
                     )
-            found = labelled_by(len(values)) if callable(labelled_by) else found
+            found = labelled_by(len(values), ()) if callable(labelled_by) else found
             sheet = Sheet(_upright(values, found, samples))
         check_limit("the table", len(sheet.numbers), MAX_CELLS, "rows")
         check_limit("the table", sheet.numbers.shape[1], 2 * MAX_BINS, "columns")
@@ -81,14 +85,17 @@ def read_table(
                 f"it has {len(bins):,} rows of {bins.shape[1]:,} bins, but there are "
                 f"{len(found):,} labels{turn if len(found) == bins.shape[1] else ''}"
             )
-        return Table(_as_features(bins), found, notes)
+        return Table(_as_features(bins), found, notes, names if len(names) == len(bins) else ())
 
 
-def read_labels(path: Path, rows: int | None = None) -> list[str]:
-    """Those of a file that holds nothing else. One more line than `rows` shows a heading."""
+def read_labels(path: Path, rows: int | None = None, namings: Sequence[Naming] = ()) -> list[str]:
+    """Those of a file that holds nothing else. One more line than `rows` shows a heading.
+
+    They go by their order, unless the file lists them by one of the `namings`.
+    """
     with _naming(path):
         if _is_text(body := file_bytes(path)):
-            return _listed_labels(body, rows)
+            return _listed_labels(body, rows, namings)
         with arrays.opened(body) as held:
             only = next(iter(held.entries)) if len(held.entries) == 1 else held.labels_path()
             if only is None:
@@ -96,7 +103,7 @@ def read_labels(path: Path, rows: int | None = None) -> list[str]:
             return held.labels(only)
 
 
-def _listed_labels(body: memoryview, count: int | None) -> list[str]:
+def _listed_labels(body: memoryview, count: int | None, namings: Sequence[Naming]) -> list[str]:
     """One to a line, all on one line, one-hot, or in a headed column."""
     rows = []
     for row in islice(delimited.rows_of(body), MAX_CELLS + 2):
@@ -110,6 +117,8 @@ def _listed_labels(body: memoryview, count: int | None) -> list[str]:
         if any(canonical(cell) in labels.NAMES for cell in rows[place]):
             rows = rows[place:]
             break
+    if by_name := labels_by_name(rows, namings):
+        return by_name
     headed = [column for column, cell in enumerate(rows[0]) if canonical(cell) in labels.NAMES]
     if len(headed) != 1 and any(any(row[1:]) for row in rows):
         sheet = delimited.read_sheet(body)
