@@ -30,9 +30,8 @@ def read_axis(contents: Contents, shape: tuple[int, ...]) -> tuple[DopplerAxis, 
     if "doppler_hz" in contents and contents["doppler_hz"].values.size == bins:
         stated_hz, _ = _sorted_axis(contents.vector("doppler_hz"))  # it wins for `iq` too
         prf_hz = DopplerAxis(stated_hz, carrier_hz).bin_hz * bins
-    order = np.fft.fftshift(np.arange(bins)) if name == "iq" else None
     doppler_hz = np.fft.fftshift(np.fft.fftfreq(bins, 1 / prf_hz)).astype(np.float64)
-    return DopplerAxis(doppler_hz, carrier_hz), order
+    return DopplerAxis(doppler_hz, carrier_hz), None
 
 
 def _stored_axis(contents: Contents, shape: tuple[int, ...]) -> Doubles:

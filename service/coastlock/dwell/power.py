@@ -122,13 +122,16 @@ def _blocks(data: Variable, result: Floats) -> Iterator[tuple[Variable, Floats]]
 
 
 def _block_power(name: str, data: Variable, precision: DTypeLike) -> Array:
+    is_plain = data.is_literal and not data.fill_values and precision is np.float32
+    if name == "iq" and data.imaginary is not None and is_plain:  # spares two copies
+        return pulses.power(data.values, data.imaginary, precision)
     values = data.decoded(data.values, precision)
     if data.imaginary is not None:
         imaginary = data.decoded(data.imaginary, precision)
         if precision is np.float64:  # a mark is too large for the single pass to have been kept
             _peak_without_marks(values)
         if name == "iq":
-            values, imaginary = pulses.spectrum(values, imaginary)
+            return pulses.power(values, imaginary, precision)
         return np.asarray(values * values + imaginary * imaginary)
     if name == "power_db":
         if (peak := _peak_without_marks(values, DB_MARKS)) > _MAX_DB:

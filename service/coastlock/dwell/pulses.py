@@ -1,6 +1,9 @@
 """From slow-time samples to spectra, also where some of the pulses are missing."""
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.typing import DTypeLike
 
 from coastlock.dwell.types import Mask
 from coastlock.dwell.variable import Array
@@ -9,18 +12,26 @@ _MOST_MISSING = 0.25  # of a cell's pulses; beyond that it has no spectrum
 _ROUNDS, _STEPS = 3, 8
 
 
-def spectrum(real: Array, imaginary: Array) -> tuple[Array, Array]:
-    """Both parts of the Hann-windowed FFT along the last axis, in the precision of the samples."""
-    hann = np.hanning(real.shape[-1] + 1)[:-1].astype(real.dtype)
-    samples = np.empty(real.shape, np.result_type(real, 1j))
-    np.multiply(real, hann, out=samples.real)
-    np.multiply(imaginary, hann, out=samples.imag)
-    if (broken := ~np.isfinite(samples.sum(axis=-1))).any():
+def power(real: Array, imaginary: Array, precision: DTypeLike) -> Array:
+    """Of the Hann-windowed FFT along the last axis, by rising Doppler."""
+    pulses = real.shape[-1]
+    samples = np.empty(real.shape, np.result_type(precision, 1j))
+    samples.real, samples.imag = real, imaginary
+    samples *= _window(pulses, samples.dtype)
+    spectra = np.fft.fft(samples, norm="ortho")  # unscaled, it is half as fast
+    if (broken := ~np.isfinite(spectra[..., 0])).any():
         gaps = ~np.isfinite(samples)
         broken &= gaps.mean(axis=-1) <= _MOST_MISSING
-        samples[broken] = _completed(samples[broken], gaps[broken])
-    np.fft.fft(samples, norm="ortho", out=samples)  # unscaled, it is half as fast
-    return samples.real, samples.imag
+        spectra[broken] = np.fft.fft(_completed(samples[broken], gaps[broken]), norm="ortho")
+    amplitudes = np.abs(spectra)
+    return np.square(amplitudes, out=amplitudes)
+
+
+@lru_cache(4)
+def _window(pulses: int, dtype: np.dtype[np.complexfloating]) -> Array:
+    """Hann's, turned so that the FFT has zero Doppler in the middle."""
+    turns = np.arange(pulses) * (pulses // 2) % pulses / pulses
+    return np.asarray(np.hanning(pulses + 1)[:-1] * np.exp(2j * np.pi * turns), dtype)
 
 
 def _completed(samples: Array, gaps: Mask) -> Array:
