@@ -1,3 +1,5 @@
+import re
+
 from coastlock.models.model import Model
 from coastlock.results.scores import evaluate
 from coastlock_training import shipped
@@ -7,7 +9,7 @@ def test_a_short_rebuild_gives_a_model_like_the_shipped_one(
     tmp_path, monkeypatch, shipped_model, coast_dwell
 ):
     recipe = tmp_path / "short.toml"
-    recipe.write_text(shipped._RECIPE.read_text().replace("18_000", "200"))
+    recipe.write_text(re.sub(r"steps = \S+", "steps = 200", shipped._RECIPE.read_text()))
     monkeypatch.setattr(shipped, "_RECIPE", recipe)
     monkeypatch.setattr(shipped, "DWELLS", dict.fromkeys(shipped.DWELLS, 8))
     for name in ("TRACED_DWELLS", "UNLABELLED_DWELLS"):

@@ -26,7 +26,7 @@ def test_a_short_training_finds_the_shift_and_serves_as_it_was_trained():
 
     network = tracker.Scorer()
     network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
-    levels, block_weights = band.inputs()
+    levels, block_weights = band.inputs
     known = priors(band.candidates_hz, spectra.axis.bragg_hz / 8, len(block_weights))
     inputs = levels.transpose(2, 0, 1), band.fading().transpose(2, 0, 1), block_weights, known
     logits = network(*(torch.tensor(values)[None] for values in inputs))[0].detach()

@@ -96,7 +96,7 @@ def scored(example: Example, rng: Generator) -> Scored:
     power, axis = with_margins(dwell.values, axis, Survey.of(dwell.values).noise)
     spectra = Pooled.of(power, axis)
     band, blocks = Band.around(clutter_centres_hz(spectra)[0], spectra), spectra.blocks
-    inputs, block_weights = band.inputs()
+    inputs, block_weights = band.inputs
 
     cells = np.stack([path.power for path in paths], axis=-1).astype(np.float32)
     cells /= cells.sum(axis=-1, keepdims=True) + 1e-20

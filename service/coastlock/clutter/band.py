@@ -1,6 +1,7 @@
 """The stretch of Doppler that holds a dwell's clutter, as the tracker's network sees it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -67,6 +68,7 @@ class Band:
         blocks = self.power.reshape(-1, self.power.shape[-1])
         return blocks[:: (len(blocks) // _SAMPLED_BLOCKS) | 1]
 
+    @cached_property
     def inputs(self) -> tuple[Floats, Floats]:
         """Levels [bin, 3, block], and each block's weight in the dwell's summary.
 

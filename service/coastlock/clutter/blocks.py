@@ -8,7 +8,7 @@ import numpy as np
 
 from coastlock.clutter.lanes import single
 from coastlock.dwell.types import DopplerAxis, Floats
-from coastlock.system.compiled import Floats3, inner, kernel
+from coastlock.system.compiled import Floats3, Indices2, inner, kernel
 
 STEPS_PER_BRAGG = 8  # between candidate shifts
 
@@ -69,13 +69,11 @@ class Pooled:
     @cached_property
     def moves(self) -> tuple[float, float]:
         """The mean change of the strongest line from block to block, along range and along
-        azimuth, in Bragg frequencies. A whole one is only a coast."""
-        peaks = self.power.argmax(axis=-1) * (self.axis.bin_hz / self.axis.bragg_hz)
-        along_range, along_beams = (
-            float(np.abs(change - np.rint(change)).sum() / max(change.size, 1))
-            for change in (peaks[1:] - peaks[:-1], peaks[:, 1:] - peaks[:, :-1])
+        azimuth, in Bragg frequencies."""
+        peaks, bragg_bins = self.power.argmax(axis=-1), self.axis.bragg_hz / self.axis.bin_hz
+        return _move(self.power, peaks, 1, 0, bragg_bins), _move(
+            self.power, peaks, 0, 1, bragg_bins
         )
-        return along_range, along_beams
 
     def coarsened(self) -> Self:
         """In larger blocks, if the dwell is large and its shift hardly changes."""
@@ -87,6 +85,24 @@ class Pooled:
         )
         blocks = Blocks(self.blocks.grid, (rows * self.blocks.size[0], beams * self.blocks.size[1]))
         return replace(self, blocks=blocks, power=_pooled(self.power, rows, beams))
+
+
+@kernel
+def _move(power: Floats3, peaks: Indices2, rows: int, beams: int, bragg_bins: float) -> float:
+    """To the block so many rows and beams on. A whole Bragg frequency is only a coast, and a jump
+    is only another mode in the lead if the line itself goes on."""
+    ranges, azimuths, bins = power.shape
+    reach, total = round(0.3 * bragg_bins), 0.0
+    for row in range(ranges - rows):
+        for beam in range(azimuths - beams):
+            ours, theirs = peaks[row, beam], peaks[row + rows, beam + beams]
+            spectrum, nearest = power[row + rows, beam + beams], ours
+            for at in range(max(ours - reach, 0), min(ours + reach + 1, bins)):
+                nearest = at if spectrum[at] > spectrum[nearest] else nearest
+            move = abs((theirs - ours) / bragg_bins - round((theirs - ours) / bragg_bins))
+            goes_on = spectrum[nearest] > 0.2 * spectrum[theirs]
+            total += min(move, abs(nearest - ours) / bragg_bins) if goes_on else move
+    return total / max((ranges - rows) * (azimuths - beams), 1)
 
 
 @kernel

@@ -21,6 +21,7 @@ from coastlock.clutter.tracks import Track, find_tracks, scored_band
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
 
 _SURE_SHIFT = 0.1  # the probability of a path below which its cells are not mapped
+_LINE = 4.0  # over the noise, in the sum of a block
 _MOSTLY = 0.99  # with more of its cells lit, a dwell has no faint or silent region
 _FEWEST_FOR_FAINT = 9  # cells along each axis
 
@@ -65,9 +66,11 @@ class Screened:
     def only_tones(self) -> bool:
         return self.related and doubt.holds_only_tones(self.fitted)
 
-    def check_spacing(self, band: Band) -> None:
-        if not self.only_tones:
-            spacing.check_spacing(band, self.fitted)
+    def check_spacing(self, band: Band) -> bool:
+        """As `spacing.check_spacing`, where some block has a line over the noise to judge by."""
+        noise = self.fitted.blocks.pooled(self.noise[..., None])
+        has_lines = bool((band.power > _LINE * noise).any()) and not self.only_tones
+        return has_lines and spacing.check_spacing(band, self.axis)
 
     def cell_by_cell(self) -> Shift:
         return track_shift(Pooled.apart(self.power, self.axis), smooth=False)
@@ -128,10 +131,10 @@ def every_mode(dwell: Dwell) -> Prepared:
     axis, noise = screened.axis, screened.noise
     if screened.related:
         band, scores = scored_band(screened.fitted)
-        screened.check_spacing(band)
+        in_doubt = screened.check_spacing(band)
         tracks = find_tracks(screened.fitted, band, scores)
     else:
-        ones = np.ones_like(noise)
+        ones, in_doubt = np.ones_like(noise), False
         tracks = [Track(screened.cell_by_cell(), 0.8 * ones, 0 * ones)]
     screening.check_crop(screened.given_axis, tracks[0].shift)
     modes, separation = separate(find_modes(tracks, screened.power, axis, noise), axis, noise)
@@ -148,11 +151,7 @@ def every_mode(dwell: Dwell) -> Prepared:
             echoes=Echoes.of_strongest([mode.echoes for mode in separated], strongest),
             separated=separated,
         )
-    lit = first.usable
-    separation = replace(
-        separation, shares=separation.shares * lit, overlap=separation.overlap & lit
-    )
-    return replace(first, separation=separation)
+    return replace(first, separation=separation.within(first.usable), spacing_in_doubt=in_doubt)
 
 
 def _prepare_mode(screened: Screened, mode: Mode, share: Floats, *, narrow: bool) -> Prepared:
@@ -165,7 +164,8 @@ def _prepare_mode(screened: Screened, mode: Mode, share: Floats, *, narrow: bool
     resolution = min(screened.axis.bin_hz / screened.axis.bragg_hz, 0.5)
     ratios = (share / 10) ** 2 + 1e-5, track.probability**3 / 10 + 1e-4, resolution**2 + 1e-4
     context = surroundings_and_channel(path, echoes, reach, ratios)
-    return lines.prepared(channels(path.spectra, context), has_line)
+    prepared = lines.prepared(channels(path.spectra, context), has_line)
+    return replace(prepared, by_consensus=screened.related)
 
 
 def _share(cells: Mask) -> float:

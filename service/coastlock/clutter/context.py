@@ -9,14 +9,15 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from coastlock.clutter.lanes import single
 from coastlock.clutter.lines import BINS, Centred
 from coastlock.clutter.map import Echoes
 from coastlock.clutter.neighbours import box_mean
 from coastlock.dwell.types import Floats
-from coastlock.system.compiled import Indices2
+from coastlock.system.compiled import Floats3, Indices2, kernel
 
 _SQUARE = tuple((row, beam) for row in range(-2, 3) for beam in range(-2, 3))
-_STAR = tuple((row, beam) for row, beam in _SQUARE if abs(row) == abs(beam) or not row * beam)
+_DIAMOND = tuple((row, beam) for row, beam in _SQUARE if abs(row) + abs(beam) <= 2)
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,41 @@ def surroundings_and_channel(
         strongest[:] = strongest.max(axis=(1, 2), keepdims=True)
     level = near[sea] + near[land] + echoes.noise
     measures = np.array([np.multiply(level, ratio) for ratio in ratios], np.float32)
+    unlike = box_mean(_unlikeness(path.spectra, own[:3], reach), reach)
+    unlike = np.concatenate([unlike, box_mean(unlike, 3 * reach)])
+    unlike *= level
     planes, clutter = _around(echoes, reach)
-    planes += [copies, floors, strongest, wide[:2], measures]
-    return Context(np.concatenate(planes), _sources(_STAR, reach), clutter, reach)
+    planes += [copies, floors, strongest, wide[:2], measures, unlike]
+    return Context(np.concatenate(planes), _sources(_DIAMOND, reach), clutter, reach)
+
+
+@kernel
+def _unlikeness(spectra: Floats3, lines: Floats3, reach: int) -> Floats3:
+    """[4, range, azimuth]: how each pair of lines differ in their change to the next range, and
+    how the two spectra differ in shape. Copies of one line hardly do either."""
+    ranges, beams = spectra.shape[:2]
+    unlike, change = np.empty((4, ranges, beams), single), np.empty((3, beams), single)
+    for row in range(ranges):
+        other = row + reach if row + reach < ranges else max(row - reach, 0)
+        for line in range(3):
+            for beam in range(beams):
+                ours, theirs = lines[line, row, beam], lines[line, other, beam]
+                change[line, beam] = (ours - theirs) / (ours + theirs)
+        for line in range(3):
+            following = change[(line + 1) % 3]
+            for beam in range(beams):
+                unlike[line, row, beam] = (change[line, beam] - following[beam]) ** 2 / single(4)
+        for beam in range(beams):
+            first, second, shared = single(1e-36), single(1e-36), single(0)
+            for at in range(BINS):
+                first += spectra[row, beam, at]
+                second += spectra[other, beam, at]
+            for at in range(BINS):
+                shared += np.sqrt(
+                    spectra[row, beam, at] / first * (spectra[other, beam, at] / second)
+                )
+            unlike[3, row, beam] = single(1.001) - shared
+    return unlike
 
 
 def _around(echoes: Echoes, reach: int) -> tuple[list[Floats], Floats]:

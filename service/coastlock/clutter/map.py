@@ -1,14 +1,15 @@
 """What is known of each cell: once a front end has prepared it, and once it is classified."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property, reduce
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coastlock.dwell.types import UNKNOWN, Floats, Labels, Mask
+from coastlock.system.compiled import Floats3, Mask2, kernel
 
 _Value = TypeVar("_Value", bound=np.generic)
 _MANY_CELLS = 0.1
@@ -42,6 +43,10 @@ class Separation:
     # [range, azimuth]; true where the echo is seen to hold other ground that has no mode of its own
     overlap: Mask
 
+    def within(self, usable: Mask) -> Self:
+        """With no shares and no overlap in the other cells."""
+        return replace(self, shares=self.shares * usable, overlap=self.overlap & usable)
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -54,6 +59,8 @@ class Prepared:
     separated: tuple["Prepared", ...] = ()  # each mode by itself, where there are several
     separation: Separation | None = None  # from a front end that looks for modes
     unseen_share: float = 0.0  # of the cells: blank, or with samples missing where the lines are
+    by_consensus: bool = False  # whether the cells' answers are to be weighed by each other
+    spacing_in_doubt: bool = False  # the carrier or the axis is likely to be wrong
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ class ClutterMap:
     separated: tuple["ClutterMap", ...] = ()  # as in `Prepared`; read them as `modes`
     separation: Separation | None = None
     unseen_share: float = 0.0  # of the cells: blank, or with samples missing where the lines are
+    garbled: bool = False  # by the channel, so that cells in doubt are not usable
 
     @property
     def modes(self) -> tuple["ClutterMap", ...]:
@@ -105,13 +113,15 @@ class ClutterMap:
 
     @cached_property
     def labels(self) -> Labels:
-        return np.where(self.usable, self.probabilities.argmax(axis=-1), UNKNOWN).astype(np.uint8)
+        return self._likeliest[0]
 
     @cached_property
     def confidence(self) -> Floats:
-        # numpy reduces slowly along so short an axis.
-        highest = reduce(np.maximum, np.moveaxis(self.probabilities, -1, 0))
-        return np.where(self.usable, highest, np.float32(0))
+        return self._likeliest[1]
+
+    @cached_property
+    def _likeliest(self) -> tuple[Labels, Floats]:
+        return _likeliest(self.probabilities, self.usable)
 
     @cached_property
     def mean_domain_weights(self) -> dict[str, float]:
@@ -133,6 +143,11 @@ class ClutterMap:
                 f"{self.unseen_share:.0%} of the cells are unknown because they are blank, "
                 "or samples are missing where their clutter would be"
             )
+        if self.garbled:
+            found.append(
+                "the clutter's lines are split or spread beyond recognition, or `carrier_hz` or "
+                "the Doppler axis is wrong: cells in doubt are unknown"
+            )
         if not self.usable.any():
             found.append("no cell holds usable clutter")
         return found
@@ -142,6 +157,18 @@ def of_strongest(modes: Sequence[NDArray[_Value]], strongest: Labels) -> NDArray
     """Each cell's values from the array of its strongest mode. All begin with the cells' axes."""
     chosen = modes[0].copy()
     for index, values in enumerate(modes[1:], start=1):
-        cells = strongest == index
+        cells = np.nonzero(strongest == index)
         chosen[cells] = values[cells]
     return chosen
+
+
+@kernel
+def _likeliest(probabilities: Floats3, usable: Mask2) -> tuple[Labels, Floats]:
+    """Each cell's class and its probability. Numpy reduces slowly along so short an axis."""
+    labels, highest = np.full(usable.shape, UNKNOWN, np.uint8), np.zeros(usable.shape, np.float32)
+    for row in range(len(usable)):
+        for beam in range(usable.shape[1]):
+            for label in range(probabilities.shape[2] if usable[row, beam] else 0):
+                if probabilities[row, beam, label] > highest[row, beam] or label == 0:
+                    labels[row, beam], highest[row, beam] = label, probabilities[row, beam, label]
+    return labels, highest

@@ -38,8 +38,8 @@ def priors(candidates_hz: Floats, step_hz: float, blocks: int) -> Floats:
 
 def score(band: Band, weights: Mapping[str, Floats] | None = None) -> Scores:
     """Run the network, by default with the front end's own weights."""
-    weights = weights or _weights()
-    levels, block_weights = band.inputs()
+    weights = weights or stored_weights("scores")
+    levels, block_weights = band.inputs
 
     def layer(name: str, values: Floats, added: Floats | float = 0.0) -> Floats:
         """On [..., feature, block]."""
@@ -73,6 +73,7 @@ def _relu(values: Floats) -> Floats:
 
 
 @cache
-def _weights() -> dict[str, Floats]:
-    with (resources.files(__package__) / "scores.npz").open("rb") as file:
+def stored_weights(network: str) -> dict[str, Floats]:
+    """Of one of the front end's own networks."""
+    with (resources.files(__package__) / f"{network}.npz").open("rb") as file:
         return dict(np.load(file))

@@ -20,7 +20,7 @@ _WINDOW = 48  # steps, around each cell's strongest bin
 _STEEPEST = 24  # steps from one cell to the next
 _LAGS = np.arange(-_STEEPEST, _STEEPEST + 1, dtype=single)
 _ROWS = 4  # of cells that share a slope
-_FAST_MOVE = 0.09  # of the lines from block to block, in Bragg frequencies
+_FAST_MOVE = 0.08  # of the lines from block to block, in Bragg frequencies
 _STEEP, _STEEP_SHARE = 0.5, 0.03  # steps from cell to cell, in this share of a dwell
 _LIKENESS_WEIGHT, _SLOPE_COST = 3.0, 0.02
 _LEAST_SHARPENING = 0.01  # of the blocks' strongest lines

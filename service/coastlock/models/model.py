@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from coastlock.clutter.consensus import agreed, without_guesses
 from coastlock.clutter.front_ends import for_graph, graph_shape
 from coastlock.clutter.map import ClutterMap, Prepared, of_strongest
-from coastlock.dwell.types import Dwell
+from coastlock.dwell.types import CLUTTER_CLASSES, Dwell
 from coastlock.errors import DeviceError, InputError, ModelError
 from coastlock.inference import devices
 from coastlock.inference.devices import Device
@@ -65,7 +66,16 @@ class Model:
 
     def classify(self, prepared: Prepared) -> ClutterMap:
         """The map of each cell's strongest mode, and of each mode by itself."""
-        modes = tuple(map(self.classify, prepared.separated))
+        found = self._mapped(prepared)
+        if not self._seeks_consensus(prepared):
+            return found
+        return without_guesses(found, spacing_in_doubt=prepared.spacing_in_doubt)
+
+    def _seeks_consensus(self, prepared: Prepared) -> bool:
+        return prepared.by_consensus and self.manifest.classes == CLUTTER_CLASSES
+
+    def _mapped(self, prepared: Prepared) -> ClutterMap:
+        modes = tuple(map(self._mapped, prepared.separated))
         if modes and prepared.separation:
             strongest = prepared.separation.strongest.ravel()
             probabilities, weights = (
@@ -76,6 +86,8 @@ class Model:
             )
         else:
             probabilities, weights = self.network.run(prepared.inputs)
+            if self._seeks_consensus(prepared):
+                probabilities = agreed(probabilities, prepared.usable)
         grid = prepared.usable.shape
         probabilities[~prepared.usable.ravel()] = 1 / len(self.manifest.classes)
         return ClutterMap(
