@@ -18,6 +18,7 @@ from coastlock.dwell.read import read_dwell_file
 from coastlock.dwell.write import write_dwell
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import displacement_km
+from coastlock.errors import InputError
 from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import Result, process
 from coastlock.registration.cells import cells_of
@@ -30,19 +31,25 @@ from coastlock.simulation.traced.kinds import KINDS, draw_watch
 WORLD = LandMask.world()
 _STRONG_E, _FIXED_KM = 0.3, 2.5
 _REACHES = 0.05  # a mode is scored in the cells where it has this share of the echo
-_TURN_DEG = 10.0
+TURN_DEG = 10.0
+
+
+def traced(folder: Path, kind: str, seed: int, number: int) -> Path:
+    """A dwell's file, with the truth of each mode. It is traced unless the folder has it."""
+    path = folder / f"{kind}-{seed}-{number}.npz"
+    if not path.exists():
+        rng = np.random.default_rng([seed, KINDS.index(kind), number])
+        scene = draw_watch(rng, kind).scene(rng)
+        folder.mkdir(parents=True, exist_ok=True)
+        write_dwell(scene.dwell, path, **scene.truth.variables())
+    return path
 
 
 def files(options: argparse.Namespace, folder: Path) -> Iterator[tuple[str, Path]]:
     """Our own dwells, and then the evaluation set's."""
     for kind in options.kinds:
         for number in range(options.dwells):
-            path = folder / f"{kind}-{options.seed}-{number}.npz"
-            if not path.exists():
-                rng = np.random.default_rng([options.seed, KINDS.index(kind), number])
-                scene = draw_watch(rng, kind).scene(rng)
-                write_dwell(scene.dwell, path, **scene.truth.variables())
-            yield kind, path
+            yield kind, traced(folder, kind, options.seed, number)
     for kind in options.kinds if options.data else ():
         for path in sorted(options.data.glob(f"traced/{kind}-*.npz")):
             yield f"`traced`, {kind}", path
@@ -97,9 +104,12 @@ def main() -> None:
     groups, modes, strong_e, times = (defaultdict(list) for _ in range(4))
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.cache or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
         for name, path in files(options, folder):
-            result = process(dwell := read_dwell_file(path), model, WORLD)
+            try:
+                result = process(dwell := read_dwell_file(path), model, WORLD)
+            except InputError as error:
+                print(f"{path.name} is left out, for the front end refused it: {error}")
+                continue
             with np.load(path) as opened:
                 file = {key: opened[key] for key in opened if key.startswith("true_")}
             truth = Truth(file["true_lat"], file["true_lon"], file["true_land_share"])
@@ -111,7 +121,7 @@ def main() -> None:
             if np.nanmean(file["true_mode_share"][0]) >= _STRONG_E:
                 strong_e[name].append(own.get("E", [np.inf])[0] <= _FIXED_KM)
             times[name].append(seconds(result))
-            wrong = replace(dwell.geometry, boresight_deg=dwell.geometry.boresight_deg + _TURN_DEG)
+            wrong = replace(dwell.geometry, boresight_deg=dwell.geometry.boresight_deg + TURN_DEG)
             turned.append(register(replace(dwell, geometry=wrong), result.map, WORLD).status)
 
     print_table(groups)
@@ -135,7 +145,7 @@ def main() -> None:
             f"{np.median(whole / one):.2f} (median), {whole.sum() / one.sum():.2f} (in all)"
         )
     refused = turned.count("refused")
-    print(f"With the boresight {_TURN_DEG:g}° off, {refused} of {len(turned)} are refused")
+    print(f"With the boresight {TURN_DEG:g}° off, {refused} of {len(turned)} are refused")
 
 
 if __name__ == "__main__":

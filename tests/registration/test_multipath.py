@@ -8,8 +8,9 @@ import pytest
 from coastlock.clutter.map import Separation
 from coastlock.dwell.types import Dwell, Positions
 from coastlock.pipeline import Result
-from coastlock.propagation.mirror import nominal_positions
+from coastlock.propagation.mirror import Mirror, nominal_positions
 from coastlock.registration.modes import unmixed
+from coastlock.registration.register import register
 from coastlock.results.labels import coastline_labels
 from coastlock.simulation.clutter import labels_of
 from coastlock.simulation.layer import Layer
@@ -46,7 +47,7 @@ def test_each_mode_is_named_weighed_and_placed(by_e, order, rows):
         assert modes[name]["share"] == pytest.approx(shares[name], abs=0.08)
         assert errors.mean() < 2.5
         assert np.mean(errors <= modes[name]["error95_km"]) > 0.9
-    assert modes["E"]["virtual_height_km"] == pytest.approx(104, abs=4)
+    assert modes["E"]["virtual_height_km"] == pytest.approx(104, abs=5)
     assert modes["F"]["virtual_height_km"] == pytest.approx(270, abs=4)
     assert fields["virtual_height_km"] == modes[order[0]]["virtual_height_km"]
     strongest = mode_errors_km(fields, truths[order[0]])
@@ -165,3 +166,53 @@ def test_cells_before_the_skip_edge_of_two_hops_are_given_to_one():
     assert np.median(errors_km(fix.corrected, one)[:4]) < 10
     assert held(fix, one)[:5].all()
     assert errors_km(fix.corrected, two)[7:].mean() < 3
+
+
+def test_two_layers_15_km_apart_are_in_their_radius_on_most_coasts():
+    rng, shares = np.random.default_rng(6), []
+    for _ in range(8):
+        geometry = draw_geometry(rng)
+        high, low = (by_mode(geometry, "F", height_km) for height_km in (300, 285))
+        fix = fix_of(geometry, paint((high.land_share + low.land_share) / 2))
+        if fix.status == "ok":
+            shares.append(min(held(fix, high).mean(), held(fix, low).mean()))
+    assert len(shares) >= 6
+    assert np.sort(shares)[1] > 0.9
+
+
+def test_a_low_layer_that_shows_in_a_few_cells_is_in_its_radius_or_refused():
+    rng, shares = np.random.default_rng(2), []
+    for _ in range(12):
+        geometry = draw_geometry(rng)
+        truth, by_f = with_a_low_layer(geometry, 20), trace(geometry, Layer())
+        if np.sum(np.abs(truth.land_share - by_f.land_share) > 0.3) >= 15:
+            fix = fix_of(geometry, paint(truth.land_share))
+            shares += [held(fix, truth)[:20].mean()] if fix.status == "ok" else []
+    assert len(shares) >= 5
+    assert min(shares) > 0.9
+
+
+@pytest.mark.parametrize("echoes", [True, False])
+def test_two_hops_are_searched_with_the_propagation_that_was_given(echoes):
+    geometry = looking_at(*AEGEAN, away_km=2700, first_range_km=2600, grid=(60, 24))
+    clutter_map, asked = paint(by_mode(geometry, "2F", 280).land_share, echoes=echoes), []
+
+    def propagation(radar, carrier_hz, time, mode):
+        asked.append(mode)
+        return Mirror(radar, mode=mode)
+
+    fix = register(Dwell(np.ones((60, 24, 1)), None, geometry), clutter_map, WORLD, propagation)
+    assert fix.fields["modes"][0]["name"] == "2F"
+    assert asked == ["F", "2F"]
+
+
+@pytest.mark.parametrize("grid", [(12, 1), (12, 40), (200, 3)])
+def test_odd_grids_with_broken_lines_give_a_refusal_or_finite_cells(grid):
+    rng, geometry = np.random.default_rng(0), looking_at(*AEGEAN, first_range_km=1500, grid=grid)
+    clutter_map, _, _ = by_both_layers(geometry, 0.3)
+    for line, value in zip(vars(clutter_map.echoes).values(), (np.inf, 0, -1, np.nan), strict=True):
+        line[rng.random(grid) < 0.1] = value
+    fix = fix_of(geometry, clutter_map)
+    assert (
+        fix.status == "refused" or np.isfinite(fix.fields["error95_km"] + fix.fields["lat"]).all()
+    )

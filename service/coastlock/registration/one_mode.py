@@ -47,6 +47,14 @@ class Matched:
         return verdict.fix_of(self.correction, self.rivals, self.misfit, nominal)
 
 
+class MisfitError(verdict.RefusalError):
+    """No one mode fits. What was made ready for it serves a fit of several."""
+
+    def __init__(self, reason: str, matcher: Matcher, prior: Prior) -> None:
+        super().__init__(reason)
+        self.matcher, self.prior = matcher, prior
+
+
 def match_one_mode(
     dwell: Dwell, cells: Cells, clutter_map: ClutterMap, land_mask: LandMask, mode: str | None
 ) -> Matched:
@@ -68,7 +76,10 @@ def match_one_mode(
         abs(across_km) > WIDEST_PUSH_KM
         or not prior.reach_km[0] - _EDGE_KM < along_km < prior.reach_km[1] + _EDGE_KM
     )
-    misfit = verdict.check_match(best, classes, cells.grid, at_edge=bool(at_edge))
+    try:
+        misfit = verdict.check_match(best, classes, cells.grid, at_edge=bool(at_edge))
+    except verdict.RefusalError as refusal:
+        raise MisfitError(str(refusal), matcher, prior) from None
     rivals = [
         verdict.Rival(matcher.separation(best, match), cost - min(costs))
         for cost, match in zip(costs, matches, strict=True)

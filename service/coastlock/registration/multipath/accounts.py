@@ -8,8 +8,7 @@ from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import SEA, Doubles, Dwell
 from coastlock.earth.land_mask import LandMask
 from coastlock.propagation.mirror import LOWEST_KM, Mirror
-from coastlock.propagation.paths import E_HEIGHT_KM, TOP_OF_E_KM
-from coastlock.registration import verdict
+from coastlock.propagation.paths import E_HEIGHT_KM
 from coastlock.registration.cells import RadarCells
 from coastlock.registration.channel import Channel
 from coastlock.registration.chart import Chart, search_window
@@ -42,16 +41,16 @@ class Survey:
     @classmethod
     def of(
         cls, dwell: Dwell, cells: RadarCells, clutter_map: ClutterMap, land_mask: LandMask
-    ) -> "Survey":
+    ) -> "Survey | None":
+        """None where no coast is in reach."""
         field, classes = Field(cells), Classes(clutter_map)
         channel = Channel(clutter_map, classes, cells.axes_km)
         prior = prior_of(dwell, channel, cells, field, cells.path.mode)
         reach_km = np.array([LOWEST_KM - cells.base_km.mean(), prior.reach_km[1] + 2 * STEP_KM])
         window = search_window(cells, reach_km, ACROSS_KM[[0, -1]])
         land = window.surface(cells.plane, land_mask) != SEA
-        if land.all() or not land.any():
-            raise verdict.no_coast(classes)
-        return cls(cells, field, prior, Chart(cells, window, land))
+        has_coast = land.any() and not land.all()
+        return cls(cells, field, prior, Chart(cells, window, land)) if has_coast else None
 
     @property
     def along_km(self) -> Doubles:
@@ -75,10 +74,9 @@ def glance(by_f: Matched, chains: Chains) -> Shares:
     return chains.shares(np.array([*land, by_f.correction.match.share]))
 
 
-def by_e_and_f(survey: Survey, chains: Chains, one: Matched | None) -> Account:
-    """`one` is the match of one mode, if it fitted."""
-    by_f = one and survey.cells.base_km.mean() + one.along_km > TOP_OF_E_KM
-    alone = one.correction.match.coefficients if one and by_f else None
+def by_e_and_f(survey: Survey, chains: Chains, by_f: Matched | None) -> Account:
+    """`by_f` is the match of F alone, if it fitted."""
+    alone = by_f.correction.match.coefficients if by_f else None
     fitter = survey.fitter(chains, E_HEIGHT_KM)
     return Account(fitter, search(fitter, survey.prior, survey.along_km, alone))
 

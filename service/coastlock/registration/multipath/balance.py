@@ -9,7 +9,6 @@ from coastlock.dwell.types import BOUNDARY, LAND, Doubles, Floats, Mask
 from coastlock.registration.cells import Indices
 
 FLOOR = 0.012  # of a cell's echo; below this neither the chart nor the spectrum is to be trusted
-NOISE = 0.75  # of the balance, from speckle and the land's texture
 TAIL = 4.0  # degrees of freedom of Student's t
 SHARE_STEPS = 256  # of a table of costs, from no land to all land
 
@@ -18,7 +17,8 @@ _BY_LINES, _BY_LINES_APART = 0.45, 0.08  # their weight beside the network's
 _PURE, _LEAKY = 0.1, 0.35  # a share of the other surface; the quantile of it that is mere leak
 _LEAK_SPREAD, _LEAST_PART = 8.0, 0.15
 _EDGES = np.linspace(-4, 4, 25)  # between the readings
-_MURKY_NOISE, _LEAKS, _SHARPER = 1.0, (0, 0.03, 0.08, 0.18), (1.0, 2.0)
+_NOISE = 0.6, 1.1  # of the balance, from speckle and the land's texture: in pure and in even cells
+_MURKY_NOISE, _LEAKS, _SHARPER = 1.2, (0, 0.03, 0.08, 0.18), (1.0, 2.0)
 
 
 class Balance:
@@ -77,6 +77,11 @@ def log_odds(share: Doubles, floor: Doubles | float = FLOOR) -> Doubles:
     return np.asarray(np.log((share + floor) / (1 - share + floor)))
 
 
+def noise_of(share: Doubles) -> Doubles:
+    """The scale of the balance's error at this land share."""
+    return np.asarray(_NOISE[0] + (_NOISE[1] - _NOISE[0]) * 2 * np.sqrt(share * (1 - share)))
+
+
 def reading_of(balance: Doubles) -> Indices:
     """Its index into `costs`."""
     steps = (balance - _EDGES[0]) / (_EDGES[1] - _EDGES[0]) + 1
@@ -99,7 +104,8 @@ def _costs() -> Floats:
     """In a murky patch, weak modes fall outside their line's band, or within the other line's."""
     from scipy.special import stdtr
 
-    def chances(share: Doubles, noise: float, sharper: float = 1.0) -> Doubles:
+    def chances(share: Doubles, louder: float, sharper: float = 1.0) -> Doubles:
+        noise = louder * noise_of(share)
         below = stdtr(TAIL, (_EDGES[:, None] - sharper * log_odds(share, FLOOR / 2)) / noise)
         return np.asarray(np.diff(below, axis=0, prepend=0, append=1))
 
@@ -109,7 +115,7 @@ def _costs() -> Floats:
         for leak in _LEAKS
         for sharper in _SHARPER
     ]
-    return np.asarray(-np.log([chances(share, NOISE), np.mean(murky, axis=0)]), np.float32)
+    return np.asarray(-np.log([chances(share, 1), np.mean(murky, axis=0)]), np.float32)
 
 
 def _mapped_land(clutter_map: ClutterMap, lines: Doubles, gain: float) -> Doubles:

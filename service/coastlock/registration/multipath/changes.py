@@ -19,7 +19,7 @@ _SURE_STEP, _LEAP_HZ = 5.5, 0.35  # the power's is in standard deviations
 _ONSET_ODDS, _END_ODDS, _LEAP_ODDS, _SHIFT_ODDS = 25.0, 4.0, 0.13, 0.25
 # The distances over which one unit of each sign makes odds of e to 1.
 _BRIGHT_KM, _SUNK_KM, _SKIPPED_KM, _MOVING_KM, _NEARER_KM = 200.0, 200.0, 80.0, 30.0, 150.0
-_USUAL_SWING, _USUAL_SLOPE = 0.5, -2.5e-3  # of the power's logarithm about its trend, and per km
+_USUAL_SWING = 0.5  # of the power's logarithm about its trend
 _LEAD = 8.0  # a sign tells which way leads, and little of by how much
 _STILL_HZ, _STILL = 0.08, 0.5
 _OFFSET_HZ, _OFFSET_TRUST = 0.25, 0.3
@@ -72,7 +72,7 @@ def _moving(patches: Patches) -> Doubles:
 def _swing(patches: Patches, horizon_km: float) -> Doubles:
     """[band]: the power's logarithm, less its trend before the horizon."""
     x, weight = patches.range_km, patches.lit / patches.lit.max()
-    rest = patches.level - _USUAL_SLOPE * x
+    rest = patches.level
     trust = weight * np.where(x < horizon_km, 1, 0.02)
     for _ in range(2):
         x, rest = x - trust @ x / trust.sum(), rest - trust @ rest / trust.sum()

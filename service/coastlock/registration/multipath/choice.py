@@ -12,7 +12,6 @@ from coastlock.earth.land_mask import LandMask
 from coastlock.propagation.paths import E_HEIGHT_KM, TOP_OF_E_KM, PropagationModel
 from coastlock.registration.cells import RadarCells, cells_of
 from coastlock.registration.evidence import Classes
-from coastlock.registration.fix import Fix
 from coastlock.registration.modes import ModeFix
 from coastlock.registration.multipath.accounts import Survey, by_e_and_f, by_hops, glance
 from coastlock.registration.multipath.balance import Balance
@@ -21,13 +20,16 @@ from coastlock.registration.multipath.patches import Patches
 from coastlock.registration.multipath.separated import with_separated
 from coastlock.registration.multipath.shares import Chains, Shares
 from coastlock.registration.multipath.verdict import Account
-from coastlock.registration.one_mode import Matched, match_one_mode
+from coastlock.registration.one_mode import Matched, MisfitError, match_one_mode
 from coastlock.registration.refine import coast_weights
 from coastlock.registration.verdict import RefusalError, check_map
 
 TANGLED = (
     "the echo comes by both the E and the F layer, and the coast does not show well enough which "
     "is the stronger in each cell, or where it lands"
+)
+HOPPED = (
+    "the echo seems to come by two hops, and the coast does not show well enough where they land"
 )
 
 _TWO_HOPS_KM = 2000.0  # the shortest mean group range at which they are tried
@@ -38,13 +40,16 @@ _FEWEST_RANGES = 12  # fewer cannot hold the coast of both ways
 # The log odds for two layers over one: to be worth a fit, and after it to be believed.
 _WORTH_A_FIT, _BELIEVED = 0.0, 10.0
 _MAY_LEAD, _E_RADIUS_KM = 0.25, 15.0
-_MOST_UNEXPLAINED = 0.2  # beyond it, a refusal does not blame the layers
-_SAME_KM, _MOST_MISTAKEN_KM = 8.0, 3.0
+_MOST_UNEXPLAINED = 0.2  # by an account, for a refusal to name its modes
+_SAME_KM = 8.0
+# The mean error to expect from the other layer's cells, for one mode to stand: where two layers
+# are believed, and where they are not.
+_MOST_MISTAKEN_KM = 3.0, 15.0
 
 
 @dataclass
 class ModeFinder:
-    """For a dwell with a radar's own geometry."""
+    """For a dwell with a radar's own geometry. Each account is made only when it is asked for."""
 
     dwell: Dwell
     cells: RadarCells
@@ -56,102 +61,105 @@ class ModeFinder:
     def modes(self) -> list[ModeFix]:
         """Or a `RefusalError`."""
         check_map(self.clutter_map, Classes(self.clutter_map))
-        if self.may_be_two_hops:
-            with suppress(RefusalError):
-                return self._by_two_hops()
+        if self._may_be_two_hops and (modes := self._by_two_hops()):
+            return modes
         if self._may_hold_pair and self._may_be_by_e:
             return self._by_either_layer()
         return self._alone()
 
-    @property
-    def may_be_two_hops(self) -> bool:
-        radar = self.cells.path.radar
-        high_km = min(_HIGH_KM, max(radar.nominal_height_km, 280) + _ABOVE_HINT_KM)
-        return bool(radar.range_km.mean() > _TWO_HOPS_KM and self._height_km > high_km)
-
     @cached_property
-    def hops(self) -> Account:
+    def hops(self) -> Account | None:
+        """None where no coast is in reach."""
         cells = cells_of(self.dwell, self.propagation, "2F")
         assert isinstance(cells, RadarCells)
         survey = Survey.of(self.dwell, cells, self.clutter_map, self.land_mask)
-        return by_hops(survey, Chains(ONE_AND_TWO_HOPS, self._patches))
+        return by_hops(survey, Chains(ONE_AND_TWO_HOPS, self._patches)) if survey else None
 
     @cached_property
-    def layers(self) -> Account:
-        if one := self._one:
-            matcher = one.correction.matcher
-            survey = Survey(self.cells, matcher.field, one.prior, matcher.chart)
-        else:
-            survey = Survey.of(self.dwell, self.cells, self.clutter_map, self.land_mask)
-        return by_e_and_f(survey, self._chains, one)
+    def layers(self) -> Account | None:
+        """None where no coast is in reach."""
+        if not isinstance(match := self._match, Matched | MisfitError):
+            return None
+        matcher = match.correction.matcher if isinstance(match, Matched) else match.matcher
+        survey = Survey(self.cells, matcher.field, match.prior, matcher.chart)
+        return by_e_and_f(survey, self._chains, self._by_f)
 
     def _by_two_hops(self) -> list[ModeFix]:
         """They are taken only as an `ok` fix."""
-        if self._may_hold_pair:
-            # Two low hops beside one land much as F does beside E.
-            is_better = not self._may_be_by_e or self.hops.fits[0].cost < self.layers.fits[0].cost
-            modes = self.hops.modes(self.nominal) if is_better and self.hops.signs.are_safe else []
-        else:
+        if not self._may_hold_pair:
             cells = cells_of(self.dwell, self.propagation, "2F")
-            two = match_one_mode(self.dwell, cells, self.clutter_map, self.land_mask, "2F")
-            modes = self._with_separated(two.fix(self.nominal))
-        if not any((mode.name, mode.fix.status) == ("2F", "ok") for mode in modes):
-            raise RefusalError
-        return modes
+            with suppress(RefusalError):
+                two = match_one_mode(self.dwell, cells, self.clutter_map, self.land_mask, "2F")
+                if (fix := two.fix(self.nominal)).status == "ok":
+                    return [ModeFix.alone(fix, self.clutter_map.usable)]
+            return []
+        # Two low hops beside one land much as F does beside E.
+        hops, layers = self.hops, self.layers if self._may_be_by_e else None
+        if not hops or (layers and layers.fits[0].cost < hops.fits[0].cost):
+            return []
+        modes = hops.modes(self.nominal) if hops.signs.are_safe else []
+        if any((mode.name, mode.fix.status) == ("2F", "ok") for mode in modes):
+            return modes
+        if hops.signs.unexplained < _MOST_UNEXPLAINED and not layers:
+            raise RefusalError(HOPPED)
+        return []
 
     def _by_either_layer(self) -> list[ModeFix]:
-        by_f = self._one if self._height_km > TOP_OF_E_KM else None
-        if by_f and (shares := glance(by_f, self._chains)).gain < _WORTH_A_FIT:
+        first_look = self._by_f and glance(self._by_f, self._chains)
+        if first_look and first_look.gain < _WORTH_A_FIT:
+            with suppress(RefusalError):
+                return self._wary(first_look)
+        if not (account := self.layers):
+            return self._alone()
+        shares, cost = account.state.shares, account.fits[0].cost
+        is_believed = shares.gain > _BELIEVED
+        if self._by_f and first_look:
+            alone = first_look.cost + first_look.gain
+            alone += self._by_f.correction.match.posterior.prior_cost
+            alone += float(account.fitter.hint_cost(np.array(self._by_f.along_km)))
+            is_believed &= alone - cost > _BELIEVED
+        may_stand = self._may_stand(account, is_believed=is_believed)
+        if (may_stand and not is_believed) or self._has_high_ray:
             with suppress(RefusalError):
                 return self._wary(shares)
-        try:
-            account = self.layers
-        except RefusalError:
-            return self._alone()
-        gain = account.state.shares.gain
-        if by_f:
-            alone = shares.cost + shares.gain + by_f.correction.match.posterior.prior_cost
-            alone += float(account.fitter.hint_cost(np.array(by_f.along_km)))
-            gain = min(gain, alone - account.fits[0].cost)
-        if gain < _BELIEVED or self._has_high_ray:
-            with suppress(RefusalError):
-                return self._wary(account.state.shares if by_f else None)
-        name = account.high_alone if account.state.shares.gain < _BELIEVED else account.modes
+        name = account.modes if shares.gain > _BELIEVED else account.high_alone
         if account.signs.are_safe and (modes := name(self.nominal)):
             return modes
-        is_close = self._one or account.signs.unexplained < _MOST_UNEXPLAINED
-        if gain < _BELIEVED or not is_close or self._confirms(account):
-            return self._wary(account.state.shares if by_f else None)
+        is_close = is_believed and account.signs.unexplained < _MOST_UNEXPLAINED
+        if may_stand or not (self._one or is_close):
+            return self._wary(shares)
         raise RefusalError(TANGLED)
 
-    def _confirms(self, account: Account) -> bool:
-        """Whether the one mode that matched is the account's F, and leads in nearly every cell."""
+    def _may_stand(self, account: Account, *, is_believed: bool) -> bool:
+        """Whether the account leaves the match of one mode standing."""
         if not (one := self._one):
             return False
-        gaps_km = np.abs(one.correction.places - account.state.ground.places[1])
+        way, usable = int(bool(self._by_f)), account.balance.usable
+        mistaken_km = (account.leads[1 - way] * account.gaps_km)[usable].mean()
+        if not is_believed:
+            return bool(mistaken_km < _MOST_MISTAKEN_KM[1])
+        gaps_km = np.abs(one.correction.places - account.state.ground.places[way])
         gap_km = coast_weights(one.correction.match.share) @ gaps_km
-        mistaken_km = (account.leads[0] * account.gaps_km)[account.balance.usable].mean()
-        return bool(gap_km < _SAME_KM and mistaken_km < _MOST_MISTAKEN_KM)
+        return bool(gap_km < _SAME_KM and mistaken_km < _MOST_MISTAKEN_KM[0])
 
     @property
     def _has_high_ray(self) -> bool:
         """Faint mixed paths can mimic a high ray, but a map of its own settles that."""
-        if len(self.clutter_map.modes) > 1 and self._one:
-            with suppress(RefusalError):
-                return len(self._alone()) > 1
-        return False
+        modes = self._one_modes if len(self.clutter_map.modes) > 1 else []
+        return isinstance(modes, list) and len(modes) > 1
 
-    def _wary(self, shares: Shares | None) -> list[ModeFix]:
-        """The one mode, with a radius that takes in E wherever these shares let it lead."""
+    def _wary(self, shares: Shares) -> list[ModeFix]:
+        """The one mode. F's radius takes in E wherever these shares let that lead."""
         first, *others = self._alone()
-        if shares is None or not (doubt := self._chains.leads(shares)[0] > _MAY_LEAD).any():
-            return [first, *others]
-        assert self._one is not None
-        by_e = self.cells.place(self.cells.every, E_HEIGHT_KM - self.cells.base_km, 0.0)
-        gaps_km = doubt * (np.abs(by_e - self._one.correction.places) + _E_RADIUS_KM)
-        fields = first.fix.fields.copy()
-        fields["error95_km"] = np.maximum(fields["error95_km"], gaps_km.reshape(self.cells.grid))
-        return [replace(first, fix=replace(first.fix, fields=fields)), *others]
+        if self._by_f and (doubt := self._chains.leads(shares)[0] > _MAY_LEAD).any():
+            by_e = self.cells.place(self.cells.every, E_HEIGHT_KM - self.cells.base_km, 0.0)
+            gaps_km = doubt * (np.abs(by_e - self._by_f.correction.places) + _E_RADIUS_KM)
+            fields = first.fix.fields.copy()
+            fields["error95_km"] = np.maximum(
+                fields["error95_km"], gaps_km.reshape(self.cells.grid)
+            )
+            first = replace(first, fix=replace(first.fix, fields=fields))
+        return [first, *others]
 
     def _alone(self) -> list[ModeFix]:
         if isinstance(modes := self._one_modes, RefusalError):
@@ -163,11 +171,9 @@ class ModeFinder:
         if isinstance(match := self._match, RefusalError):
             return match
         try:
-            return self._with_separated(match.fix(self.nominal))
+            fix = match.fix(self.nominal)
         except RefusalError as refusal:
             return refusal
-
-    def _with_separated(self, fix: Fix) -> list[ModeFix]:
         return with_separated(fix, self.dwell, self.clutter_map, self.land_mask, self.propagation)
 
     @cached_property
@@ -185,6 +191,17 @@ class ModeFinder:
     @property
     def _height_km(self) -> float:
         return float(self.cells.base_km.mean() + self._one.along_km if self._one else np.inf)
+
+    @property
+    def _by_f(self) -> Matched | None:
+        return self._one if self._height_km > TOP_OF_E_KM else None
+
+    @property
+    def _may_be_two_hops(self) -> bool:
+        radar = self.cells.path.radar
+        hint_km = radar.virtual_height_km
+        high_km = max(hint_km, 280) + _ABOVE_HINT_KM if hint_km else _HIGH_KM
+        return bool(radar.range_km.mean() > _TWO_HOPS_KM and self._height_km > high_km)
 
     @property
     def _may_be_by_e(self) -> bool:

@@ -10,13 +10,13 @@ from coastlock.earth.plane import Points
 from coastlock.propagation.paths import TOP_OF_E_KM
 from coastlock.registration.chart import Chart
 from coastlock.registration.mixture import Family, Posterior
-from coastlock.registration.multipath.balance import FLOOR, TAIL, log_odds
+from coastlock.registration.multipath.balance import FLOOR, TAIL, log_odds, noise_of
 from coastlock.registration.multipath.layers import Ground, Layers
 from coastlock.registration.multipath.shares import Chains, Shares
 from coastlock.registration.refine import dispersion, patches_of
 
-_BIAS = 0.5  # the standard deviation of what the balance is off by throughout
-_NOISE, _MURKY_FLOOR = 0.5, 0.08
+_BIAS = 0.7  # the standard deviation of what the balance is off by throughout
+_NOISE, _MURKY_FLOOR = 1.0, 0.08
 _HINT_KM, _HINT_COST = 70.0, 10.0
 _SETTLED_KM = 0.8
 _LONGEST_STEP = 2.0  # in units of the chart's blur, and in standard deviations of the unknowns
@@ -122,7 +122,7 @@ class Fitter:
         seen = land * odds * scale
         residuals = log_odds(balance.land[which], floor) - log_odds(seen, floor)
         slope = 1 / (seen + floor) + 1 / (1 - seen + floor)
-        trust = (TAIL + 1) / (TAIL * _NOISE**2 + residuals**2)
+        trust = (TAIL + 1) / (TAIL * (_NOISE * noise_of(land)) ** 2 + residuals**2)
         trust *= (1 - shares.foreign[patch]).clip(0)
         gradients = state.gradient[:, which] * (state.weights[:, which] * slope * odds * scale**2)
         squares = patches_of(which, balance.grid)

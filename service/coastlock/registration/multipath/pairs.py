@@ -55,9 +55,8 @@ class Pair:
         drift = self._likeness(_NEIGHBOURS[0]) * np.sqrt(chances / chances[:, None])
         drift -= np.diag(drift.sum(axis=1))
         gains = high + mixed / 2 > (high + mixed / 2)[:, None] + 0.1
-        onset = (
-            gains * np.sqrt(chances) * (high > 0) + gains * np.sqrt(chances) * (low == 1)[:, None]
-        )
+        # The mixed paths' longer leg lets them set in a little before the high way does.
+        onset = gains * np.sqrt(chances) * (1.0 * (high > 0) + (low == 1)[:, None])
         onset *= np.where(high == 0, 1, 0.1)[:, None] / onset.sum(axis=1, keepdims=True).clip(1e-9)
         end = (low == 0) * (high > high[:, None] - 0.2) * np.sqrt(chances) * (high < 1)[:, None]
         end[:, 0] *= 2

@@ -12,6 +12,7 @@ _SECTOR_KM, _MOST_SECTORS, _FEWEST_BEAMS = 110.0, 6, 4
 _MOST_BANDS = 128
 _STEP_BANDS = 3  # on each side of a step
 _SPECKLE, _TEXTURE = 0.9, 0.2  # of the power's logarithm: in one cell, and between wide patches
+_USUAL_SLOPE = -2.5e-3  # of that logarithm, per km
 _WRONG_GAIN = 0.6  # the step that a coast may leave in that logarithm
 
 
@@ -29,7 +30,8 @@ class Patches:
         values = usable, balance.level, balance.land, balance.shift_hz
         sums = np.array([self.sums(part * usable) for part in values])
         self.count = sums[0]
-        # [band]: means over all its cells.
+        sums[1] -= _USUAL_SLOPE * self.range_km[:, None] * sums[0]
+        # [band]: its usable cells, and means over them. The level is less its usual slope.
         self.lit = sums[0].sum(axis=1)
         self.split = self.sums(balance.is_split * usable).sum(axis=1) / self.lit.clip(1)
         self.level, _, self.shift_hz = sums[1:].sum(axis=2) / self.lit.clip(1)

@@ -9,8 +9,10 @@ from coastlock.dwell.types import Doubles
 
 WRONG_KM = 11.0  # a mean error over the cells that one path dominates
 MOST_RISK = 0.2
+_MOST_UNEXPLAINED = 0.3  # whatever the other signs say
 
-_WEIGHTS = np.array([2.8, 0.6, 3.8, 2.7, 0.2, 0.9, 10, -13.0])
+# As `python -m benchmarks.mode_risk` prints them.
+_WEIGHTS = np.array([2.21, 3.78, 4.26, 0.43, 0.69, 0.65, 3.48, 1.5, -6.7])
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,11 @@ class Signs:
     rival_km: float  # from the chance that another fit is the right one
     unexplained: float  # the part of the balance's variance near the coast
     foreign: float  # the part of the worst range that shows ground of no known mode
-    moving: float  # the part of the cells that are given to the low way although they shift
-    passing: float  # the part that is given to the mixed paths without both E and F
+    moving: float  # the part of the cells that are given to E although they shift
+    leap_hz: float  # the largest step in the shift along range
+    mixed: float  # the mixed paths' share of the echo
     prior_cost: float
-    coast_cells: int
+    hops: int
 
     @property
     def terms(self) -> Doubles:
@@ -34,16 +37,18 @@ class Signs:
         return np.array(
             [
                 np.log(expected_km + 1),
-                np.log(self.coast_cells + 20),
                 self.moving,
                 self.foreign,
                 np.log(self.unexplained + 0.03),
                 np.log(max(self.prior_cost, 0) + 5),
-                self.passing,
+                np.log(self.leap_hz + 0.03),
+                self.mixed,
+                self.hops - 1,
                 1,
             ]
         )
 
     @property
     def are_safe(self) -> bool:
-        return bool(self.terms @ _WEIGHTS < np.log(MOST_RISK / (1 - MOST_RISK)))
+        risk = 1 / (1 + np.exp(-self.terms @ _WEIGHTS))
+        return bool(risk < MOST_RISK and self.unexplained < _MOST_UNEXPLAINED)

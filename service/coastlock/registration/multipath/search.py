@@ -17,9 +17,9 @@ _PUSHES = slice(5, -5, 2)  # those that are tried
 _PURE_BALANCE = 3.2
 _TRUST = 0.1  # of the balance's costs, on the scale of the classes' squares
 _MOST_STARTS = 3
-_TRIAL_STEPS, _MOST_STEPS = 2, 4
+_TRIAL_STEPS, _MOST_STEPS = 1, 4
 _SAME_KM = 12.0
-_HOPELESS_COST, _CONTENDER_COST = 60.0, 20.0  # behind the best: at the start, and after a trial
+_HOPELESS_COST, _CONTENDER_COST = 40.0, 15.0  # behind the best: at the start, and after a trial
 
 
 def search(fitter: Fitter, prior: Prior, along_km: Doubles, alone: Doubles | None) -> list[Fit]:

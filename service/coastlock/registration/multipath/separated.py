@@ -1,4 +1,4 @@
-"""Further modes of the F region that have a Doppler shift, and so a map, of their own."""
+"""The high ray, where it has a Doppler shift, and so a map, of its own."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +13,6 @@ from coastlock.registration.modes import ModeFix
 from coastlock.registration.one_mode import match_one_mode
 from coastlock.registration.verdict import RefusalError
 
-_BESIDE = {"F": "F-high", "2F": "F"}  # what arrives together with each
 _LEAST_SHARE = 0.08
 _HIGHER_KM = 40.0  # the least that a high ray turns above the low one
 _CONTENDS = 0.35  # of a cell's echo
@@ -26,20 +25,20 @@ def with_separated(
     land_mask: LandMask,
     propagation: PropagationModel,
 ) -> list[ModeFix]:
-    """The mode of a dwell's fix, and the second strongest if its own map gives an `ok` one."""
+    """The mode of a dwell's fix, and the high ray if the second strongest map gives an `ok` one."""
     first = ModeFix.alone(fix, clutter_map.usable)
-    if len(clutter_map.modes) == 1 or (name := _BESIDE.get(first.name)) is None:
+    if len(clutter_map.modes) == 1 or first.name != "F":
         return [first]
     own, share = clutter_map.modes[1], clutter_map.shares[1].astype(float)
     if share[clutter_map.usable].mean() < _LEAST_SHARE:
         return [first]
     with suppress(RefusalError):
-        cells = cells_of(dwell, propagation, name)
-        other = match_one_mode(dwell, cells, own, land_mask, name).fix(fix.nominal)
+        cells = cells_of(dwell, propagation, "F-high")
+        other = match_one_mode(dwell, cells, own, land_mask, "F-high").fix(fix.nominal)
         higher_km = other.fields["virtual_height_km"] - fix.fields["virtual_height_km"]
-        if other.status == "ok" and (name != "F-high" or higher_km > _HIGHER_KM):
+        if other.status == "ok" and higher_km > _HIGHER_KM:
             return [
                 replace(first, share=1 - share, contends=1 - share > _CONTENDS),
-                ModeFix(name, other, share, own.usable, share > _CONTENDS),
+                ModeFix("F-high", other, share, own.usable, share > _CONTENDS),
             ]
     return [first]

@@ -23,13 +23,17 @@ from coastlock.registration.refine import Match, Matcher, coast_weights, is_coas
 _FEWEST_COAST_CELLS = 20
 # The share of the echo that a mode needs to be named, to reach a cell, and to dominate it.
 _NAMED, _REACHES, _DOMINANT = 0.02, 0.002, 0.62
-_SEEN = 0.02, 0.15  # for the low way to show its coast, and the high, which passes for a mixed path
+# The share at which a mode's coast counts in full. E's height is so well known that little will do,
+# whereas a faint coast of the F layer passes for that of a mixed path.
+_SEEN_BY_E, _SEEN_BY_F = 0.03, 0.4
 _CONTENDS = 0.1  # the chance of being the stronger
 _UNDOMINATED = 0.2  # the weight of a cell that neither way dominates
-_INFLATION, _INFLATING_CELLS = 1.5, 250  # of the variance; a long coast's errors do not average out
+# Errors in the shares do not average out. So many coast cells' worth of the other modes' echo
+# doubles the high way's variance.
+_INFLATING_CELLS, _LOW_INFLATION = 90, 2.2
 _RIVAL_COST = 5.0  # by which a rival falls behind for each factor of e in its odds
 _FOREIGN = 0.35
-_LOW_RADIUS_KM = 12.0
+_E_RADIUS_KM = 12.0
 _MIXED_ERROR_KM, _UNFIXED_SIGMA_KM = 3.0, 50.0
 _STILL_HZ = 0.1
 _STATUSES = "refused", "partial", "ok"
@@ -43,7 +47,6 @@ class Account:
         patches = fitter.chains.patches
         self.balance, self.leads = patches.balance, fitter.chains.leads(self.state.shares)
         self._foreign = self._smoothed(self.state.shares.foreign.take(patches.of_cell), 5)
-        self._coast = int((is_coast(self.state.expected) & self.balance.usable).sum())
 
     @cached_property
     def gaps_km(self) -> Doubles:
@@ -80,10 +83,11 @@ class Account:
             if near.any()
             else 1,
             foreign=self._foreign.reshape(balance.grid).mean(axis=1).max(),
-            moving=weights[0] @ np.tanh(np.abs(balance.shift_hz) / _STILL_HZ),
-            passing=state.shares.blend.mean(axis=0) @ chains.pair.is_passing,
+            moving=chains.pair.mixes * weights[0] @ np.tanh(np.abs(balance.shift_hz) / _STILL_HZ),
+            leap_hz=chains.patches.leap_hz.max(axis=0).mean(),
+            mixed=state.weights[2:].sum(axis=0)[usable].mean(),
             prior_cost=self.fits[0].posterior.prior_cost,
-            coast_cells=self._coast,
+            hops=self.fitter.layers.high.hops,
         )
 
     def modes(self, nominal: Positions) -> list[ModeFix]:
@@ -127,16 +131,20 @@ class Account:
     def _covariances(self) -> tuple[Doubles, Doubles]:
         """Of each way's coefficients."""
         fit, patterns = self.fits[0], self.fitter.layers.patterns
-        inflation = _INFLATION + self._coast / _INFLATING_CELLS
+        coast = is_coast(self.state.expected) & self.balance.usable
+        inflation = 1 + coast @ (1 - self.state.weights[1]) / _INFLATING_CELLS
         of_high = inflation * fit.posterior.covariance()
-        of_rest = _INFLATION * fit.loose + fit.gain.T @ of_high @ fit.gain
+        of_rest = _LOW_INFLATION * fit.loose + fit.gain.T @ of_high @ fit.gain
         return patterns @ of_rest[:-1, :-1] @ patterns.T, of_high
 
     def _fix(self, way: int, nominal: Positions, doubt: Mask) -> Fix:
-        """A refused mode keeps its places, the high way's in wide doubt."""
+        """A refused mode keeps its places; in wide doubt, unless they are E's."""
         fit, state, layers = self.fits[0], self.state, self.fitter.layers
         cells, covariance = (layers.low, layers.high)[way], self._covariances[way]
-        seen = (state.weights[way] > _SEEN[way]) & self.balance.usable
+        is_e = layers.pair.names[way] == "E"
+        counts = (state.weights[way] / (_SEEN_BY_E if is_e else _SEEN_BY_F)).clip(0, 1) ** 2
+        seen = (counts > 0.1) & self.balance.usable
+        lit = seen if seen.any() else self.balance.usable
         coefficients = state.coefficients if way else layers.low_coefficients(state.unknowns[:-1])
         match = Match(
             coefficients, fit.posterior, state.land[way] * seen, state.gradient[way] * seen
@@ -151,19 +159,19 @@ class Account:
             for move, other in zip(moves, self.fits[1:], strict=True)
         ]
         try:
-            if np.count_nonzero(is_coast(match.share)) < _FEWEST_COAST_CELLS:
+            if counts @ is_coast(match.share) < _FEWEST_COAST_CELLS:
                 raise verdict.RefusalError("too little coast")
             if abs(at_coast @ layers.field.at(cells.every, coefficients)[1]) > WIDEST_PUSH_KM:
                 raise verdict.RefusalError("the best match lies at the edge of the search")
-            correction = Correction(matcher, match, covariance, doubt_km)
-            # The low way's prior holds it along even a straight coast.
-            if not way and correction.mean_radius_km < _LOW_RADIUS_KM:
+            correction = Correction(matcher, match, covariance, doubt_km, lit)
+            # E's prior holds it along even a straight coast.
+            if is_e and correction.mean_radius_km < _E_RADIUS_KM:
                 return correction.fix(verdict.OK, nominal)
             return verdict.fix_of(correction, rivals, 0, nominal)
         except verdict.RefusalError as refusal:
-            doubt_km = np.maximum(doubt_km, way * _UNFIXED_SIGMA_KM)
+            doubt_km = np.maximum(doubt_km, 0 if is_e else _UNFIXED_SIGMA_KM)
             unfixed = Registration(status="refused", reason=str(refusal))
-            return Correction(matcher, match, covariance, doubt_km).fix(unfixed, nominal)
+            return Correction(matcher, match, covariance, doubt_km, lit).fix(unfixed, nominal)
 
     def _mixed(self, e: Fix, f: Fix, mode: int) -> Fix:
         """A mixed path has no solution of its own: all that it shows is in E's and F's."""
