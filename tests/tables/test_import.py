@@ -3,6 +3,7 @@
 import io
 import zipfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -153,6 +154,8 @@ FORMS = {
     "npy with a channel": ({"t": npy(X[..., None].astype(">f8")), "y": npy(ONE_HOT)}, "--labels y"),
     "npy with its labels": (npy(np.c_[X, Y]), "--labels last"),
     "npz": (forms.npz({"a": X, "b": X + 1, "k": Y}), "--features a --labels k"),
+    "a split": (forms.npz({"X": -X, "y": Y[::-1], "X_test": X, "y_test": Y}), "--features X_test"),
+    "means below": (csv(range(12), X, Y) + f"Mean{',1.5' * 9}\nStd{',0.5' * 9}", "--labels last"),
     "MATLAB": (forms.mat5({"X": X, "Y": Y + 1.0, "fs": 12e3}, compressed=True), ""),
     "MATLAB's networks": (forms.mat5({"inputs": X.T, "targets": ONE_HOT.T}, in_struct=True), ""),
     "MATLAB cells": (forms.mat5({"X": X, "Y": WORDS.astype(object)}), ""),
@@ -172,7 +175,8 @@ def test_each_form_gives_the_same_domain(form):
 
 @pytest.mark.parametrize(
     "content",
-    [npy, lambda row: csv([row]), csv, lambda row: csv(range(8), row, header=["Hz", "dB"])],
+    [npy, lambda row: csv([row]), csv]
+    + [partial(csv, range(8), header=header) for header in (["Hz", "dB"], ["x", "y"])],
 )
 def test_a_folder_for_each_class(content):
     files = {f"t/{WORDS[row]}/{row}.txt": content(X[row]) for row in range(12)}
@@ -196,6 +200,15 @@ def test_a_file_of_labels_may_label_whole_files_and_leave_some_out():
     assert domain.labels[:, 0].tolist() == [0] * 4 + [255] * 4 + [1] * 4
 
 
+def test_a_class_that_is_named_like_a_total_keeps_its_rows():
+    domain = imported(csv(np.repeat(["poor", "good", "average"], 4), X))
+    assert domain.labels[:, 0].tolist() == [2] * 4 + [1] * 4 + [0] * 4
+
+
+def test_an_array_never_takes_the_labels_of_another():
+    assert imported(forms.npz({"X": X, "y": Y, "new": X[::-1]}), "--features new").labels is None
+
+
 def test_a_table_may_have_no_labels_and_gaps():
     domain = imported(csv(X).replace(str(X[3, 2]), "").replace(str(X[4, 0]), "#N/A"))
     assert domain.labels is None
@@ -209,6 +222,8 @@ def test_a_table_may_have_no_labels_and_gaps():
         (",".join(BINS), "", "expected rows of numbers"),
         (csv(X, Y), "", "column 9 holds whole numbers.*--labels.*--features 1-8"),
         (csv(X[:, 0], X, header=["rpm", *BINS]), "", r"\(`rpm`\) is not headed like the bins"),
+        (csv(X.astype(int), Y), "", "column 9 holds far fewer values"),
+        (csv(range(8), X.T, header=["Hz", *FILES]), "", "frequencies.*--samples columns"),
         (csv(X, Y), "--labels 3", "column 3 holds .*expected labels"),
         (HEADED, "--labels fault", r"no file or column `fault`.*heading \(label\)"),
         (HEADED, "--features 1-9", "both features and labels"),

@@ -1,5 +1,6 @@
 """The features and the labels among the arrays of a .npy, .npz, MATLAB or HDF5 file."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,9 +31,9 @@ class Arrays:
         whole = [path for path in self.entries if canonical(path) in keys]
         return whole or [path for path in self.entries if canonical(path).split(".")[-1] in keys]
 
-    def labels_path(self, choice: str | None = None) -> str | None:
+    def labels_path(self, choice: str | None = None, features: str | None = None) -> str | None:
         """Of the chosen array, or else of the one that is named as labels are. None if none is."""
-        found = self.named([choice] if choice else labels.NAMES)
+        found = self.named([choice]) if choice else self._labels_of(features)
         if len(found) > 1:
             raise InputError(f"{listed(found)} could each hold the labels; name one with --labels")
         return found[0] if found else None
@@ -79,6 +80,17 @@ class Arrays:
             return found
         classes = self._imported_classes()
         return [classes.get(label, label) for label in found]
+
+    def _labels_of(self, features: str | None) -> list[str]:
+        """`y_test` goes with `X_test` and `test.Y` with `test.X`, but no table takes another's."""
+        chosen = self.named([features]) if features else []
+        if len(chosen) != 1:
+            return self.named(labels.NAMES)
+        parts = re.fullmatch(rf"(.*)(?:{'|'.join(_FEATURE_NAMES)})([^.]*)", canonical(chosen[0]))
+        twins = {parts[1] + name + parts[2] for name in labels.NAMES} if parts else ()
+        has_rival = bool(set(self.named(_FEATURE_NAMES)) - set(chosen))
+        own = [path for path in self.entries if canonical(path) in twins]
+        return own or ([] if has_rival else self.named(labels.NAMES))
 
     def _imported_classes(self) -> dict[str, str]:
         """What each number stands for in a file that `coastlock import` wrote."""

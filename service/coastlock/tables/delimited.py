@@ -24,7 +24,7 @@ _NO_COMMENT = re.compile(r"#([0-9]+|#+|N/A|[A-Z/0]+[!?])")  # a row's number, or
 _SAMPLED_ROWS = 100
 _MOST_TEXT_COLUMNS = 300  # one-hot labels may be True and False
 _MOST_COLUMNS = MAX_BINS + _MOST_TEXT_COLUMNS
-_SUMMARIES = {"total", "totals", "grand total", "sum", "average"}
+_SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean", "median", "std", "stdev"}
 
 
 class Row(NamedTuple):
@@ -173,15 +173,21 @@ def _header(above: Sequence[Row], below: Sequence[Row], width: int) -> list[str]
 
 
 def _body(rows: Iterator[Row], above: Sequence[Row], width: int) -> Iterator[Row]:
-    """Rows of `width` cells. One that may be a note or a total waits until a real one follows."""
+    """Rows of `width` cells. One that may be a note or a total waits until a real one follows.
+
+    A total is named once, whereas a class called `average` comes again.
+    """
     waiting: list[Row] = []
+    summaries = set(_SUMMARIES)
     for row in rows:
         if row.is_comment or any(row.cells == each.cells for each in above):
             continue
-        first = next(filter(None, row.cells))
+        first = canonical(next(filter(None, row.cells))).rstrip(":")
         waiting.append(row)
         is_note = not any(map(is_number, row.cells)) and len(waiting) < _SAMPLED_ROWS
-        if not (is_note or canonical(first).rstrip(":") in _SUMMARIES):
+        if first in summaries:
+            summaries.remove(first)
+        elif not is_note:
             for each in waiting:
                 if len(each.cells) < width or any(each.cells[width:]):
                     raise _ragged(each, width)

@@ -15,6 +15,7 @@ from coastlock.tables import labels
 
 _ROW_NAMES = re.compile(r"|#|(\w+[ _])?(id|index|time|timestamp|date)|row|no\.?|unnamed: 0")
 _ID = re.compile(r"(\w+[ _])?id")  # not an index, which a reordered table may have been given anew
+_FREQUENCY = re.compile(r"hz\b|^freq|^doppler")
 _FEWEST_FOR_A_PATTERN = 5
 
 
@@ -32,6 +33,11 @@ class Sheet:
         name = self.header[column] if self.header else ""
         return f"column {column + 1}" + (f" (`{shown(name)}`)" if name else "")
 
+    @property
+    def has_frequencies_down_its_side(self) -> bool:
+        is_headed = self.header and _FREQUENCY.search(canonical(self.header[0]))
+        return bool(is_headed) and counts_evenly(self.numbers[:, 0])
+
     def chosen(self, choice: str) -> list[int]:
         """The columns that the user means: names, numbers or ranges, with commas between."""
         if whole := self._headed(choice):
@@ -40,7 +46,9 @@ class Sheet:
 
     def label_columns(self) -> list[int]:
         """Those that are plainly the labels: by their heading, or as the one of repeated words."""
-        headed = [c for c, name in enumerate(self.header) if canonical(name) in labels.NAMES]
+        names = list(map(canonical, self.header))
+        is_a_plot = names == ["x", "y"]  # of one spectrum
+        headed = [] if is_a_plot else [c for c, name in enumerate(names) if name in labels.NAMES]
         found = headed or [
             column
             for column, texts in self.texts.items()
@@ -163,13 +171,15 @@ class Sheet:
             odd = [column for column, form in forms.items() if form != usual]
             if odd and count >= max(_FEWEST_FOR_A_PATTERN, 2 * len(odd)):
                 raise refusal(odd, "is not headed like the bins")
-        is_whole = np.count_nonzero(self.numbers[:1000, columns] % 1 > 0, axis=0) == 0
-        if len(self.numbers) >= _FEWEST_FOR_A_PATTERN and is_whole.mean() < 0.3:
-            for place in (0, -1):
-                values = self.numbers[:, columns[place]]
-                is_headed_as_a_bin = "#" in forms.get(columns[place], "#")[1:]
-                if is_whole[place] and np.nan_to_num(values).any() and not is_headed_as_a_bin:
+        sample = np.nan_to_num(self.numbers[:1000, columns], posinf=0, neginf=0)
+        is_whole = ~(sample % 1).any(axis=0)
+        for place, beside in ((0, 1), (-1, -2)) if len(sample) >= _FEWEST_FOR_A_PATTERN else ():
+            is_headed_as_a_bin = "#" in forms.get(columns[place], "#")[1:]
+            if is_whole[place] and not is_headed_as_a_bin:
+                if is_whole.mean() < 0.3 and np.nan_to_num(self.numbers[:, columns[place]]).any():
                     raise refusal([columns[place]], "holds whole numbers, unlike the others")
+                if 1 < len(np.unique(sample[:, place])) <= len(np.unique(sample[:, beside])) / 4:
+                    raise refusal([columns[place]], "holds far fewer values than the others")
 
 
 def counts_evenly(values: Array) -> bool:

@@ -57,7 +57,7 @@ def read_table(
         else:
             name = None if _COLUMNS.fullmatch(features or "") else features
             with arrays.opened(body) as held:
-                held_in = held.labels_path(choice)
+                held_in = held.labels_path(choice, name)
                 values, features = held.features(name, held_in), None if name else features
                 if held_in and not callable(labelled_by):
                     choice, found = None, held.labels(held_in)
@@ -79,6 +79,11 @@ def read_table(
         bins = sheet.bins(columns)
         if len(columns) == 1 and not taken:  # one spectrum, a value to a line
             bins = bins.T
+        elif samples is None and sheet.has_frequencies_down_its_side:
+            raise InputError(
+                f"{sheet.title(0)} holds frequencies, so the spectra seem to be in columns; give "
+                "--samples columns, a lone spectrum's column as --features, or --samples rows"
+            )
         if found and len(found) != len(bins):
             turn = "; if its columns are the spectra, give --samples columns"
             raise InputError(
