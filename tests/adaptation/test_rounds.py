@@ -6,7 +6,7 @@ import torch
 
 from coastlock.dwell.types import UNKNOWN
 from coastlock_training.adaptation import recordings as module
-from coastlock_training.adaptation.recordings import Recording
+from coastlock_training.adaptation.recordings import Recording, read_dwells
 from coastlock_training.adaptation.replay import fine_tune
 from coastlock_training.adaptation.rounds import cross_fit
 from coastlock_training.adaptation.site_domain import site_domain
@@ -89,3 +89,11 @@ def test_models_are_judged_by_labels_that_favour_neither(
         monkeypatch.setattr(module, "coastline_labels", labels_of)
         recording = recording.seen_by(shipped_model, WORLD)
     assert np.array_equal(recording.labels, grid(judged_by))
+
+
+def test_a_row_and_its_copies_fall_in_one_part_of_a_table(tmp_path):
+    rows, labels = np.random.default_rng(0).random((21, 6), "f4"), np.arange(21) % 3
+    np.savez(tmp_path / "t.npz", features=np.tile(rows, (3, 1)), labels=np.tile(labels, 3))
+    parts, _ = read_dwells([tmp_path / "t.npz"], [], labels=True)
+    assert sum(len(part.values) for part in parts.values()) == 63
+    assert [len(np.unique(part.values, axis=0)) for part in parts.values()] == [3] * 5 + [2] * 3

@@ -10,6 +10,11 @@ def at(mask, *places):
     return mask.surface(*np.array(places, float).T).tolist()
 
 
+def test_latitudes_and_longitudes_broadcast():
+    lat, lon = np.array([[48.86], [-60.0]]), np.array([2.35, -30.0, 100.0])
+    assert LandMask.world().surface(lat, lon).tolist() == [[LAND, SEA, LAND], [SEA] * 3]
+
+
 def test_the_world_knows_sea_land_and_lakes():
     known = {
         (48.86, 2.35): LAND,  # Paris

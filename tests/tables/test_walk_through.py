@@ -87,3 +87,11 @@ def test_domains_that_count_from_0_and_from_1_need_names():
         coastlock(*both)
     coastlock(*both, "--classes", "x,y,z")
     assert json.loads(coastlock("evaluate", "model", "0.npz", "1.npz", "--json"))["accuracy"] > 0.9
+
+
+def test_two_classes_with_signs_and_without_are_not_taken_for_three():
+    for low in ("-1", "0"):
+        save(f"y{low}.csv", 32, range(2), np.array([low, "1"]))
+        coastlock("import", f"y{low}.csv", "--labels", "last", "--out", f"y{low}.npz")
+    with pytest.raises(InputError, match="the same classes with signs"):
+        coastlock("train", "--labelled", "y-1.npz", "--labelled", "y0.npz", "--out", "model")

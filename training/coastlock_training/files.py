@@ -144,12 +144,14 @@ def named_classes(
     widest, every = max(found, key=len), in_order(chain(*found))
     if len(widest) == len(every):
         return widest
-    if every[0] == "0" and (from_0 := every[:-1]) in found and (from_1 := every[1:]) in found:
-        raise InputError(
-            f"{found[from_0]} has the labels {listed(from_0)}, and {found[from_1]} has "
-            f"{listed(from_1)}, which may be the same classes counted from 1; "
-            "name every class with --classes"
-        )
+    alike = [(("-1", "1"), pair, "with signs") for pair in (("0", "1"), ("1", "2"))]
+    for one, other, how in alike + [(every[:-1], every[1:], "counted from 1")] * (every[0] == "0"):
+        if one in found and other in found:
+            raise InputError(
+                f"{found[one]} has the labels {listed(one)}, and {found[other]} has "
+                f"{listed(other)}, which may be the same classes {how}; "
+                "name every class with --classes"
+            )
     return every
 
 

@@ -38,6 +38,7 @@ def world_surface(lat: Degrees, lon: Degrees) -> Labels:
     """SEA, LAND or LAKE at each place."""
     with _loading:
         index, blocks = _world()
+    lat, lon = np.broadcast_arrays(lat, lon)  # the kernel would read past the shorter
     return _look_up(index, blocks, lat.ravel(), lon.ravel()).reshape(lat.shape)
 
 

@@ -128,7 +128,9 @@ def _parts(name: str, dwell: Dwell) -> Iterator[tuple[str, Dwell]]:
         yield name, dwell
         return
     by_class = np.argsort(dwell.labels[:, 0], kind="stable")
-    for part in range(min(_LIST_PARTS, len(by_class))):
-        rows = by_class[part::_LIST_PARTS]
+    places: dict[bytes, int] = {}  # a row's copies go with it, or it would be scored once learned
+    turns = np.array([places.setdefault(dwell.values[r].tobytes(), len(places)) for r in by_class])
+    for part in range(min(_LIST_PARTS, len(places))):
+        rows = by_class[turns % _LIST_PARTS == part]
         values, labels = dwell.values[rows], dwell.labels[rows]
         yield f"{name}, part {part + 1}", Dwell(values, None, labels=labels, classes=dwell.classes)
