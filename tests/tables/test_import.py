@@ -130,6 +130,7 @@ FORMS = {
     "by name": ({"t": csv(X), "y": csv(range(12), WORDS, header=["n", "y"])}, "--labels y"),
     "indexed labels": ({"t": csv(X), "y": csv(range(12), Y, header=["", "0"])}, "--labels y"),
     "by file": (SPECTRA | {"y": csv(FILES[MIXED], WORDS[MIXED], header=[*"fk"])}, "--labels y"),
+    "by file, titled": (SPECTRA | {"y": "Labels\n" + csv(FILES, WORDS)}, "--labels y"),
     "by path": (SPECTRA | {"y": csv(Y[MIXED], [f"C:\\t\\s{n}" for n in MIXED])}, "--labels y"),
     "by row's name": (
         {"t": csv(FILES, X), "y": csv(FILES[MIXED], ONE_HOT[MIXED], header=["", *"abc"])},

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, dropwhile, islice
-from statistics import median_high
+from statistics import median_high, median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -116,7 +116,7 @@ def _separator(text: str) -> str:
         numbers = [sum(is_number(cell.strip()) for cell in row) for row in rows]
         if separator == " ":  # which may as well part the words of a label
             return sum(n for n, row in zip(numbers, rows, strict=True) if 2 * n > len(row)), 0
-        return sum(numbers), min(map(len, rows), default=0) if not any(numbers) else 1
+        return sum(numbers), median_low(map(len, rows or [[]])) if not any(numbers) else 1
 
     return max(_SEPARATORS, key=merit)
 
