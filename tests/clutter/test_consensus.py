@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from coastlock.clutter.consensus import agreed, without_guesses
-from coastlock.clutter.map import ClutterMap, Echoes
+from coastlock.clutter.map import ClutterMap, Echoes, Prepared
 from coastlock.dwell.types import BOUNDARY, CLUTTER_CLASSES, LAND, SEA, UNKNOWN
 
 GRID = 20, 10
@@ -42,11 +42,21 @@ def unsure_map(clutter_over_noise):
     return ClutterMap(CLUTTER_CLASSES, ("a",), probabilities, ones[..., None], EVERYWHERE, echoes)
 
 
+def thinned(found, **flags):
+    return without_guesses(found, Prepared(np.empty(0), EVERYWHERE, **flags))
+
+
 @pytest.mark.parametrize(
-    ("clutter", "in_doubt", "unknown_ranges"), [(1e4, False, 8), (10, False, 0), (10, True, 20)]
+    ("clutter", "flags", "unknown_ranges"),
+    [
+        (1e4, {}, 8),
+        (10, {}, 0),
+        (1e4, {"interfered": True}, 0),
+        (10, {"spacing_in_doubt": True}, 20),
+    ],
 )
-def test_guesses_are_unknown_unless_noise_explains_them(clutter, in_doubt, unknown_ranges):
-    found = without_guesses(unsure_map(clutter), spacing_in_doubt=in_doubt)
+def test_guesses_are_unknown_unless_noise_explains_them(clutter, flags, unknown_ranges):
+    found = thinned(unsure_map(clutter), **flags)
     assert (found.labels[:unknown_ranges] == UNKNOWN).all()
     assert found.usable[unknown_ranges:].all()
     assert any("split or spread" in each for each in found.warnings) == bool(unknown_ranges)
@@ -54,4 +64,4 @@ def test_guesses_are_unknown_unless_noise_explains_them(clutter, in_doubt, unkno
 
 def test_a_sure_map_outweighs_a_doubt_of_the_spacing():
     sure = replace(unsure_map(1e4), probabilities=coast())
-    assert without_guesses(sure, spacing_in_doubt=True).usable.all()
+    assert thinned(sure, spacing_in_doubt=True).usable.all()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coastlock.clutter.bragg import Screened
+from coastlock.clutter.bragg import Screened, every_mode
 from coastlock.dwell.types import UNKNOWN, DopplerAxis, Dwell
 from coastlock.errors import InputError
 from coastlock.models.model import Model, shipped_store
@@ -151,3 +151,11 @@ def test_wide_band_interference_does_not_make_neighbours_seem_unrelated(seed):
     conditions = Conditions(42, noise=Noise(bands=2, interference_db=35))
     dwell = simulate_dwell(np.random.default_rng(seed), LAND_SHARE, RADAR, conditions)
     assert Screened.of(dwell).related
+
+
+def test_a_tone_amid_the_clutter_is_noticed_and_one_far_from_it_is_not():
+    dwell = coast()
+    dwell.values[..., 230] += 300
+    assert not every_mode(dwell).interfered
+    dwell.values[..., 150] += 300
+    assert every_mode(dwell).interfered

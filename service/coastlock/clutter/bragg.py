@@ -151,7 +151,12 @@ def every_mode(dwell: Dwell) -> Prepared:
             echoes=Echoes.of_strongest([mode.echoes for mode in separated], strongest),
             separated=separated,
         )
-    return replace(first, separation=separation.within(first.usable), spacing_in_doubt=in_doubt)
+    return replace(
+        first,
+        separation=separation.within(first.usable),
+        spacing_in_doubt=in_doubt,
+        interfered=doubt.has_interference(screened.pooled, noise, tracks[0].shift),
+    )
 
 
 def _prepare_mode(screened: Screened, mode: Mode, share: Floats, *, narrow: bool) -> Prepared:

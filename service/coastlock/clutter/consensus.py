@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from coastlock.clutter.lanes import exp, log, single
-from coastlock.clutter.map import ClutterMap
+from coastlock.clutter.map import ClutterMap, Prepared
 from coastlock.clutter.neighbours import box_mean
 from coastlock.dwell.types import BOUNDARY, LAND, SEA, Floats, Mask
 from coastlock.system.compiled import Floats2, Mask1, inner, kernel
@@ -20,10 +20,10 @@ _LEAST_ODDS = single(0.02)  # so that a cell that is sure, such as an islet, kee
 _WIDE_BOUNDARY = single(0.4)  # the support of boundary cells for each other
 _OVERLAP = single(0.75)  # the neighbours' answers rest in part on the cell's own spectrum
 
-_STRONG = 100.0  # clutter over noise
+_STRONG = 30.0  # clutter over noise
 _FEWEST_TO_JUDGE = 100  # cells
 _UNDERSTOOD = 0.87  # the mean confidence of a map
-_MISTAKES = 0.04  # the share of a garbled map that is expected to be wrong once it is thinned
+_MISTAKES = 0.02  # the share of a garbled map that is expected to be wrong once it is thinned
 
 
 def agreed(probabilities: Floats, usable: Mask) -> Floats:
@@ -37,21 +37,21 @@ def agreed(probabilities: Floats, usable: Mask) -> Floats:
     return np.ascontiguousarray(found.T)
 
 
-def without_guesses(found: ClutterMap, *, spacing_in_doubt: bool) -> ClutterMap:
+def without_guesses(found: ClutterMap, prepared: Prepared) -> ClutterMap:
     """With only its sure cells, if the map is unsure although its clutter is strong.
 
     Then the channel splits or spreads the lines in a way that the network does not understand, and
-    its mistakes are alike over wide areas. In weak clutter they are scattered, and a low confidence
-    says all that there is to say. An unsure map also confirms a doubt of the Bragg spacing.
+    its mistakes are alike over wide areas. Those from noise and interference are mostly scattered,
+    and their low confidence says enough. An unsure map also confirms a doubt of the Bragg spacing.
     """
     assert found.echoes is not None
     confidence = found.confidence[found.usable]
     if len(confidence) < _FEWEST_TO_JUDGE or confidence.mean() > _UNDERSTOOD:
         return found
-    if spacing_in_doubt:
+    if prepared.spacing_in_doubt:
         return _surer_than(found, np.inf)
     is_strong = found.echoes.sea + found.echoes.land > _STRONG * found.echoes.noise
-    if is_strong[found.usable].mean() < 0.4:
+    if prepared.interfered or is_strong[found.usable].mean() < 0.4:
         return found
     confidence = np.sort(confidence)[::-1]
     kept = np.searchsorted(np.cumsum(1 - confidence), _MISTAKES * len(confidence))

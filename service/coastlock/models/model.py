@@ -67,9 +67,7 @@ class Model:
     def classify(self, prepared: Prepared) -> ClutterMap:
         """The map of each cell's strongest mode, and of each mode by itself."""
         found = self._mapped(prepared)
-        if not self._seeks_consensus(prepared):
-            return found
-        return without_guesses(found, spacing_in_doubt=prepared.spacing_in_doubt)
+        return without_guesses(found, prepared) if self._seeks_consensus(prepared) else found
 
     def _seeks_consensus(self, prepared: Prepared) -> bool:
         return prepared.by_consensus and self.manifest.classes == CLUTTER_CLASSES
