@@ -155,7 +155,7 @@ def every_mode(dwell: Dwell) -> Prepared:
         first,
         separation=separation.within(first.usable),
         spacing_in_doubt=in_doubt,
-        interfered=doubt.has_interference(screened.pooled, noise, tracks[0].shift),
+        interfered=doubt.has_interference(screened.pooled, noise),
     )
 
 

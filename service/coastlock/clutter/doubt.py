@@ -13,7 +13,7 @@ _SAMPLED_PAIRS = 32
 _FEWEST_PAIRS = 6
 _ALIKE = 0.6  # the cosine between two neighbours' amplitude spectra
 _STRONG_SEA = 1000.0  # over the noise: any land beside it would be heard
-_STRONG_INTERFERENCE, _STEADY = 3.0, 0.5  # over the noise; its weakest range over its strongest
+_STRONG_INTERFERENCE, _STEADY = 3.0, 0.7  # over the noise; its weakest range over its strongest
 _FEWEST_ROWS = 3  # of blocks, to tell that a line does not change with range
 
 
@@ -77,16 +77,11 @@ def holds_only_tones(spectra: Pooled) -> bool:
     return not even_land
 
 
-def has_interference(spectra: Pooled, noise: Floats, shift: Shift) -> bool:
-    """Whether something as strong at every range stands well over the noise, amid the clutter."""
-    rows, axis = spectra.rows, spectra.axis
-    if len(rows) < _FEWEST_ROWS:
-        return False
-    period_hz = len(axis.doppler_hz) * axis.bin_hz
-    offset_hz = (axis.doppler_hz - shift.hz.mean() + period_hz / 2) % period_hz - period_hz / 2
-    rows = rows[:, np.abs(offset_hz) < 2.5 * axis.bragg_hz]
-    floor = _STRONG_INTERFERENCE * noise.sum() / len(rows)
-    return bool((rows.min(axis=0) > np.maximum(_STEADY * rows.max(axis=0), floor)).any())
+def has_interference(spectra: Pooled, noise: Floats) -> bool:
+    """Whether any bin stands well over the noise, and is about as strong at every range."""
+    rows = spectra.rows
+    floor = np.maximum(_STEADY * rows.max(axis=0), _STRONG_INTERFERENCE * noise.sum() / len(rows))
+    return len(rows) >= _FEWEST_ROWS and bool((rows.min(axis=0) > floor).any())
 
 
 def beside_hidden_land(lines: Floats, noise: Floats, shift: Shift, *, notched: bool) -> Mask:
