@@ -43,7 +43,7 @@ def unsure_map(clutter_over_noise):
 
 
 def thinned(found, **flags):
-    return without_guesses(found, Prepared(np.empty(0), EVERYWHERE, **flags))
+    return without_guesses(found, Prepared(np.empty(0), EVERYWHERE, **{"smeared": True} | flags))
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,7 @@ def thinned(found, **flags):
     [
         (1e4, {}, 8),
         (10, {}, 0),
+        (1e4, {"smeared": False}, 0),
         (1e4, {"interfered": True}, 0),
         (10, {"spacing_in_doubt": True}, 20),
     ],

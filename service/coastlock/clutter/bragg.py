@@ -155,6 +155,7 @@ def every_mode(dwell: Dwell) -> Prepared:
         first,
         separation=separation.within(first.usable),
         spacing_in_doubt=in_doubt,
+        smeared=doubt.are_smeared(modes[0].centred, noise),
         interfered=doubt.has_interference(screened.pooled, noise),
     )
 

@@ -42,7 +42,8 @@ def without_guesses(found: ClutterMap, prepared: Prepared) -> ClutterMap:
 
     Then the channel splits or spreads the lines in a way that the network does not understand, and
     its mistakes are alike over wide areas. Those from noise and interference are mostly scattered,
-    and their low confidence says enough. An unsure map also confirms a doubt of the Bragg spacing.
+    and their low confidence says enough. Clean lines are unsure only where land and sea do mix.
+    An unsure map also confirms a doubt of the Bragg spacing.
     """
     assert found.echoes is not None
     confidence = found.confidence[found.usable]
@@ -51,7 +52,7 @@ def without_guesses(found: ClutterMap, prepared: Prepared) -> ClutterMap:
     if prepared.spacing_in_doubt:
         return _surer_than(found, np.inf)
     is_strong = found.echoes.sea + found.echoes.land > _STRONG * found.echoes.noise
-    if prepared.interfered or is_strong[found.usable].mean() < 0.4:
+    if prepared.interfered or not prepared.smeared or is_strong[found.usable].mean() < 0.4:
         return found
     confidence = np.sort(confidence)[::-1]
     kept = np.searchsorted(np.cumsum(1 - confidence), _MISTAKES * len(confidence))

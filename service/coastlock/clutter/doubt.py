@@ -4,6 +4,7 @@ import numpy as np
 
 from coastlock.clutter.blocks import Pooled
 from coastlock.clutter.lanes import largest, single
+from coastlock.clutter.lines import Centred
 from coastlock.clutter.neighbours import box_mean
 from coastlock.clutter.shift import Shift
 from coastlock.dwell.types import Floats, Mask
@@ -14,6 +15,7 @@ _FEWEST_PAIRS = 6
 _ALIKE = 0.6  # the cosine between two neighbours' amplitude spectra
 _STRONG_SEA = 1000.0  # over the noise: any land beside it would be heard
 _STRONG_INTERFERENCE, _STEADY = 3.0, 0.7  # over the noise; its weakest range over its strongest
+_CLEAN_FLANKS = 0.005  # of the strongest line
 _FEWEST_ROWS = 3  # of blocks, to tell that a line does not change with range
 
 
@@ -75,6 +77,12 @@ def holds_only_tones(spectra: Pooled) -> bool:
     fades = np.mean(cells < 0.2 * cells.mean(axis=0)) > 0.08
     even_land = fades and len(lines) > 1 and np.abs(lines_hz).min() < axis.bragg_hz / 4
     return not even_land
+
+
+def are_smeared(path: Centred, noise: Floats) -> bool:
+    """Whether much of the power lies between the lines, as a split or spread channel leaves it."""
+    flanks, line = box_mean(np.array([path.flanks, path.lines.max(axis=0)]) + noise + 1e-36)
+    return bool(np.log(flanks / line).mean() > np.log(_CLEAN_FLANKS))
 
 
 def has_interference(spectra: Pooled, noise: Floats) -> bool:

@@ -23,7 +23,7 @@ OCTAVES = np.array([0, -6, -5, -4, -3, -2, 2, 3, 4, 5, 6, 7]) / 4
 MOST_BLOCKS, FEWEST_BLOCKS = 32, 3
 MEASURES, WINDOW = 4, 97  # steps, around a block's strongest line
 
-_SURE, _LIKELY = 0.96, 0.7  # probabilities of a mistake
+_SURE, _LIKELY = 0.96, 0.8  # probabilities of a mistake
 _NEAR_BLOCKS = 3.0
 
 
