@@ -100,3 +100,13 @@ def test_a_weaker_path_from_farther_ground_does_not_take_the_coast_with_it():
     coast = np.abs(truth.land_share - 0.5) < 0.4
     assert errors_km(fix.corrected, truth)[coast].mean() < 5
     assert held(fix, truth).mean() > 0.9
+
+
+@pytest.mark.parametrize(("seed", "cell_km"), [(35, 1), (5, 2)])
+def test_a_shallow_dwell_is_not_fixed_to_a_coast_that_only_resembles_its_own(seed, cell_km):
+    rng = np.random.default_rng(seed)
+    lat, lon = rng.normal((60, 5), 0.5)  # among fjords
+    layout = {"grid": (32, 32), "cell_km": cell_km, "first_range_km": 1760 - 16 * cell_km}
+    geometry = looking_at(lat, lon, rng.uniform(0, 360), beam_deg=0.5, **layout)
+    fix, truth = registered(geometry, draw_layer(rng), seed=seed)
+    assert fix.status == "refused" or held(fix, truth).mean() > 0.9

@@ -26,6 +26,7 @@ ACROSS_KM = np.linspace(-13 * STEP_KM, 13 * STEP_KM, 27)
 _ACROSS_SIGMA_KM = 18.0
 _TILE_KM, _MOST_TILES = (70.0, 130.0), (16, 20)
 _COAST_CELLS, _OTHER_CELLS = 9, 2  # at most, in each tile
+_USUAL_TILES = 40  # with coast; where there are fewer, each gives more cells
 _MOST_CANDIDATES = 4
 _COST_PER_SQUARE = 3.0  # puts squared disagreement on the scale of the prior's log density
 _CONTENDER_COST = 25.0  # an optimum this far behind may still win when refined
@@ -101,7 +102,8 @@ class Tiles:
         which, group = which[order], group[order]
         sizes = np.bincount(group)
         rank, size = np.arange(len(group)) - (sizes.cumsum() - sizes)[group], sizes[group]
-        most = np.where(near_coast[which], _COAST_CELLS, _OTHER_CELLS)
+        more = max(1, _USUAL_TILES // max(np.count_nonzero(sizes[1::2]), 1))
+        most = more * np.where(near_coast[which], _COAST_CELLS, _OTHER_CELLS)
         weight = (size / np.minimum(size, most))[rank < most]
         which = self.which = which[rank < most]
 

@@ -43,6 +43,7 @@ _ROUGH_PRIOR_COST = 25.0
 
 _RIVAL_COST = 6.0  # a log likelihood ratio
 _RIVAL_KM = 10.0
+_SHALLOW_KM = 60.0, 300.0  # the depths between which that ratio grows
 _RIVAL_SLANT = 0.25  # a rival within this slope of the coast's direction has slid along it
 
 # Standard deviations up to which both directions, or one, count as fixed.
@@ -122,8 +123,11 @@ def _loose_direction(
     variances, axes = np.linalg.eigh(correction.covariance_km2)
     (narrow_km, wide_km), tangent = np.sqrt(variances), axes[:, 1]
     is_loose = wide_km > _OK_KM or _bend(correction.match) < _LEAST_BEND
+    # The shallower a dwell, the more easily some ionosphere bends another coast to its own.
+    depth_km = max(np.ptp(correction.matcher.cells.axes_km[0]), _SHALLOW_KM[0])
+    margin = _RIVAL_COST * max(1, _SHALLOW_KM[1] / depth_km)
     for rival in rivals:
-        if rival.extra_cost < _RIVAL_COST and abs(rival.separation_km) > _RIVAL_KM:
+        if rival.extra_cost < margin and abs(rival.separation_km) > _RIVAL_KM:
             slide = rival.separation_km / complex(*tangent)
             if abs(slide.imag) > _RIVAL_SLANT * abs(slide.real):
                 raise RefusalError(f"a rival match {abs(slide):.0f} km away fits almost as well")
