@@ -13,6 +13,7 @@ _LAND_DB = -7.0  # over the sea, where the dwell does not tell
 _SLOPE_DB = -11.0, 9.0  # mean and standard deviation over 1,000 km
 _TEXTURES = (3.0, 250.0), (1.3, 60.0)  # dB and km
 _TAIL = 4.0
+_TRUST = 0.75  # the library is too sparse to hold the one curve that fits the power best
 _EDGE_DB = 12.0
 
 
@@ -79,7 +80,7 @@ def focusing_log_likelihood(power_db: Doubles, expected_db: Floats, whitener: Do
     """[curve]. Each band's surprise, given the nearer ones, follows Student's t."""
     gaps_db = power_db.astype(np.float32) - expected_db + expected_db[:, :1]
     surprise = (whitener / _TAIL**0.5).astype(np.float32) @ gaps_db.T
-    return np.asarray(-(_TAIL + 1) / 2 * np.log(1 + surprise**2).sum(axis=0), float)
+    return np.asarray(-_TRUST * (_TAIL + 1) / 2 * np.log(1 + surprise**2).sum(axis=0), float)
 
 
 def _about_row_mean(values: Doubles, among: Mask) -> Doubles:

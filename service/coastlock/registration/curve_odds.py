@@ -21,7 +21,7 @@ _EDGE_KM = 35.0, 0.05
 _LOG_CARRIER = 0.22, 0.03
 _HINT_SIGMA_KM, _LAYER_SPREAD_KM = 30.0, 12.0
 _USUAL_F_KM = 300.0
-_LEDGE_ODDS = (-0.4, 0.1, 0.6), (0.06, 0.4, 1.6)  # by the sine of the sun's elevation
+_LEDGE_ODDS = (-0.4, 0.1, 0.6), (0.06, 0.5, 2.5)  # by the sine of the sun's elevation
 _UNDATED_SUN_SINE = -0.15
 
 

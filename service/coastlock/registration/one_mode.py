@@ -87,6 +87,7 @@ def match_one_mode(
     ]
     match = _by_line_powers(matcher, best, clutter_map)
     covariance = verdict.inflation(best, classes, misfit) * match.posterior.covariance(_EVENING)
+    covariance *= verdict.shallowness(cells) ** 0.5
     patches = Patches(cells.axes_km, Balance(clutter_map)) if channel else None
     doubt = in_doubt(cells, classes, patches, match.share)
     doubt |= (clutter_map.usable & (clutter_map.strongest > 0)).ravel()

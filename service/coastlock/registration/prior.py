@@ -35,7 +35,7 @@ _PLACED = (
 _MIRROR_ODDS = 0.25
 
 # The size and scale of what a curve misses: a smooth one, one with a step, and one of a few shapes.
-_WIGGLE, _STEP_WIGGLE, _SHAPE_WIGGLE = (0.5, 90.0), (5.0, 70.0), (8.0, 250.0)
+_WIGGLE, _STEP_WIGGLE, _SHAPE_WIGGLE = (2.0, 200.0), (6.0, 120.0), (8.0, 250.0)
 _OFFSET_KM = 28.0  # of a dwell's mean height from its curve's
 _STEP_BEND = 3e-4  # per km; a curve that bends down so sharply has met a ledge or a lower layer
 _ABOVE_HINT_KM = 190.0  # any more, and a wrong site could pass for a high layer

@@ -102,7 +102,7 @@ class Tiles:
         which, group = which[order], group[order]
         sizes = np.bincount(group)
         rank, size = np.arange(len(group)) - (sizes.cumsum() - sizes)[group], sizes[group]
-        more = max(1, _USUAL_TILES // max(np.count_nonzero(sizes[1::2]), 1))
+        more = max(1, _USUAL_TILES // max(int(np.count_nonzero(sizes[1::2])), 1))
         most = more * np.where(near_coast[which], _COAST_CELLS, _OTHER_CELLS)
         weight = (size / np.minimum(size, most))[rank < most]
         which = self.which = which[rank < most]

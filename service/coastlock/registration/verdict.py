@@ -7,6 +7,7 @@ import numpy as np
 
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import Doubles, Positions
+from coastlock.registration.cells import Cells
 from coastlock.registration.evidence import Classes
 from coastlock.registration.filters import spread
 from coastlock.registration.fix import Correction, Fix
@@ -43,7 +44,7 @@ _ROUGH_PRIOR_COST = 25.0
 
 _RIVAL_COST = 6.0  # a log likelihood ratio
 _RIVAL_KM = 10.0
-_SHALLOW_KM = 60.0, 300.0  # the depths between which that ratio grows
+_SHALLOW_KM = 60.0, 300.0  # the depths between which a dwell is trusted less
 _RIVAL_SLANT = 0.25  # a rival within this slope of the coast's direction has slid along it
 
 # Standard deviations up to which both directions, or one, count as fixed.
@@ -116,6 +117,11 @@ def inflation(match: Match, classes: Classes, misfit: float) -> float:
     return float(_CALIBRATION * max(1, misfit / _USUAL_MISFIT) * roughness / trust**1.5)
 
 
+def shallowness(cells: Cells) -> float:
+    """From 1 up. The shallower a dwell, the more easily an ionosphere bends a wrong coast to it."""
+    return _SHALLOW_KM[1] / float(np.clip(np.ptp(cells.axes_km[0]), *_SHALLOW_KM))
+
+
 def _loose_direction(
     correction: Correction, rivals: Sequence[Rival], misfit: float
 ) -> Doubles | None:
@@ -123,9 +129,7 @@ def _loose_direction(
     variances, axes = np.linalg.eigh(correction.covariance_km2)
     (narrow_km, wide_km), tangent = np.sqrt(variances), axes[:, 1]
     is_loose = wide_km > _OK_KM or _bend(correction.match) < _LEAST_BEND
-    # The shallower a dwell, the more easily some ionosphere bends another coast to its own.
-    depth_km = max(np.ptp(correction.matcher.cells.axes_km[0]), _SHALLOW_KM[0])
-    margin = _RIVAL_COST * max(1, _SHALLOW_KM[1] / depth_km)
+    margin = _RIVAL_COST * shallowness(correction.matcher.cells)
     for rival in rivals:
         if rival.extra_cost < margin and abs(rival.separation_km) > _RIVAL_KM:
             slide = rival.separation_km / complex(*tangent)
