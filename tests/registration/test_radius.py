@@ -45,7 +45,7 @@ def test_without_line_powers_ranges_that_contradict_the_chart_are_in_their_radiu
     assert fix.status == "ok"
     assert errors_km(fix.corrected, truth)[:20].min() > 80
     assert held(fix, truth)[:20].mean() > 0.9
-    assert np.median(fix.fields["error95_km"][35:]) < 4
+    assert np.median(fix.fields["error95_km"][35:]) < 6
 
 
 @pytest.mark.parametrize("width_deg", [60, 90])

@@ -42,6 +42,7 @@ _ACTIVITY = (
     (0.5, 1, 4.8, 0.2, 0.065),
     (1.4, 3.4, 8.5, 0.13, 0.12),
 )
+_STEADY_PUSH_KM = np.array([0, 12, 16, 16])  # in each; a tilt wider than the dwell, or a boresight
 _RIPPLE_SPREAD = 0.85  # of its logarithm
 _LEVEL_KM = 12.0  # by which a whole curve may lie higher or lower
 # Of `along` and `across`: the powers of the equivalent height and of the range by which they grow.
@@ -111,6 +112,8 @@ def departures(
     ]
     covariances = np.tensordot(np.square([gradients, large, medium]).T, kinds, 1)
     covariances += np.transpose(patterns) @ np.array(patterns)
+    push = field.of(0, 0, 1)
+    covariances += _STEADY_PUSH_KM[:, None, None] ** 2 * np.outer(push, push)
     return mean, list(zip(np.log(odds / odds.sum()), covariances, strict=True))
 
 
