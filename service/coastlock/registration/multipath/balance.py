@@ -7,12 +7,13 @@ import numpy as np
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.types import BOUNDARY, LAND, Doubles, Floats, Mask
 from coastlock.registration.cells import Indices
+from coastlock.registration.filters import bell, smoothed
 
 FLOOR = 0.012  # of a cell's echo; below this neither the chart nor the spectrum is to be trusted
 TAIL = 4.0  # degrees of freedom of Student's t
 SHARE_STEPS = 256  # of a table of costs, from no land to all land
 
-_USUAL_GAIN, _GAIN_TRUST = -1.3, 3.0
+_USUAL_GAIN, _GAIN_CELLS = -1.3, 9.0
 _BY_LINES, _BY_LINES_APART = 0.45, 0.08  # their weight beside the network's
 _PURE, _LEAKY = 0.1, 0.35  # a share of the other surface; the quantile of it that is mere leak
 _LEAK_SPREAD, _LEAST_PART = 8.0, 0.15
@@ -61,16 +62,13 @@ class Balance:
         return land
 
     def _gain(self, clutter_map: ClutterMap, land: Doubles, sea: Doubles) -> float:
-        """The logarithm of land's echo over the sea's: from pure cells, less a smooth trend."""
+        """The logarithm of land's echo over the sea's: from pure cells, against those nearby."""
         labels = clutter_map.labels.ravel()
-        pure = np.flatnonzero(self.usable & (labels != BOUNDARY))[::3]
-        if not len(pure):
-            return _USUAL_GAIN
-        x, y = np.divmod(pure, self.grid[1]) / np.array(self.grid)[:, None] - 0.5
-        design = np.array([labels[pure] == LAND, 1 + 0 * x, x, x**2, y])
-        rest = np.log(land[pure] + sea[pure]) - _USUAL_GAIN * design[0]
-        stiffness = design @ design.T + np.diag([_GAIN_TRUST, 0.01, 0.1, 1, 1])
-        return _USUAL_GAIN + float(np.linalg.solve(stiffness, design @ (rest - rest.mean()))[0])
+        pure = self.usable & (labels != BOUNDARY)
+        values = np.array([np.log(np.where(pure, land + sea, 1)), labels == LAND, pure]) * pure
+        *sums, count = smoothed(values.reshape(3, *self.grid), bell(_GAIN_CELLS, 2)).reshape(3, -1)
+        level, is_land = (values[:2] - sums / (count + 1e-9)) * pure
+        return float((is_land @ level + _USUAL_GAIN) / (is_land @ is_land + 1))
 
 
 def log_odds(share: Doubles, floor: Doubles | float = FLOOR) -> Doubles:

@@ -41,7 +41,8 @@ _FEWEST_RANGES = 12  # fewer cannot hold the coast of both ways
 _WORTH_A_FIT, _BELIEVED = 0.0, 10.0
 _MAY_LEAD, _E_RADIUS_KM = 0.25, 15.0
 _MOST_UNEXPLAINED = 0.2  # by an account, for a refusal to name its modes
-_SAME_KM = 8.0
+_SAME_KM, _BELOW_HINT_KM = 8.0, 45.0
+_MOST_RISK_TO_STAND = 0.4
 # The mean error to expect from the other layer's cells, for one mode to stand: where two layers
 # are believed, and where they are not.
 _MOST_MISTAKEN_KM = 3.0, 15.0
@@ -78,11 +79,8 @@ class ModeFinder:
     @cached_property
     def layers(self) -> Account | None:
         """None where no coast is in reach."""
-        if not isinstance(match := self._match, Matched | MisfitError):
-            return None
-        matcher = match.correction.matcher if isinstance(match, Matched) else match.matcher
-        survey = Survey(self.cells, matcher.field, match.prior, matcher.chart)
-        return by_e_and_f(survey, self._chains, self._by_f)
+        _, survey = self._match
+        return by_e_and_f(survey, self._chains, self._by_f) if survey else None
 
     def _by_two_hops(self) -> list[ModeFix]:
         """They are taken only as an `ok` fix."""
@@ -106,23 +104,27 @@ class ModeFinder:
 
     def _by_either_layer(self) -> list[ModeFix]:
         first_look = self._by_f and glance(self._by_f, self._chains)
-        if first_look and first_look.gain < _WORTH_A_FIT:
+        # A mixed path's coast passes for that of a low F, and then leaves E nothing to explain.
+        is_low = self._height_km < (self.cells.path.radar.virtual_height_km or 0) - _BELOW_HINT_KM
+        if first_look and first_look.gain < _WORTH_A_FIT and not is_low:
             with suppress(RefusalError):
                 return self._wary(first_look)
         if not (account := self.layers):
             return self._alone()
-        shares, cost = account.state.shares, account.fits[0].cost
-        is_believed = shares.gain > _BELIEVED
+        shares, lead = account.state.shares, np.inf
         if self._by_f and first_look:
-            alone = first_look.cost + first_look.gain
-            alone += self._by_f.correction.match.posterior.prior_cost
-            alone += float(account.fitter.hint_cost(np.array(self._by_f.along_km)))
-            is_believed &= alone - cost > _BELIEVED
+            lead = first_look.cost + first_look.gain - account.fits[0].cost
+            lead += self._by_f.correction.match.posterior.prior_cost
+            lead += float(account.fitter.hint_cost(np.array(self._by_f.along_km)))
+        has_low = shares.gain > _BELIEVED
+        is_believed = has_low and lead > (_BELIEVED if self._agrees(account) else 0)
         may_stand = self._may_stand(account, is_believed=is_believed)
-        if (may_stand and not is_believed) or self._has_high_ray:
+        if may_stand and not is_believed:
             with suppress(RefusalError):
                 return self._wary(shares)
-        name = account.modes if shares.gain > _BELIEVED else account.high_alone
+        if may_stand and self._has_high_ray:
+            return self._wary(shares)
+        name = account.modes if has_low else account.high_alone
         if account.signs.are_safe and (modes := name(self.nominal)):
             return modes
         is_close = is_believed and account.signs.unexplained < _MOST_UNEXPLAINED
@@ -132,15 +134,19 @@ class ModeFinder:
 
     def _may_stand(self, account: Account, *, is_believed: bool) -> bool:
         """Whether the account leaves the match of one mode standing."""
+        other = account.leads[0 if self._by_f else 1]
+        mistaken_km = (other * account.gaps_km)[account.balance.usable].mean()
+        if not is_believed:
+            return bool(self._one and mistaken_km < _MOST_MISTAKEN_KM[1])
+        is_likely = account.signs.risk < _MOST_RISK_TO_STAND
+        return bool(is_likely and self._agrees(account) and mistaken_km < _MOST_MISTAKEN_KM[0])
+
+    def _agrees(self, account: Account) -> bool:
+        """Whether the one mode that matched has its coast where the account puts that mode's."""
         if not (one := self._one):
             return False
-        way, usable = int(bool(self._by_f)), account.balance.usable
-        mistaken_km = (account.leads[1 - way] * account.gaps_km)[usable].mean()
-        if not is_believed:
-            return bool(mistaken_km < _MOST_MISTAKEN_KM[1])
-        gaps_km = np.abs(one.correction.places - account.state.ground.places[way])
-        gap_km = coast_weights(one.correction.match.share) @ gaps_km
-        return bool(gap_km < _SAME_KM and mistaken_km < _MOST_MISTAKEN_KM[0])
+        gaps_km = np.abs(one.correction.places - account.state.ground.places[1 if self._by_f else 0])
+        return bool(coast_weights(one.correction.match.share) @ gaps_km < _SAME_KM)
 
     @property
     def _has_high_ray(self) -> bool:
@@ -162,31 +168,37 @@ class ModeFinder:
         return [first, *others]
 
     def _alone(self) -> list[ModeFix]:
-        if isinstance(modes := self._one_modes, RefusalError):
-            raise modes
+        if isinstance(modes := self._one_modes, str):
+            raise RefusalError(modes)
         return modes
 
+    # These two keep a refusal as its reason, for its traceback would keep the dwell alive.
     @cached_property
-    def _one_modes(self) -> list[ModeFix] | RefusalError:
-        if isinstance(match := self._match, RefusalError):
+    def _one_modes(self) -> list[ModeFix] | str:
+        if isinstance(match := self._match[0], str):
             return match
         try:
             fix = match.fix(self.nominal)
         except RefusalError as refusal:
-            return refusal
+            return str(refusal)
         return with_separated(fix, self.dwell, self.clutter_map, self.land_mask, self.propagation)
 
     @cached_property
-    def _match(self) -> Matched | RefusalError:
-        """Of one hop by one layer, at any height."""
+    def _match(self) -> tuple[Matched | str, Survey | None]:
+        """Of one hop by one layer, at any height; and what it made ready."""
         try:
-            return match_one_mode(self.dwell, self.cells, self.clutter_map, self.land_mask, None)
+            one = match_one_mode(self.dwell, self.cells, self.clutter_map, self.land_mask, None)
+        except MisfitError as misfit:
+            matcher = misfit.matcher
+            return str(misfit), Survey(self.cells, matcher.field, misfit.prior, matcher.chart)
         except RefusalError as refusal:
-            return refusal
+            return str(refusal), None
+        matcher = one.correction.matcher
+        return one, Survey(self.cells, matcher.field, one.prior, matcher.chart)
 
     @property
     def _one(self) -> Matched | None:
-        return self._match if isinstance(self._match, Matched) else None
+        return None if isinstance(match := self._match[0], str) else match
 
     @property
     def _height_km(self) -> float:

@@ -16,7 +16,7 @@ from coastlock.registration.multipath.shares import Chains, Shares
 from coastlock.registration.refine import dispersion, patches_of
 
 _BIAS = 0.7  # the standard deviation of what the balance is off by throughout
-_NOISE, _MURKY_FLOOR = 1.0, 0.08
+_NOISE, _MURKY_FLOOR = 1.2, 0.08
 _HINT_KM, _HINT_COST = 70.0, 10.0
 _SETTLED_KM = 0.8
 _LONGEST_STEP = 2.0  # in units of the chart's blur, and in standard deviations of the unknowns

@@ -49,6 +49,9 @@ class Signs:
         )
 
     @property
+    def risk(self) -> float:
+        return float(1 + np.tanh(self.terms @ _WEIGHTS / 2)) / 2
+
+    @property
     def are_safe(self) -> bool:
-        risk = 1 / (1 + np.exp(-self.terms @ _WEIGHTS))
-        return bool(risk < MOST_RISK and self.unexplained < _MOST_UNEXPLAINED)
+        return bool(self.risk < MOST_RISK and self.unexplained < _MOST_UNEXPLAINED)
