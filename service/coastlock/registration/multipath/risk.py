@@ -12,7 +12,7 @@ MOST_RISK = 0.2
 _MOST_UNEXPLAINED = 0.3  # whatever the other signs say
 
 # As `python -m benchmarks.mode_risk` prints them.
-_WEIGHTS = np.array([2.21, 3.78, 4.26, 0.43, 0.69, 0.65, 3.48, 1.5, -6.7])
+_WEIGHTS = np.array([2.41, 4.13, 4.36, 0.45, 0.87, 0.24, 2.37, 1.34, -8.64])
 
 
 @dataclass(frozen=True)
