@@ -16,6 +16,7 @@ SHARE_STEPS = 256  # of a table of costs, from no land to all land
 _USUAL_GAIN, _GAIN_CELLS = -1.3, 9.0
 _BY_LINES, _BY_LINES_APART = 0.45, 0.08  # their weight beside the network's
 _PURE, _LEAKY = 0.1, 0.35  # a share of the other surface; the quantile of it that is mere leak
+_CLEAR = 30.0  # the lines over the noise; fainter cells may contradict any account
 _LEAK_SPREAD, _LEAST_PART = 8.0, 0.15
 _EDGES = np.linspace(-4, 4, 25)  # between the readings
 _NOISE = 0.6, 1.1  # of the balance, from speckle and the land's texture: in pure and in even cells
@@ -40,6 +41,7 @@ class Balance:
         power = np.where(self.usable, land / gain + sea, 1)
         self.level: Doubles = np.log(power)  # as if every cell were sea
         assert clutter_map.echoes is not None
+        self.is_clear: Mask = self.usable & (land + sea > _CLEAR * clutter_map.echoes.noise.ravel())
         self.shift_hz = np.where(self.usable, clutter_map.echoes.shift_hz.ravel(), 0)
 
         mapped = _mapped_land(clutter_map, by_mode, gain)

@@ -145,7 +145,9 @@ class ModeFinder:
         """Whether the one mode that matched has its coast where the account puts that mode's."""
         if not (one := self._one):
             return False
-        gaps_km = np.abs(one.correction.places - account.state.ground.places[1 if self._by_f else 0])
+        gaps_km = np.abs(
+            one.correction.places - account.state.ground.places[1 if self._by_f else 0]
+        )
         return bool(coast_weights(one.correction.match.share) @ gaps_km < _SAME_KM)
 
     @property

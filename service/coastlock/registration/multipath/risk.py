@@ -9,10 +9,11 @@ from coastlock.dwell.types import Doubles
 
 WRONG_KM = 11.0  # a mean error over the cells that one path dominates
 MOST_RISK = 0.2
-_MOST_UNEXPLAINED = 0.3  # whatever the other signs say
+# Whatever the other signs say. The high way can be bent to much, so it must fit more closely.
+_MOST_UNEXPLAINED, _MOST_UNEXPLAINED_BY_HIGH, _MANY_CELLS = 0.3, 0.2, 0.1
 
 # As `python -m benchmarks.mode_risk` prints them.
-_WEIGHTS = np.array([2.41, 4.13, 4.36, 0.45, 0.87, 0.24, 2.37, 1.34, -8.64])
+_WEIGHTS = np.array([2.47, 4.18, 4.98, 0.33, 0.83, 0.22, 1.82, 1.2, -8.87])
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Signs:
     unexplained: float  # the part of the balance's variance near the coast
     foreign: float  # the part of the worst range that shows ground of no known mode
     moving: float  # the part of the cells that are given to E although they shift
+    by_high: float  # the part that is given to the high way
     leap_hz: float  # the largest step in the shift along range
     mixed: float  # the mixed paths' share of the echo
     prior_cost: float
@@ -54,4 +56,5 @@ class Signs:
 
     @property
     def are_safe(self) -> bool:
-        return bool(self.risk < MOST_RISK and self.unexplained < _MOST_UNEXPLAINED)
+        most = _MOST_UNEXPLAINED_BY_HIGH if self.by_high > _MANY_CELLS else _MOST_UNEXPLAINED
+        return bool(self.risk < MOST_RISK and self.unexplained < most)

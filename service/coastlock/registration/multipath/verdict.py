@@ -70,7 +70,7 @@ class Account:
             odds = np.exp((self.fits[0].cost - other.cost) / _RIVAL_COST)
             apart_km = np.abs(other.state.ground.places[:2] - state.ground.places[:2])
             rival_km += odds / (1 + odds) * np.vdot(weights, apart_km)
-        near = spread(np.abs(land - 0.5) < 0.48, balance.grid) & usable
+        near = spread(np.abs(land - 0.5) < 0.48, balance.grid) & balance.is_clear
         measured, expected = (
             self._smoothed(values * usable, 3)[near]
             for values in (balance.measured, log_odds(land))
@@ -82,8 +82,9 @@ class Account:
             unexplained=np.mean((measured - expected) ** 2) / (measured.var() + 1e-3)
             if near.any()
             else 1,
-            foreign=self._foreign.reshape(balance.grid).mean(axis=1).max(),
+            foreign=(self._foreign * balance.is_clear).reshape(balance.grid).mean(axis=1).max(),
             moving=chains.pair.mixes * weights[0] @ np.tanh(np.abs(balance.shift_hz) / _STILL_HZ),
+            by_high=1 - by_low[usable].mean(),
             leap_hz=chains.patches.leap_hz.max(axis=0).mean(),
             mixed=state.weights[2:].sum(axis=0)[usable].mean(),
             prior_cost=self.fits[0].posterior.prior_cost,
