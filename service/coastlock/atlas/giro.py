@@ -1,4 +1,4 @@
-"""Scaled values as the Global FittedLayer Radio Observatory (GIRO) exports them in text."""
+"""Scaled values as the Global Ionosphere Radio Observatory (GIRO) exports them in text."""
 
 import math
 import re
