@@ -11,6 +11,7 @@ from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.entry import LogEntry, iso_time
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.questions import Locate
+from coastlock.clutter.map import Echoes
 from coastlock.dwell.types import DopplerAxis, Dwell, RadarGeometry
 from coastlock.earth.plane import displacement_km
 from coastlock.propagation.stratified import Stratified
@@ -66,6 +67,17 @@ def mode_fix(fix, found, share, status=None):
     )
 
 
+def lit(radar, echo_db):
+    """A map of open sea whose echo has this power [range], and is NaN where there is none."""
+    if echo_db is None:
+        return SimpleNamespace(echoes=None)
+    power = np.broadcast_to(10 ** (echo_db[:, None] / 10), grid_of(radar))
+    usable, power = np.isfinite(power), np.nan_to_num(power)
+    chances = np.broadcast_to([1.0, 0, 0], (*power.shape, 3))
+    echoes = Echoes(0 * power, power, 0 * power, 0 * power)
+    return SimpleNamespace(echoes=echoes, usable=usable, probabilities=chances)
+
+
 def entry(
     seconds,
     radar=None,
@@ -76,6 +88,7 @@ def entry(
     carrier_hz=12e6,
     modes=(),
     dwell_id=None,
+    echo_db=None,
     **fit,
 ):
     """So many seconds after NOON_S, or with no time. `modes` are solutions and shares."""
@@ -95,7 +108,8 @@ def entry(
         modes = modes or [(solution(radar, carrier_hz=carrier_hz, **fit), 1.0)]
         fix = joined([mode_fix(fix, *mode) for mode in modes], np.ones(grid_of(radar), bool))
     return LogEntry.of(
-        SimpleNamespace(dwell=dwell, fix=fix, model_version="1"), arrival_s or time.time()
+        SimpleNamespace(dwell=dwell, map=lit(radar, echo_db), fix=fix, model_version="1"),
+        arrival_s or time.time(),
     )
 
 

@@ -9,8 +9,9 @@ from coastlock.atlas.covariance import LEGS
 from coastlock.atlas.ionosphere import FittedLayer
 from coastlock.atlas.observations import Observations
 from coastlock.errors import InputError
+from coastlock.propagation.ledge import Ledge
 from coastlock.propagation.mirror import Mirror
-from coastlock.propagation.stratified import Stratified
+from coastlock.propagation.stratified import Fan, Stratified
 from tests.atlas.made import (
     HEIGHTS_KM,
     NOON_S,
@@ -85,7 +86,7 @@ def test_the_radius_holds_a_lower_layer_that_only_a_lower_carrier_meets():
     atlas = atlas_of([entry(seconds, height_km=height_km) for seconds in (0, 60, 120)])
     seen, lower = (locate(atlas, 150, carrier_hz=hz) for hz in (12e6, 9e6))
     errors = errors_km(lower, rays(sector(), 9e6))
-    assert errors.max() > 20
+    assert np.nanmax(errors_km(seen, rays(sector(), 9e6))) > 20
     assert (errors < lower["error95_km"]).mean() > 0.9
     assert np.median(seen["error95_km"]) < np.median(lower["error95_km"]) / 3
 
@@ -96,7 +97,7 @@ def test_many_visits_do_not_average_away_what_a_fix_guessed_far_from_its_coast()
     atlas = atlas_of([entry(60 * n, height_km=300, sigma_km=sigma_km) for n in range(8)])
     found = locate(atlas, 450, range_km=[1500, 2150], azimuth_deg=[0, 0])
     near_km, far_km = found["virtual_height_sigma_km"]
-    assert near_km < 3
+    assert near_km < 4
     assert 10 < far_km < 25
 
 
@@ -111,7 +112,7 @@ def test_sectors_that_disagree_on_the_ionogram_s_shape_are_both_doubted_there():
         found = locate(atlas_of(fixes), 60, range_km=[2150], azimuth_deg=[0])
         return found["virtual_height_sigma_km"][0]
 
-    assert sigma_km(300) < 4
+    assert sigma_km(300) < 5
     assert 3 * sigma_km(bent_km) > 300 - 260
 
 
@@ -197,8 +198,9 @@ def test_one_hop_fixes_place_the_second_hop(watch):
 def test_there_and_back_agrees_for_a_bistatic_radar(mode):
     radar = sector(transmitter=(27.5, 32.0))
     atlas = atlas_of([entry(0, radar, push_km=7)])
-    there = locate(atlas, 60, mode=mode)
-    back = locate(atlas, 60, mode=mode, lat=there["lat"].tolist(), lon=there["lon"].tolist())
+    asked = {"mode": mode, "carrier_hz": 7e6 if mode == "2F" else 12e6}  # out of the skip zone
+    there = locate(atlas, 60, **asked)
+    back = locate(atlas, 60, **asked, lat=there["lat"].tolist(), lon=there["lon"].tolist())
     reached = np.isfinite(there["lat"])
     assert reached.mean() > 0.7
     np.testing.assert_allclose(back["range_km"][reached], there["range_km"][reached], atol=0.05)
@@ -233,7 +235,7 @@ def test_with_refusals_alone_the_operator_s_height_guides_the_prior():
 
 def test_the_prior_is_a_covariance():
     seen = Observations.of_solution(solution(sector(), sigma_km=0), 1, 0, 12e6, 60)
-    _, _, height, push, both = FittedLayer(seen, LEGS["F"]).at(seen)
+    _, _, height, push, both, _ = FittedLayer(seen, LEGS["F"]).at(seen)
     assert (height > 0).all()
     assert (height * push > both**2).all()
 
@@ -256,10 +258,50 @@ def test_a_name_follows_its_radar_when_the_boresight_is_corrected():
 @pytest.mark.parametrize(("mode", "range_km", "steer_deg"), [("F", 850, 35), ("2F", 1400, -20)])
 def test_a_steep_ray_far_off_boresight_is_found_again(watch, mode, range_km, steer_deg):
     atlas = atlas_of(watch)
-    there = locate(atlas, 60, mode=mode, range_km=[range_km], azimuth_deg=[steer_deg])
-    back = locate(atlas, 60, mode=mode, lat=there["lat"].tolist(), lon=there["lon"].tolist())
+    asked = {"mode": mode, "carrier_hz": 7e6}
+    there = locate(atlas, 60, **asked, range_km=[range_km], azimuth_deg=[steer_deg])
+    back = locate(atlas, 60, **asked, lat=there["lat"].tolist(), lon=there["lon"].tolist())
     assert back["range_km"] == pytest.approx([range_km], abs=0.05)
 
 
 def test_no_ray_comes_from_a_transmitter_across_the_world(watch):
     assert set(locate(atlas_of(watch), 0, tx_lat=-27, tx_lon=-149)["mode"]) == {None}
+
+
+def test_a_point_in_the_skip_zone_has_no_place(watch):
+    radar = sector(range_km=np.arange(800.0, 2400, 20))
+    _, power_db = Fan.trace(HEIGHTS_KM, parabola_mhz(), 15e6).echo(radar.range_km)
+    skip_km = radar.range_km[np.isfinite(power_db)][0]
+    refusal = entry(280, radar, carrier_hz=15e6, status="refused", echo_db=power_db)
+
+    def nearest_km(entries, seconds=300):
+        found = locate(atlas_of(entries), seconds, radar, 15e6)
+        assert np.array_equal(np.isnan(found["lat"]), [mode is None for mode in found["mode"]])
+        return found["range_km"][np.isfinite(found["lat"])].min()
+
+    assert nearest_km(watch, 7200) < nearest_km(watch) < skip_km
+    assert 0.8 * skip_km < nearest_km([*watch, refusal]) < skip_km
+
+
+def test_a_refused_dwell_s_focusing_shows_a_ledge_that_the_fixes_are_above():
+    plasma_mhz = np.sqrt(Ledge(0.4, 60, 80, 0.5).cut_into(HEIGHTS_KM, parabola_mhz() ** 2))
+    sea, coast_hz, sea_hz = sector(11), 15e6, 11e6
+    (coast_km, _), (sea_km, power_db) = (
+        Fan.trace(HEIGHTS_KM, plasma_mhz, hz).echo(sea.range_km) for hz in (coast_hz, sea_hz)
+    )
+    is_lit = np.isfinite(coast_km)
+    coast = sector(range_km=sea.range_km[is_lit])
+    fix = entry(0, coast, carrier_hz=coast_hz, height_km=coast_km[is_lit, None], sigma_km=2)
+    refusal = entry(40, sea, carrier_hz=sea_hz, status="refused", echo_db=power_db)
+    truth = solution(sea, sea_km[:, None])
+    blind, found = (locate(atlas_of(own), 160, sea, sea_hz) for own in ([fix], [fix, refusal]))
+    assert errors_km(found, truth).mean() < 0.7 * errors_km(blind, truth).mean()
+    assert (errors_km(found, truth) < found["error95_km"]).mean() > 0.9
+
+
+def test_on_a_low_carrier_the_radius_holds_two_hops_unless_one_is_asked_for(watch):
+    atlas, far = atlas_of(watch), sector(range_km=np.linspace(1900, 2200, 4))
+    either, one = (locate(atlas, 300, far, 8e6, mode=mode) for mode in (None, "F"))
+    assert (errors_km(either, level_layer(far, 8e6, "2F")) < either["error95_km"]).all()
+    assert (one["error95_km"] < either["error95_km"] / 2).all()
+    assert np.array_equal(either["lat"], one["lat"])

@@ -13,7 +13,8 @@ from coastlock.atlas import evidence, questions, table
 from coastlock.atlas.biases import Biases, biases_of
 from coastlock.atlas.database import Selection
 from coastlock.atlas.entry import NO_SITE, LogEntry, iso_time, seconds_of, site_of, unpacked
-from coastlock.atlas.evidence import Chosen
+from coastlock.atlas.evidence import Chosen, Visits
+from coastlock.atlas.ionograms import Ionograms
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.moment import FittedLayers, Moment, Points
 from coastlock.atlas.observations import Observations
@@ -49,6 +50,7 @@ class _Context:
     radar: RadarGeometry
     fix_times_s: Doubles
     layers: FittedLayers
+    visits: Visits
 
 
 class Atlas:
@@ -60,6 +62,9 @@ class Atlas:
         self._radars = lru_cache(1)(lambda _: Radars(log))
         self._context = lru_cache(16)(self._gather)
         self._layers = lru_cache(16)(self._fit)
+        self._ionograms = lru_cache(8)(
+            lambda layers, visits, *when: layers["F"].ionograms(self._reader.echoes(visits), *when)
+        )
         self._moment = lru_cache(16)(self._evaluate)
         self._biases = lru_cache(MOST_RADARS)(
             lambda *key: biases_of(self._reader.by_leg(*key[:2])["F"])
@@ -182,9 +187,8 @@ class Atlas:
     def _moment_for(self, question: questions.Setting) -> tuple[Moment, dict[str, Any]]:
         revision = self.log.revision
         radar, time_s = self._find(question)
-        context = self._context(
-            radar.sites, math.ceil(time_s / _CHOICE_STEP_S) * _CHOICE_STEP_S, revision
-        )
+        choice_s = math.ceil(time_s / _CHOICE_STEP_S) * _CHOICE_STEP_S
+        context = self._context(radar.sites, choice_s, revision)
         geometry = context.radar
         transmitter = (
             (question.tx_lat, question.tx_lon)
@@ -193,7 +197,10 @@ class Atlas:
         )
         site = geometry.site_lat, geometry.site_lon, geometry.boresight_deg
         step_s = round(time_s / _MOMENT_STEP_S) * _MOMENT_STEP_S
-        moment = self._moment(context.layers, site, transmitter, question.carrier_hz, step_s)
+        curves = self._ionograms(context.layers, context.visits, question.carrier_hz, choice_s)
+        moment = self._moment(
+            context.layers, curves, site, transmitter, question.carrier_hz, step_s
+        )
         ages_s = np.abs(context.fix_times_s - time_s)
         return moment, {
             "radar": radar.id,
@@ -212,7 +219,8 @@ class Atlas:
         has_hint = not chosen and abs(nearest.time_s - time_s) < _HINT_LIFE_S
         chosen += evidence.soundings_near(self.log, plane, time_s)
         layers = self._layers(chosen, plane, nearest if has_hint else None, self.log.failed_reads)
-        return _Context(nearest.radar(), np.array([fix.time_s for fix in fixes]), layers)
+        visits = evidence.echoes_around(self.log, sites, time_s)
+        return _Context(nearest.radar(), np.array([fix.time_s for fix in fixes]), layers, visits)
 
     def _fit(
         self, chosen: Chosen, plane: Plane, refusal: LogEntry | None, _failed_reads: int
@@ -232,13 +240,14 @@ class Atlas:
     def _evaluate(
         self,
         layers: FittedLayers,
+        ionograms: Ionograms | None,
         site: tuple[float, float, float],
         transmitter: Any,
         carrier_hz: float,
         time_s: float,
     ) -> Moment:
         radar = RadarGeometry(*site, np.zeros(1), np.zeros(1), transmitter=transmitter)
-        return Moment(radar, carrier_hz, time_s, layers)
+        return Moment(radar, carrier_hz, time_s, layers, ionograms)
 
     def _whole(self, heads: Any) -> Iterator[LogEntry]:
         return (entry for head in heads if head and (entry := self.log.whole(head)))

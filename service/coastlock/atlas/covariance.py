@@ -6,7 +6,8 @@ and b L ∂ψ/∂y to the push, since an echo is pushed towards the side where t
 Matrices hold all the heights first, then all the pushes.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,9 @@ class RandomField:
     frequency_scale: float
     hop_scale: float  # of the hop's logarithm
     velocity_km_s: complex = 0j
+    slides: bool = (
+        False  # whether it moves the whole curve in frequency, so the slope's sign counts
+    )
 
 
 @dataclass(frozen=True)
@@ -38,11 +42,13 @@ class Leg:
     height_km: float
     size: float
     rise_km: float = 0.0  # of a usual ionogram's height, against `frequency`
+    has_curves: bool = False
 
 
-LEGS = {"E": Leg(E_HEIGHT_KM, 0.15), "F": Leg(310.0, 1.0, 60.0), "F-high": Leg(400.0, 1.6)}
+LEGS = {"E": Leg(E_HEIGHT_KM, 0.15), "F": Leg(310.0, 1.0, 60.0, True), "F-high": Leg(400.0, 1.6)}
 
 # Fitted to ray-traced watches, by the likelihood of the true positions of dwells yet to be sent.
+# The first set is the whole layer. The second is what the library's curves leave of it.
 BACKGROUND = (
     RandomField(20, 0.01, 5, 2500, 1e9, 1, 1),  # the site's mean over days
     RandomField(45, 0.01, 1.8, 1400, 7000, 1.2, 4.9),  # the layer's height and tilt
@@ -50,17 +56,26 @@ BACKGROUND = (
     RandomField(0.8, 0.033, 0.25, 1300, 7800, 0.025, 0.16),  # steps between layers
     RandomField(0.096, 0.00089, 15, 4600, 13000, 0.7, 3.2),  # tilts that the height does not show
 )
-LARGE_WAVES = RandomField(2, 0.00089, 0.97, 850, 670, 1.2, 1.4)
-MEDIUM_WAVES = RandomField(0.14, 0.0038, 3.3, 78, 490, 0.2, 0.53)
-# Steepness where none is seen; its reach and weight; its growth above and below what was seen.
-STEEPNESS = 34.0, 0.052, 0.071, 270.0, 260.0
+BESIDE_CURVES = (
+    RandomField(11, 0.0095, 4.4, 2700, 1e9, 1.2, 2.4),
+    RandomField(58, 0.01, 4, 3800, 9500, 2, 12),
+    RandomField(2.8, 0.13, 0.74, 2600, 14000, 1.3, 1.7),
+    RandomField(0.49, 0.0055, 0.27, 1400, 7800, 0.028, 0.35),
+    RandomField(0.1, 0.001, 5.2, 4700, 16000, 0.99, 2.9),
+    RandomField(3.5, 0.03, 1.8, 1200, 4400, 1.1, 3.2, slides=True),  # its density
+)
+LARGE_WAVES = RandomField(0.86, 0.0041, 1.5, 370, 870, 1.4, 1.3)
+MEDIUM_WAVES = RandomField(0.095, 0.0035, 2.7, 100, 420, 0.1, 0.57)
+STEEPNESS = 31.0, 0.014, 0.067  # where none is seen; and the reach and weight of that
+CURVES_SHARES = 0.62, 0.38  # of a point's steepness and slope, beside what the fixes show
+STEEPER_DEG = 1.1, 0.39, 5200.0  # a ray's elevation less its mirror's: mean, spread, life in s
 # Each wave's usual strength, its least, and what a km of each sign of unrest in a fix adds.
-ACTIVITY = (0.83, 0.23, 0.48, 1.1, 0.069, 0.47), (0.39, 0.17, 1.0, 0.1, 0.2, 0.32)
+ACTIVITY = (0.84, 0.23, 0.28, 0.83, 0.068, 0.93), (0.39, 0.13, 0.86, 0.067, 0.11, 0.25)
 # Of a fix's variance, for the height and the push: what returns with each visit to a sector, what
 # is common to one fix, and what is each point's own. Then the first two's scales.
-ERROR_SHARES = (0.77, 0.23, 0.1), (0.62, 0.52, 0.12)
-ERROR_SCALES_KM = 52.0, 85.0
-UNRESOLVED_KM = 0.11, 0.00075, 0.12  # of the height, as a shift of frequency, and of the push
+ERROR_SHARES = (0.47, 0.19, 0.14), (0.43, 0.61, 0.13)
+ERROR_SCALES_KM, GUESSED_KM = (19.0, 62.0), 36.0
+UNRESOLVED_KM = 0.1, 0.00071, 0.12  # of the height, as a shift of frequency, and of the push
 
 _PERSISTENCE_S, _ACTIVITY_LIFE_S = 3600.0, 1800.0
 _REVISIT_S, _MOST_DRIFT_KM = 300.0, 8.0
@@ -85,25 +100,39 @@ class Variability:
 
     points: Reflections
     steepness_km: Doubles  # of the height against `frequency`; more where a layer may end
+    slope_km: Doubles  # the same, with its sign
     activity: Doubles  # [2, point]: by which the large and the medium waves are multiplied
 
     @classmethod
     def at(cls, points: Reflections, seen: Observations) -> Self:
-        usual_km, reach, weight, above_km, below_km = STEEPNESS
-        each = 100 / max(1, len(seen))
-        alike = each * np.exp(-(((points.frequency[:, None] - seen.frequency) / reach) ** 2) / 2)
-        steepness_km = alike @ np.abs(seen.steepness_km) + weight * usual_km
-        steepness_km /= alike.sum(1) + weight
-        if len(seen):
-            steepness_km += above_km * (points.frequency - seen.frequency.max()).clip(0, 0.2)
-            steepness_km += below_km * (seen.frequency.min() - points.frequency).clip(0, 0.2)
+        usual_km, reach, weight = STEEPNESS
+        each, apart = 100 / max(1, len(seen)), (points.frequency[:, None] - seen.frequency) / reach
+        alike = each * np.exp(-(apart**2 / 2).clip(max=60))
+        steepness_km, slope_km = (
+            (alike @ km + weight * usual_km) / (alike.sum(1) + weight)
+            for km in (np.abs(seen.steepness_km), seen.steepness_km)
+        )
 
         recent = each * np.exp(-np.abs(points.time_s[:, None] - seen.time_s) / _ACTIVITY_LIFE_S)
         recent *= seen.reach > 0
         usual, least, *per_km = np.square(ACTIVITY).T
         shown = least + signs_of_waves_km(seen) ** 2 @ np.array(per_km)
         activity = np.sqrt((recent @ shown + usual) / (recent.sum(1)[:, None] + 1))
-        return cls(points, steepness_km, activity.T)
+        return cls(points, steepness_km, slope_km, activity.T)
+
+    def towards(self, steepness_km: Doubles, slope_km: Doubles) -> Self:
+        """With some of what the library's curves say of these."""
+        steep, signed = CURVES_SHARES
+        return replace(
+            self,
+            steepness_km=self.steepness_km + steep * (steepness_km - self.steepness_km),
+            slope_km=self.slope_km + signed * (slope_km - self.slope_km),
+        )
+
+    def height_km(self, field: RandomField) -> Doubles:
+        """What one standard deviation of a field adds to each height."""
+        km = self.slope_km if field.slides else self.steepness_km
+        return field.height_km + field.frequency_shift * km
 
 
 class Pairs:
@@ -111,7 +140,7 @@ class Pairs:
 
     def __init__(self, rows: Variability, columns: Variability, leg: Leg) -> None:
         self._a, self._b = a, b = rows.points, columns.points
-        self._a_km, self._b_km, self._leg = rows.steepness_km, columns.steepness_km, leg
+        self._sets, self._leg = (rows, columns), leg
         self._activities = np.tile(rows.activity, 2)[:, :, None], np.tile(columns.activity, 2)
         self._apart = a.place_km[:, None] - b.place_km
         self._later_s = a.time_s[:, None] - b.time_s
@@ -120,9 +149,14 @@ class Pairs:
         self._sideways = _sideways(a)[:, None], _sideways(b)
         self._alike = (self._sideways[0] * self._sideways[1].conj()).real
 
-    def background(self) -> Doubles:
+    def background(self, fields: Sequence[RandomField]) -> Doubles:
         """Without waves."""
-        covariance = self._covariance(*BACKGROUND)
+        covariance = self._covariance(*fields)
+        steeper_deg, life_s = STEEPER_DEG[1:]
+        coning = np.outer(self._a.coning_km(), steeper_deg**2 * self._b.coning_km())
+        covariance[len(self._a) :, len(self._b) :] += coning * np.exp(
+            -((self._later_s / life_s) ** 2 / 2).clip(max=60)
+        )
         a_modes, b_modes = (np.tile(points.mode, 2) for points in (self._a, self._b))
         if (is_alone := (a_modes[:, None] == b_modes) & np.isin(b_modes, _MIXED_MODES)).any():
             covariance += is_alone * self._covariance(_OTHER_MODE)
@@ -156,7 +190,7 @@ class Pairs:
             exponent -= self._frequencies * (0.5 / s.frequency_scale**2)
             exponent -= self._hops * (0.5 / s.hop_scale**2)
             alike = np.exp(exponent.clip(-60))  # which spares it numbers too small to be quick
-            a_km, b_km = (s.height_km + s.frequency_shift * km for km in (self._a_km, self._b_km))
+            a_km, b_km = (each.height_km(s) for each in self._sets)
             slope, of_a = s.push_km / s.scale_km, a_km[:, None] * alike
             heights = heights + of_a * b_km
             height_push = height_push + of_a * (slope * b_side)
@@ -169,18 +203,18 @@ class Pairs:
         return np.asarray(self._leg.size**2 * np.block(blocks))
 
 
-def variances(variability: Variability, leg: Leg) -> Doubles:
+def variances(variability: Variability, leg: Leg, fields: Sequence[RandomField]) -> Doubles:
     """[3, point]: the prior's variance of the height, that of the push, and their covariance."""
     points, steep_km = variability.points, variability.steepness_km
-    parts: list[tuple[RandomField, Any]] = [(s, np.ones(len(points))) for s in BACKGROUND]
+    parts: list[tuple[RandomField, Any]] = [(s, np.ones(len(points))) for s in fields]
     parts += zip((LARGE_WAVES, MEDIUM_WAVES), variability.activity**2, strict=True)
     parts += [(_OTHER_MODE, 1.0 * np.isin(points.mode, _MIXED_MODES))]
     height_km, shift, push_km = UNRESOLVED_KM
-    height = sum(on * (s.height_km + s.frequency_shift * steep_km) ** 2 for s, on in parts)
+    height = sum(on * variability.height_km(s) ** 2 for s, on in parts)
     push = sum(on * (s.push_km * points.push_gain) ** 2 for s, on in parts)
     own = leg.size**2 * np.stack([height + (height_km + shift * steep_km) ** 2, push + push_km**2])
     own = own + (_bias_patterns(points, leg) ** 2).sum(1).reshape(2, -1)
-    return np.stack([own[0], own[1], 0 * own[0]])
+    return np.stack([own[0], own[1] + (STEEPER_DEG[1] * points.coning_km()) ** 2, 0 * own[0]])
 
 
 def error_covariance(seen: Observations) -> Doubles:
@@ -195,8 +229,10 @@ def error_covariance(seen: Observations) -> Doubles:
     returning = returning * ((seen.sector[:, None] == seen.sector) & same_mode)
     common = common * ((seen.source[:, None] == seen.source) & same_mode)
     covariance = np.zeros((2 * len(seen), 2 * len(seen)))
+    # A height that a fix is unsure of is mostly the matcher's prior, which is not evidence.
+    guessed = np.hypot(1, seen.root_km[:, 0, 0].clip(max=60) * (seen.reach > 0) / GUESSED_KM)
     for column, (a, b, c) in enumerate(ERROR_SHARES):
-        root = seen.root_km[:, :, column].T.reshape(-1)
+        root = (seen.root_km[:, :, column].T * (1 if column else guessed)).reshape(-1)
         correlation = a * returning + b * common + c * np.eye(len(seen))
         covariance = covariance + root[:, None] * root * np.tile(correlation, (2, 2))
     return covariance

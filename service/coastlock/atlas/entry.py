@@ -11,9 +11,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import orjson
 
+from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.times import instant_of
 from coastlock.dwell.types import UNKNOWN, Labels, RadarGeometry
 from coastlock.pipeline import Result
+from coastlock.registration.channel import Channel
+from coastlock.registration.evidence import Classes
 from coastlock.registration.fix import Fix
 from coastlock.registration.solution import Solution
 from coastlock.results.formats import json_bytes
@@ -30,6 +33,7 @@ HEAD = 7  # how many of an entry's fields are not compressed
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_S, _LAST_S = -62_135_596_800.0, 253_402_300_799.0  # the years 1 to 9999, in UTC
 _SECTOR_KM, _STEPS_PER_UNIT = 50, 100
+_LEAST_LIT_SHARE, _FEWEST_BANDS = 0.2, 4
 
 
 class LogEntry(NamedTuple):
@@ -71,6 +75,8 @@ class LogEntry(NamedTuple):
             sector = f"{near_km}..{far_km} km, {left_deg}..{right_deg} deg"
             detail["radar"] = vars(replace(radar, range_km=range_km, azimuth_deg=azimuth_deg))
             detail["modes"] = list(_modes(fix, radar))
+            if dwell.axis and (fix.solution is None or fix.solution.mode == "F"):
+                detail["echo"] = _echo(result.map, radar)
         time_s = seconds_of(dwell.time) if dwell.time else arrival_s
         packed_detail = packed(detail)
         own_time = str(time_s if dwell.time else "").encode()
@@ -162,6 +168,18 @@ def seconds_of(time: str | datetime) -> float:
 def iso_time(seconds: float) -> str:
     """POSIX seconds as ISO 8601, in UTC."""
     return (_EPOCH + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")
+
+
+def _echo(clutter_map: ClutterMap, radar: RadarGeometry) -> dict[str, Any] | None:
+    """Its power in bands of range, if enough of them are lit."""
+    if not clutter_map.echoes or clutter_map.usable.mean() < _LEAST_LIT_SHARE:
+        return None
+    channel = Channel(clutter_map, Classes(clutter_map), (radar.range_km, radar.azimuth_deg))
+    range_km, power_db, _ = channel.bands()
+    if len(range_km) < _FEWEST_BANDS:
+        return None
+    has_edge = channel.skip_edge_km() is not None
+    return {"range_km": range_km.round(1), "power_db": power_db.round(1), "has_edge": has_edge}
 
 
 def _modes(fix: Fix, radar: RadarGeometry) -> Iterator[dict[str, Any]]:

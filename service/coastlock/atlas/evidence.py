@@ -10,6 +10,7 @@ import numpy as np
 
 from coastlock.atlas.covariance import LEGS
 from coastlock.atlas.database import Selection
+from coastlock.atlas.echo import Echo
 from coastlock.atlas.entry import HEAD, SOUNDING, LogEntry, unpacked
 from coastlock.atlas.log import FixLog
 from coastlock.atlas.observations import Observations
@@ -22,11 +23,13 @@ log = logging.getLogger(__name__)
 WINDOW_S = 6 * 3600.0  # beyond which a fix says nothing of the moment
 
 Chosen = tuple[tuple[LogEntry, int], ...]  # heads, each with the number of points to take from it
+Visits = tuple[tuple[LogEntry, ...], ...]  # heads, by sector, the nearest first
 
 _FIXES = "ok", "partial"
 _EACH_SIDE = 1500
 _VISITS = frozenset(round(1.5**n) - 1 for n in range(20))  # of a sector, counted from the nearest
 _POINTS, _POINTS_OF_NEAREST, _MOST_OF_ONE, _FEW_POINTS = 220, 130, 60, 8
+_ECHOES_EACH_SIDE, _ECHO_SECTORS, _ECHO_VISITS, _ECHO_WINDOW_S = 60, 16, 3, 3600.0
 _STATION_REACH_KM, _SOUNDINGS_EACH_SIDE = 3000.0, 300
 _CALIBRATION_POINTS = 30  # of which the surest is used
 _SLOTS, _SHORTEST_SLOT_S, _CALIBRATION_S = 96, 64.0, 7 * 86400.0
@@ -52,6 +55,17 @@ def for_moment(fixes: Sequence[LogEntry], time_s: float) -> Chosen:
         if (left := left - points) >= 0:
             chosen.append((head, points))
     return _in_order(chosen)
+
+
+def echoes_around(fix_log: FixLog, sites: tuple[str, ...], time_s: float) -> Visits:
+    """Each sector's nearest few dwells, refused ones too."""
+    visits: dict[str, list[LogEntry]] = {}
+    for head in _once(fix_log.around(Selection(sites, limit=_ECHOES_EACH_SIDE), time_s)):
+        if abs(head.time_s - time_s) < _ECHO_WINDOW_S:
+            visits.setdefault(head.sector, []).append(head._replace(summary=b"", detail=b""))
+    return tuple(
+        tuple(visits[sector][:_ECHO_VISITS]) for sector in sorted([*visits][:_ECHO_SECTORS])
+    )
 
 
 def soundings_near(
@@ -92,6 +106,13 @@ class Reader:
     def __init__(self, fix_log: FixLog) -> None:
         self._log = fix_log
         self._of_entry = lru_cache(2048)(self._read_or_skip)
+        self._echo = lru_cache(256)(self._read_echo)
+
+    def echoes(self, visits: Visits) -> list[Echo]:
+        """One for each sector that shows one."""
+        failed_reads = self._log.failed_reads
+        found = ([e for head in own if (e := self._echo(head, failed_reads))] for own in visits)
+        return [own[0].averaged_with(own[1:]) for own in found if own]
 
     def by_leg(self, chosen: Chosen, plane: Plane) -> dict[str, Observations]:
         """Every leg has some, though they may be of no points."""
@@ -104,6 +125,10 @@ class Reader:
                     replace(part, source=source * each, sector=sectors.index(head.sector) * each)
                 )
         return {leg: Observations.joined(own) for leg, own in parts.items()}
+
+    def _read_echo(self, head: LogEntry, _failed_reads: int) -> Echo | None:
+        entry = self._log.whole(head)
+        return Echo.of(entry) if entry else None
 
     def _read_or_skip(
         self, head: LogEntry, points: int, plane: Plane, _failed_reads: int

@@ -1,7 +1,7 @@
 """One radar at one moment and carrier: where each mode goes, and which of them is strongest."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, TypedDict
 
 import numpy as np
@@ -9,12 +9,15 @@ import numpy as np
 from coastlock.atlas.covariance import LEGS
 from coastlock.atlas.entry import MODE_NAMES
 from coastlock.atlas.estimate import Estimate
+from coastlock.atlas.ionograms import Ionograms
 from coastlock.atlas.ionosphere import FittedLayer
 from coastlock.atlas.observations import Observations, Reflections, vertical_frequency_mhz
-from coastlock.dwell.types import Doubles, RadarGeometry
+from coastlock.dwell.types import Doubles, Mask, RadarGeometry
+from coastlock.earth.plane import displacement_km
 from coastlock.propagation.paths import MODES
 
 _STEP_KM, _STEP_S, _STEP_LOG_CARRIER = 100.0, 300.0, 0.1  # that count as equally far
+_UNTRIED_FREQUENCY = 0.05  # so far below those of the fixes, another mode may be the strongest
 _CELL = 50.0, 2.0  # km and degrees, within which one mode is the strongest
 
 
@@ -58,9 +61,15 @@ class Moment:
     """It keeps what it has worked out."""
 
     def __init__(
-        self, radar: RadarGeometry, carrier_hz: float, time_s: float, layers: FittedLayers
+        self,
+        radar: RadarGeometry,
+        carrier_hz: float,
+        time_s: float,
+        layers: FittedLayers,
+        ionograms: Ionograms | None,
     ) -> None:
         self._setting, self._layers = (radar, carrier_hz, time_s), layers
+        self._ionograms = ionograms
         self._estimates: dict[str, Estimate] = {}
 
     @property
@@ -84,6 +93,8 @@ class Moment:
             wins = strength > best
             np.copyto(found, columns, where=wins)
             chosen[wins], best[wins] = index, strength[wins]
+        if not mode:
+            self._allow_for_two_hops(found, chosen == modes.index("F"))
         range_km, azimuth_deg, lat, lon, radius_km, height_km, sigma_km = found
         return Points(
             range_km=range_km.round(4) if from_ground else first,
@@ -96,9 +107,23 @@ class Moment:
             mode=np.array([*modes, None])[chosen].tolist(),
         )
 
+    def _allow_for_two_hops(self, found: Doubles, by_one_hop: Mask) -> None:
+        """Widen the radius where two hops may reach, and no fix has seen that one is stronger."""
+        if not (seen := self._layers.strongest.get("F")):
+            return
+        lowest_mhz = np.exp(seen.frequency.min() - _UNTRIED_FREQUENCY)
+        untried = by_one_hop & (vertical_frequency_mhz(self._setting[1], found[0]) < lowest_mhz)
+        if untried.any():
+            range_km, steer_deg, lat, lon, radius_km = found[:5, untried]
+            *place, other_km, _, _ = self._estimate("2F").placed(range_km, steer_deg)
+            apart_km = np.abs(displacement_km(lat, lon, *place))
+            found[4, untried] = np.fmax(radius_km, apart_km + other_km)
+
     def _estimate(self, mode: str) -> Estimate:
         if mode not in self._estimates:
-            self._estimates[mode] = Estimate(*self._setting, mode, self._layers[MODES[mode].leg])
+            leg = MODES[mode].leg
+            at = partial(self._layers[leg].at, ionograms=self._ionograms if leg == "F" else None)
+            self._estimates[mode] = Estimate(*self._setting, mode, at)
         return self._estimates[mode]
 
     def _strength(self, mode: str, range_km: Doubles, steer_deg: Doubles) -> Doubles:

@@ -11,6 +11,7 @@ from coastlock.atlas.entry import MODE_NAMES
 from coastlock.dwell.types import Doubles, Labels, RadarGeometry
 from coastlock.earth.plane import Points
 from coastlock.propagation.paths import MODES
+from coastlock.registration.departures import coning_push_km
 from coastlock.registration.solution import CHART_ERROR_KM, Solution
 
 USUAL_STEEPNESS_KM = 200.0
@@ -26,6 +27,12 @@ _PUSH_GAINS = {"EF": 0.0, "FE": 1.0, "2F": 4.0}
 def vertical_frequency_mhz(carrier_hz: ArrayLike, hop_km: Doubles) -> Doubles:
     """f cos(incidence), at a usual height. By Martyn's theorem, it decides where a ray turns."""
     return np.asarray(np.multiply(carrier_hz, 2 * _USUAL_HEIGHT_KM / hop_km + _CURVATURE) / 1e6)
+
+
+def hop_km_at(frequency: ArrayLike, carrier_hz: float) -> Doubles:
+    """On this carrier, the hop of the rays that have this `Reflections.frequency`."""
+    cosine = np.exp(frequency) * 1e6 / carrier_hz
+    return np.asarray(2 * _USUAL_HEIGHT_KM / np.maximum(cosine - _CURVATURE, 0.05))
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,12 @@ class Reflections:
             _PUSH_GAINS.get(mode, 1.0) * each,
             MODE_NAMES.index(mode) * each,
         )
+
+    def coning_km(self) -> Doubles:
+        """The push of a ray one degree steeper than its mirror's."""
+        steer_deg = np.degrees(np.angle(self.place_km))
+        height_km = np.full(len(self), _USUAL_HEIGHT_KM)
+        return np.asarray((self.push_gain > 0) * coning_push_km(self.hop_km, steer_deg, height_km))
 
     def __len__(self) -> int:
         return len(self.time_s)

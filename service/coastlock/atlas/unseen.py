@@ -1,4 +1,4 @@
-"""What a smooth process cannot know: an ionogram's steps, and the fixes that miss them.
+"""What the process cannot know: the fixes' own guesses, and steps that none of them has seen.
 
 Away from its coast, a fix is the matcher's guess at one curve. That error does not average away
 over ranges or visits, so these variances are added to the process's, and never conditioned.
@@ -10,17 +10,17 @@ from coastlock.atlas.covariance import Leg, Variability
 from coastlock.atlas.observations import Observations, Reflections
 from coastlock.dwell.types import Doubles
 
-# How fast a known height is lost with `frequency`, as the curves of `curves.npz` have it: either
-# way; what each km of climb towards lower frequencies adds on that side; and the most there.
-_LOSS_KM, _CUSP_GAIN, _MOST_BELOW_KM = 90.0, 6.0, 650.0
-# The rest are fitted to ray-traced watches, for the smallest radii that hold 95 % of the truth.
-_CHANGE_GAIN, _PUSH_SHARE = 1.7, 0.27
-_SLIDES = 7.4e-5, 1.1e-5, 0.069  # of an ionogram in `frequency`: by km, second and the hop's log
-_SAME, _NEAR, _CUSP_REACH = 0.02, 0.05, 0.08  # of `frequency`
+# These are fitted, as the process is. Shares are of standard deviations.
+_FIX_SHARE, _CHANGE_SHARE, _STEEP_SHARE, _PUSH_SHARE, _DISPUTE_SHARE = 0.82, 0.23, 0.8, 0.65, 1.0
+# How fast a known height is lost with `frequency`; what is added to that towards lower ones; and
+# what each km adds by which the height climbs that way, as it does just above a lower layer.
+_LOSS_KM, _BELOW_KM, _CUSP_GAIN, _MOST_CLIMB_KM = 28.0, 15.0, 0.75, 300.0
+_SLIDES = 6.1e-05, 9.8e-06  # of an ionogram in `frequency`, by km and by second
+_LEAST_WIDENING, _TAILS, _TAILS_S, _ACTIVITY_POWER = 1.1, 0.16, 1600.0, 0.031
+
+_SAME, _NEAR = 0.02, 0.05  # of `frequency`
 _SURE_KM, _RECENT_S = 6.0, 1800.0  # errors and ages under these weigh about alike
-_TAILS, _TAILS_S, _ACTIVITY_POWER = 0.3, 1200.0, 0.035
 _OUTWEIGHED_S = 240.0
-WIDEST = 1 + _TAILS  # the `widening` where nothing is known
 
 
 class Unseen:
@@ -30,37 +30,32 @@ class Unseen:
         self._seen, self._size = seen, min(leg.size, 1)
         self._variances = (seen.root_km**2).sum(axis=2).T
         self._weights = 1 / (self._variances + _SURE_KM**2)
-        apart = (seen.frequency[:, None] - seen.frequency) ** 2 / 2
-
-        # A height that climbs towards lower frequencies is retarded by a layer just beneath.
-        climb_km = (-seen.steepness_km).clip(0, _MOST_BELOW_KM)
-        climb_km = _mean(climb_km, np.exp(-apart / _CUSP_REACH**2))
-        self._below_km = (_LOSS_KM + _CUSP_GAIN * climb_km).clip(max=_MOST_BELOW_KM)
 
         # Fixes may differ by a tilt or a wave, but their ionograms should have one shape.
         height_km, weights = seen.values_km[:, 0], self._weights[0]
-        off_km = height_km - _mean(height_km, np.exp(-apart / _SAME**2) * weights)
+        apart = (seen.frequency[:, None] - seen.frequency) / _SAME
+        off_km = height_km - _mean(height_km, np.exp(-(apart**2 / 2).clip(max=60)) * weights)
         self._dispute_km = off_km - _mean(off_km, (seen.source[:, None] == seen.source) * weights)
 
-    def variances(self, points: Reflections, height_km: Doubles) -> Doubles:
+    def variances(
+        self, points: Reflections, height_km: Doubles, slope_km: Doubles, steepness_km: Doubles
+    ) -> Doubles:
         """[2, point], in km²: of the estimated heights, and of the push."""
         seen = self._seen
         below = seen.frequency - points.frequency[:, None]
         apart_s = np.abs(points.time_s[:, None] - seen.time_s)
         apart_km = np.abs(points.place_km[:, None] - seen.place_km)
-        hops = np.log(points.hop_km)[:, None] - np.log(seen.hop_km)
-        slide = np.sqrt(np.tensordot(np.square(_SLIDES), np.square([apart_km, apart_s, hops]), 1))
+        slides = (_SLIDES[0] * apart_km) ** 2 + (_SLIDES[1] * apart_s) ** 2
         # A height is no surer than the surest that was seen, and what may lie between the two.
-        gaps = np.stack([below + slide, below - slide])
-        between_km = self._size * gaps * np.where(gaps > 0, self._below_km, _LOSS_KM)
-        change_km = _CHANGE_GAIN * (height_km[:, None] - seen.values_km[:, 0])
-        # Between an earlier fix and a later one, a change over time was seen and is not a guess.
-        is_between = (seen.time_s.min() < points.time_s) & (points.time_s < seen.time_s.max())
-        change_km *= np.exp(-apart_s * is_between[:, None] / _OUTWEIGHED_S)
-        height = (self._variances[0] + change_km**2 + between_km**2).min(axis=2).mean(axis=0)
+        cusp_km = _BELOW_KM + _CUSP_GAIN * (-slope_km[:, None]).clip(0, _MOST_CLIMB_KM)
+        between = _LOSS_KM**2 * (below**2 + slides)
+        between += (cusp_km * (below + np.sqrt(slides)).clip(0)) ** 2
+        between = self._size**2 * between + (_STEEP_SHARE * steepness_km[:, None]) ** 2 * slides
+        change_km = _CHANGE_SHARE * (height_km[:, None] - seen.values_km[:, 0])
+        height = (_FIX_SHARE**2 * self._variances[0] + change_km**2 + between).min(axis=1)
 
         near = np.exp(-np.abs(below) / _NEAR - apart_s / _RECENT_S)
-        height += _mean(self._dispute_km**2, near * self._weights[0])
+        height += _DISPUTE_SHARE**2 * _mean(self._dispute_km**2, near * self._weights[0])
         push = _PUSH_SHARE**2 * _mean(self._variances[1], near * self._weights[1])
         return np.stack([height, push])
 
@@ -68,7 +63,7 @@ class Unseen:
         """[point]: of the process's errors, whose tails are heavy under waves and with age."""
         age_s = np.abs(variability.points.time_s[:, None] - self._seen.time_s).min(axis=1)
         by_waves = variability.activity[0].clip(1) ** _ACTIVITY_POWER
-        return np.asarray((WIDEST - _TAILS * np.exp(-age_s / _TAILS_S)) * by_waves)
+        return np.asarray(_LEAST_WIDENING * (1 - _TAILS * np.expm1(-age_s / _TAILS_S)) * by_waves)
 
 
 def if_right(points: Reflections, seen: Observations, misses_km: Doubles) -> Doubles:

@@ -80,7 +80,7 @@ def departures(
     )
     range_km = np.broadcast_to(field.down_km[:, None], (len(height_km), len(field.across_km)))
     steer_deg = np.degrees(field.across_km / cells.axes_km[0].mean())
-    coning_km = _coning_km(range_km / cells.hops, steer_deg, height_km)
+    coning_km = coning_push_km(range_km / cells.hops, steer_deg, height_km)
     mean = field.of(0, 0, _STEEPER_DEG[0] * coning_km)
     patterns = [field.of(_LEVEL_KM, 0, 0), field.of(0, 0, _STEEPER_DEG[1] * coning_km)]
     gradients, large, medium, odds, ripple_hz = np.array(_ACTIVITY).T
@@ -117,7 +117,7 @@ def departures(
     return mean, list(zip(np.log(odds / odds.sum()), covariances, strict=True))
 
 
-def _coning_km(hop_km: Doubles, steer_deg: Doubles, height_km: Doubles) -> Doubles:
+def coning_push_km(hop_km: Doubles, steer_deg: Doubles, height_km: Doubles) -> Doubles:
     """The push of a ray one degree steeper than its mirror's, which lies farther round its cone."""
     sine = (((R + height_km) ** 2 - R**2 - (hop_km / 2) ** 2) / (R * hop_km)).clip(0, 0.9)
     azimuth = np.arcsin((np.sin(np.radians(steer_deg)) / np.sqrt(1 - sine**2)).clip(-0.95, 0.95))
