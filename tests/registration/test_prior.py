@@ -20,7 +20,7 @@ def test_the_shipped_library_is_what_its_command_rebuilds(tmp_path):
         rebuilt, shipped = Library.load(leg, tmp_path / "curves.npz"), Library.load(leg)
         count = len(rebuilt.skip_km)
         assert count > 1
-        np.testing.assert_allclose(rebuilt.height_km, shipped.height_km[:count], atol=0.26)
+        np.testing.assert_allclose(rebuilt.height_km[:], shipped.height_km[:count], atol=0.26)
         np.testing.assert_allclose(rebuilt.skip_km, shipped.skip_km[:count], atol=1)
 
 

@@ -11,7 +11,7 @@ from coastlock.propagation.paths import E_HEIGHT_KM, MODES
 from coastlock.registration import climatology
 from coastlock.registration.cells import Indices, RadarCells
 from coastlock.registration.channel import Channel, focusing_log_likelihood
-from coastlock.registration.curves import RANGES_KM, Library
+from coastlock.registration.curves import RANGES_KM, Library, Stepped
 from coastlock.system.compiled import Floats1, kernel
 
 _MOST_TRIED, _MOST_CURVES = 3000, 400
@@ -38,7 +38,7 @@ def likely_curves(
     is_mixed = way.out_by_e or way.back_by_e
     longer_km = is_mixed * (_USUAL_F_KM**2 - E_HEIGHT_KM**2) / range_km.mean()
 
-    def read(table: Floats, curves: Indices, group_km: Doubles) -> Floats:
+    def read(table: Floats | Stepped, curves: Indices, group_km: Doubles) -> Floats:
         place = np.interp(group_km / way.hops + longer_km, RANGES_KM, np.arange(len(RANGES_KM)))
         low, high = int(place.min(initial=len(RANGES_KM))), int(place.max(initial=0)) + 2
         weights = 1 - np.abs(np.arange(len(RANGES_KM))[low:high, None] - place)
@@ -58,7 +58,7 @@ def likely_curves(
     odds *= 1 + (_ledge_odds(dwell, cells) - 1) * library.ledge
     if way.leg != "F-high":
         middle = np.abs(RANGES_KM - range_km.mean() / way.hops).argmin()
-        odds *= hint_odds(radar, library.height_km[:, middle].copy())
+        odds *= hint_odds(radar, library.height_km[:, middle])
     odds += 1e-12
     kept, log_odds = thinned(np.log(odds / odds.sum()), _MOST_TRIED)
     if channel and not is_mixed:

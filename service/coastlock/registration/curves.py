@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coastlock.dwell.types import Doubles, Floats
 
@@ -22,11 +23,22 @@ _STEPS = {"height_km": 0.25, "power_db": 0.5, "skip_km": 1, "carrier_hz": 1e5, "
 
 
 @dataclass(frozen=True)
+class Stepped:
+    """A table that stays in whole steps, at half the memory, and is indexed like its floats."""
+
+    steps: NDArray[np.int16]
+    step: float
+
+    def __getitem__(self, index: Any) -> Floats:
+        return np.asarray(self.steps[index] * np.float32(self.step))
+
+
+@dataclass(frozen=True)
 class Library:
     """Beyond a ray's reach its curves stay level."""
 
-    height_km: Floats  # [curve, RANGES_KM]
-    power_db: Floats  # [curve, RANGES_KM]
+    height_km: Floats | Stepped  # [curve, RANGES_KM]
+    power_db: Floats | Stepped  # [curve, RANGES_KM]
     skip_km: Floats  # [curve]: the shortest group range
     carrier_hz: Floats  # [curve]
     ledge: Floats  # [curve]: 1 if its profile has one, else 0
@@ -62,5 +74,8 @@ class Library:
     def load(cls, leg: str, path: Path = FILE) -> Self:
         """The curves of the leg `F` or `F-high`."""
         with np.load(path) as file:
-            sums = {name: file[f"{leg} {name}"].cumsum(-1, np.float32) for name in _STEPS}
-        return cls(**{name: values * _STEPS[name] for name, values in sums.items()})
+            heights, powers, *rest = (
+                Stepped(file[f"{leg} {name}"].cumsum(-1, np.int16), step)
+                for name, step in _STEPS.items()
+            )
+        return cls(heights, powers, *(values[:] for values in rest))

@@ -100,7 +100,10 @@ class Answerer:
         )
         with self._cores:
             rendered = self._engine.answer(task).result()
-            return rendered.result() if isinstance(rendered, Future) else rendered
+            try:
+                return rendered.result() if isinstance(rendered, Future) else rendered
+            finally:
+                del rendered  # or its error, this frame and the dwell would keep each other
 
 
 @lru_cache(8)

@@ -42,8 +42,9 @@ class HeadStart:
             return None
 
         def outcome() -> Outcome | None:
-            with suppress(Exception):
-                return self._answerer.outcome(work.result(), job)
+            if work.exception() is None:  # raised here, it would keep the file in a cycle
+                with suppress(Exception):
+                    return self._answerer.outcome(work.result(), job)
             return None
 
         return outcome
