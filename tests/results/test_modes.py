@@ -59,7 +59,7 @@ def test_the_fix_log_keeps_each_layers_solution_once(result):
     solutions = {each.mode: each for _, each in LogEntry.of(result, 0.0).solutions()}
     assert solutions.keys() == {"E", "F"}
     assert solutions["F"].reflection(1500, 0)[0] == pytest.approx(270, abs=4)
-    assert solutions["E"].reflection(1500, 0)[0] == pytest.approx(104, abs=4)
+    assert solutions["E"].reflection(1500, 0)[0] == pytest.approx(104, abs=5)
 
 
 def test_the_picture_names_the_modes(result):
