@@ -129,6 +129,7 @@ def test_every_form_gives_the_same_labels(
     plain = {"power": power, "doppler_hz": doppler_hz[bins], "carrier_hz": CARRIER_HZ}
     expected = process(dwell_from_variables(plain), shipped_model).map.labels
     assert {SEA, LAND, BOUNDARY} <= set(expected.ravel())
+    assert (expected[0] == SEA).all()  # although it never fades
     assert expected[NOT_FINITE] == expected[BLANKED] == UNKNOWN
     np.testing.assert_array_equal(process(dwell, shipped_model).map.labels, expected)
 

@@ -16,6 +16,8 @@ from coastlock.clutter.neighbours import box_mean
 from coastlock.dwell.types import Floats
 from coastlock.system.compiled import Floats3, Indices2, kernel
 
+_STEADY = 0.04  # half the relative change
+_USUAL_UNLIKENESS = single(0.1)  # of lines that fade independently
 _SQUARE = tuple((row, beam) for row in range(-2, 3) for beam in range(-2, 3))
 _DIAMOND = tuple((row, beam) for row, beam in _SQUARE if abs(row) + abs(beam) <= 2)
 
@@ -67,10 +69,18 @@ def surroundings_and_channel(
     measures = np.array([np.multiply(level, ratio) for ratio in ratios], np.float32)
     unlike = box_mean(_unlikeness(path.spectra, own[:3], reach), reach)
     unlike = np.concatenate([unlike, box_mean(unlike, 3 * reach)])
+    if reach and _never_fades(path.peak):  # then lines that change alike need not be copies
+        unlike = np.maximum(unlike, _USUAL_UNLIKENESS)
     unlike *= level
     planes, clutter = _around(echoes, reach)
     planes += [copies, floors, strongest, wide[:2], measures, unlike]
     return Context(np.concatenate(planes), _sources(_DIAMOND, reach), clutter, reach)
+
+
+def _never_fades(peak: Floats) -> bool:
+    """Whether the strongest line mostly keeps its power from range to range."""
+    is_steady = np.abs(peak[1:] - peak[:-1]) < _STEADY * (peak[1:] + peak[:-1])
+    return bool(np.count_nonzero(is_steady) > is_steady.size / 2)
 
 
 @kernel
