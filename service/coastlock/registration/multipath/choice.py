@@ -39,12 +39,13 @@ _ONE_HOP_BY_E_KM = 2200.0  # the longest
 _FEWEST_RANGES = 12  # fewer cannot hold the coast of both ways
 # The log odds for two layers over one: to be worth a fit, and after it to be believed.
 _WORTH_A_FIT, _BELIEVED = 0.0, 10.0
-_MAY_LEAD, _E_RADIUS_KM = 0.25, 15.0
+_MAY_LEAD, _FEW_CELLS = 0.25, 0.02
+_E_RADIUS_KM, _F_RADIUS_KM = 15.0, 60.0  # of a layer that no coast has fixed
 _MOST_UNEXPLAINED = 0.2  # by an account, for a refusal to name its modes
 _SAME_KM, _BELOW_HINT_KM = 8.0, 45.0
 _MOST_RISK_TO_STAND = 0.4
 # The mean error to expect from the other layer's cells, for one mode to stand: where two layers
-# are believed, and where they are not.
+# are believed and that mode is F, and elsewhere.
 _MOST_MISTAKEN_KM = 3.0, 15.0
 
 
@@ -85,12 +86,7 @@ class ModeFinder:
     def _by_two_hops(self) -> list[ModeFix]:
         """They are taken only as an `ok` fix."""
         if not self._may_hold_pair:
-            cells = cells_of(self.dwell, self.propagation, "2F")
-            with suppress(RefusalError):
-                two = match_one_mode(self.dwell, cells, self.clutter_map, self.land_mask, "2F")
-                if (fix := two.fix(self.nominal)).status == "ok":
-                    return [ModeFix.alone(fix, self.clutter_map.usable)]
-            return []
+            return self._two_hops_alone()
         # Two low hops beside one land much as F does beside E.
         hops, layers = self.hops, self.layers if self._may_be_by_e else None
         if not hops or (layers and layers.fits[0].cost < hops.fits[0].cost):
@@ -98,8 +94,18 @@ class ModeFinder:
         modes = hops.modes(self.nominal) if hops.signs.are_safe else []
         if any((mode.name, mode.fix.status) == ("2F", "ok") for mode in modes):
             return modes
+        if hops.leads[0].mean() < _FEW_CELLS and (modes := self._two_hops_alone()):
+            return modes
         if hops.signs.unexplained < _MOST_UNEXPLAINED and not layers:
             raise RefusalError(HOPPED)
+        return []
+
+    def _two_hops_alone(self) -> list[ModeFix]:
+        cells = cells_of(self.dwell, self.propagation, "2F")
+        with suppress(RefusalError):
+            two = match_one_mode(self.dwell, cells, self.clutter_map, self.land_mask, "2F")
+            if (fix := two.fix(self.nominal)).status == "ok":
+                return [ModeFix.alone(fix, self.clutter_map.usable)]
         return []
 
     def _by_either_layer(self) -> list[ModeFix]:
@@ -138,6 +144,8 @@ class ModeFinder:
         mistaken_km = (other * account.gaps_km)[account.balance.usable].mean()
         if not is_believed:
             return bool(self._one and mistaken_km < _MOST_MISTAKEN_KM[1])
+        if not self._by_f:  # E's coast is no other mode's, so only the cells' modes are in doubt
+            return bool(self._agrees(account) and mistaken_km < _MOST_MISTAKEN_KM[1])
         is_likely = account.signs.risk < _MOST_RISK_TO_STAND
         return bool(is_likely and self._agrees(account) and mistaken_km < _MOST_MISTAKEN_KM[0])
 
@@ -157,11 +165,15 @@ class ModeFinder:
         return isinstance(modes, list) and len(modes) > 1
 
     def _wary(self, shares: Shares) -> list[ModeFix]:
-        """The one mode. F's radius takes in E wherever these shares let that lead."""
-        first, *others = self._alone()
-        if self._by_f and (doubt := self._chains.leads(shares)[0] > _MAY_LEAD).any():
-            by_e = self.cells.place(self.cells.every, E_HEIGHT_KM - self.cells.base_km, 0.0)
-            gaps_km = doubt * (np.abs(by_e - self._by_f.correction.places) + _E_RADIUS_KM)
+        """The one mode. Its radius takes in the other layer wherever these shares let that lead."""
+        (first, *others), cells = self._alone(), self.cells
+        doubt = self._chains.leads(shares)[0 if self._by_f else 1] > _MAY_LEAD
+        if self._one and doubt.any():
+            other, radius_km = cells.nominal, _F_RADIUS_KM
+            if self._by_f:
+                other = cells.place(cells.every, E_HEIGHT_KM - cells.base_km, 0.0)
+                radius_km = _E_RADIUS_KM
+            gaps_km = doubt * (np.abs(other - self._one.correction.places) + radius_km)
             fields = first.fix.fields.copy()
             fields["error95_km"] = np.maximum(
                 fields["error95_km"], gaps_km.reshape(self.cells.grid)
