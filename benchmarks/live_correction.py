@@ -1,6 +1,6 @@
 """How well `locate` places a dwell's cells, asked just before that dwell is sent.
 
-python -m benchmarks.live_correction [--data FOLDER] [--watches 36] [--first 0] [--low 12]
+python -m benchmarks.live_correction [--data FOLDER] [--watches 36] [--low 12] [--ledge 12]
 """
 
 import argparse
@@ -10,7 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.watches import DWELLS, KINDS, Visit, cached, simulate_low_watch, simulate_watch
+from benchmarks.watches import (
+    DWELLS,
+    KINDS,
+    Visit,
+    cached,
+    simulate_ledge_watch,
+    simulate_low_watch,
+    simulate_watch,
+)
 from coastlock.atlas.atlas import Atlas
 from coastlock.atlas.entry import LogEntry
 from coastlock.atlas.log import FixLog
@@ -123,6 +131,7 @@ def main():
     parser.add_argument("--watches", type=int, default=36)
     parser.add_argument("--first", type=int, default=0, help="the first watch's seed")
     parser.add_argument("--low", type=int, default=12, help="watches with a low carrier at sea")
+    parser.add_argument("--ledge", type=int, default=12, help="watches under a ledge")
     parser.add_argument("--cache", type=Path, help="a folder to keep simulated watches in")
     options, model = parser.parse_args(), Model.load(latest_shipped(), "cpu")
     for folder in sorted(options.data.glob("traced/watch-*")) if options.data else ():
@@ -136,12 +145,13 @@ def main():
         report(kind, rows)
     if by_kind:
         report("all", [row for rows in by_kind.values() for row in rows])
-    rows = []
-    for seed in range(options.low):
-        visits = cached(options.cache, simulate_low_watch, seed)
-        rows += score(visits, registered(visits, model))
-    if rows:
-        report("low carrier at sea", rows)
+    for title, simulate, count in (
+        ("low carrier at sea", simulate_low_watch, options.low),
+        ("under a ledge", simulate_ledge_watch, options.ledge),
+    ):
+        watches = (cached(options.cache, simulate, options.first + n) for n in range(count))
+        if rows := [row for visits in watches for row in score(visits, registered(visits, model))]:
+            report(title, rows)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ They are two unknown constants beside the ionosphere's Gaussian process, found b
 squares. Whatever the ionosphere could have done instead widens their intervals.
 """
 
+from dataclasses import replace
 from typing import Annotated, TypedDict
 
 import numpy as np
@@ -16,6 +17,8 @@ _PRIOR_SIGMAS = np.array([5.0, 200.0])  # degrees and km: so wide that the fixes
 # Where coasts are seen, the F layer is lower than the prior's mean over whole dwells, and a site's
 # climate may differ from that by this much more. The second only widens the intervals.
 _LOWER_KM, _CLIMATE_SIGMA_KM = 35.0, 25.0
+_MATCHER_SIGMAS_KM = np.array([60.0, 7.0])  # roughly its prior's, of the height and the push
+_AVERAGED = "place_km", "range_km", "hop_km", "frequency", "values_km", "root_km", "bias_rates"
 
 
 class Biases(TypedDict):
@@ -35,7 +38,11 @@ def biases_of(seen: Observations) -> Biases:
     """
     information, pull, lift = np.diag(_PRIOR_SIGMAS**-2), np.zeros(2), np.zeros(2)
     if fixes := set(seen.source[seen.reach > 0]):
-        layer = FittedLayer(_surest(seen), LEGS["F"], over_days=True)
+        keys = np.where(seen.reach > 0, seen.source + 1j * seen.mode, -1)
+        coasts = [_at_coast(seen[keys == key]) for key in np.unique(keys[keys != -1])]
+        layer = FittedLayer(
+            Observations.joined([*coasts, seen[keys == -1]]), LEGS["F"], over_days=True
+        )
         rates, higher, departures = layer.whitened_for_biases()
         information += rates.T @ rates
         pull, lift = rates.T @ departures, rates.T @ higher  # `lift` is for 1 km more of height
@@ -52,8 +59,17 @@ def biases_of(seen: Observations) -> Biases:
     )
 
 
-def _surest(seen: Observations) -> Observations:
-    """One point of each fix and mode. How it varies away from its coast is the matcher's guess."""
-    order = np.argsort(np.linalg.det(seen.root_km), kind="stable")
-    _, first = np.unique((seen.source + 1j * seen.mode)[order], return_index=True)
-    return seen[np.union1d(order[first], np.flatnonzero(seen.reach == 0))]
+def _at_coast(seen: Observations) -> Observations:
+    """One point for a fix: the mean of its surest, since the rest are the matcher's guess.
+
+    The matcher's prior holds a fix back from following an error, the more so the less sure it is.
+    """
+    weights = np.linalg.det(seen.root_km) ** -2
+    weights /= weights.sum()
+    point = replace(
+        seen[[weights.argmax()]],
+        **{name: np.tensordot(weights, getattr(seen, name), 1)[None] for name in _AVERAGED},
+        steepness_km=weights @ seen.steepness_km[:, None],
+    )
+    held_back = np.eye(2) + point.root_km @ point.root_km.mT / _MATCHER_SIGMAS_KM**2
+    return replace(point, bias_rates=np.linalg.solve(held_back, point.bias_rates))

@@ -31,7 +31,7 @@ _VISITS = frozenset(round(1.5**n) - 1 for n in range(20))  # of a sector, counte
 _POINTS, _POINTS_OF_NEAREST, _MOST_OF_ONE, _FEW_POINTS = 220, 130, 60, 8
 _ECHOES_EACH_SIDE, _ECHO_SECTORS, _ECHO_VISITS, _ECHO_WINDOW_S = 60, 16, 3, 3600.0
 _STATION_REACH_KM, _SOUNDINGS_EACH_SIDE = 3000.0, 300
-_CALIBRATION_POINTS = 30  # of which the surest is used
+_CALIBRATION_POINTS = 30  # of which the surest are averaged
 _SLOTS, _SHORTEST_SLOT_S, _CALIBRATION_S = 96, 64.0, 7 * 86400.0
 
 
