@@ -305,3 +305,13 @@ def test_on_a_low_carrier_the_radius_holds_two_hops_unless_one_is_asked_for(watc
     assert (errors_km(either, level_layer(far, 8e6, "2F")) < either["error95_km"]).all()
     assert (one["error95_km"] < either["error95_km"] / 2).all()
     assert np.array_equal(either["lat"], one["lat"])
+
+
+@pytest.mark.parametrize("carrier_hz", [3e6, 50e6])
+def test_any_echo_leaves_a_sound_answer_on_any_carrier(watch, carrier_hz):
+    rng, radar = np.random.default_rng(0), sector(11, range_km=np.linspace(300, 6000, 40))
+    echo_db = np.where(rng.random(40) < 0.3, np.nan, rng.uniform(-100, 100, 40))
+    refusal = entry(200, radar, carrier_hz=5e6, status="refused", echo_db=echo_db)
+    found = locate(atlas_of([*watch, refusal]), 300, radar, carrier_hz)
+    assert np.array_equal(np.isfinite(found["lat"]), found["error95_km"] > 0)
+    assert np.isfinite(found["lat"]).any() or carrier_hz == 50e6

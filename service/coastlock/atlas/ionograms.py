@@ -7,7 +7,6 @@ the fixes may see a sector's curve slid in frequency. Each sector thus has weigh
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -113,13 +112,13 @@ class Ionograms:
         self._skip_km = np.append(library.skip_km[kept], level[:, 0])
         self._log_odds = np.append(log_odds, level[:, 0] + np.log(_MIRROR_ODDS / len(level)))
 
-        self._slid = self._nodes(knots_of(seen)[0] + _SLIDES[:, None])
-        self._seen_km = self._own_km @ self._slid.mT.astype(np.float32)  # [slide, curve, knot]
-        pulls = force.astype(np.float32) - self._seen_km @ information.astype(np.float32) / 2
-        self._by_fixes = _FIX_WEIGHT * np.vecdot(pulls, self._seen_km).astype(float)
+        self._slid = self._nodes(knots_of(seen)[0] + _SLIDES[:, None]).astype(np.float32)
+        seen_km = self._own_km @ self._slid.mT  # [slide, curve, knot]
+        pulls = force.astype(np.float32) - seen_km @ information.astype(np.float32) / 2
+        self._by_fixes = _FIX_WEIGHT * np.vecdot(pulls, seen_km).astype(float)
         power_db = np.vstack([library.power_db[kept], level])
         self._by_echoes = [self._focusing(echo, power_db) for echo in echoes]
-        self._local = cache(self._weigh)
+        self._locals: dict[int, _Local] = {}
 
     def at(self, points: Reflections) -> Shape:
         """Each point takes the curves of the sectors that it is in or beside."""
@@ -138,7 +137,8 @@ class Ionograms:
         lower, here, higher = (self._nodes(points.frequency + n * _SLOPE_STEP) for n in (-1, 0, 1))
         slopes = (higher - lower) / (2 * _SLOPE_STEP)
         shares = shares[used] / shares.sum(axis=0)
-        return Shape([*map(self._local, used)], shares, doubts[used], here, slopes)
+        self._locals |= {n: self._weigh(n) for n in used if n not in self._locals}
+        return Shape([self._locals[n] for n in used], shares, doubts[used], here, slopes)
 
     def _nodes(self, frequency: Doubles) -> Doubles:
         """[..., node]: the weights that read a curve at these."""
@@ -185,7 +185,8 @@ class Ionograms:
         """No library has the very curve, so the `rest` of the fixes' weight blends those it has."""
         slide, curve = np.nonzero(weights > _LEAST_WEIGHT)
         weights = weights[slide, curve] / weights[slide, curve].sum()
-        pairs_km = np.hstack([self._own_km[curve], self._seen_km[slide, curve]])
+        seen_km = [self._own_km[curve[slide == n]] @ each.T for n, each in enumerate(self._slid)]
+        pairs_km = np.hstack([self._own_km[curve], np.vstack(seen_km)])
         mean_km = weights @ pairs_km
         spread_km = (np.sqrt(weights)[:, None] * (pairs_km - mean_km)).astype(np.float32)
         both = np.vstack([np.eye(len(RANGES_KM)), self._slid[len(_SLIDES) // 2]])
