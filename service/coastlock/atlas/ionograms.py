@@ -25,7 +25,7 @@ _SLIDES = np.array([-0.09, -0.055, -0.025, 0, 0.025, 0.055, 0.09])  # of `freque
 _TEMPERS = 1.0, 0.7, 0.5, 0.35  # the first that leaves enough curves is used
 _MIRRORS_KM, _MIRROR_ODDS = np.arange(160, 520, 8, dtype=np.float32), 0.01
 _SLOPE_STEP, _SAME_SLIDE, _FREE_SLIDE = 0.015, 0.012, 0.035
-# These are fitted, as the process is. Pairs of weights are for an echo without a fix and with one.
+# Most of these are fitted, as the process is. Pairs are for an echo without a fix and with one.
 _FIX_WEIGHT, _OWN_WEIGHTS, _OTHER_WEIGHTS, _ECHO_LIFE_S = 0.81, (2.1, 0.94), (0.59, 0.15), 1600.0
 _SLIDE = 0.006, 0.00015, 1.3e-05  # its least spread, and what each km and second from a fix adds
 _REACH_KM, _NO_SECTOR_WEIGHT = 80.0, 0.08
@@ -34,7 +34,8 @@ _LEDGE_ODDS, _LOG_CARRIER = 0.85, (0.22, 0.046)
 _SKIP_KM, _LIT_KM, _EDGE_KM, _SKIP_FLOOR = 140.0, 50.0, 50.0, 0.029
 # Rays that sink into a ledge are focused: for each dB, the height falls so fast with range.
 _FALL_PER_DB, _FADING_DB, _MOST_RISE_DB, _MOST_FALL_KM = 0.025, 1.5, 8.0, 45.0
-_FALL_SHARES, _FALL_DOUBTS = (0.15, 0.055), (1.0, 0.13)
+# Of a fall that the curve lacks: the share that is applied, and that which is a standard deviation.
+_FALL_SHARES, _FALL_DOUBTS = (0.5, 0.055), (1.0, 0.13)
 _SKIP_QUANTILE = 0.05
 
 
@@ -133,7 +134,7 @@ class Ionograms:
             share[:] = (_bell(np.hypot(across_km, beyond_km) / _REACH_KM) - 0.005).clip(0)
             # A fix answers that doubt only in its own sector.
             doubt += (_FALL_DOUBTS[echo.has_fix] - doubt) * share
-        used = np.flatnonzero(shares.any(axis=1))
+        used = np.flatnonzero(shares.any(axis=1)).tolist()
         lower, here, higher = (self._nodes(points.frequency + n * _SLOPE_STEP) for n in (-1, 0, 1))
         slopes = (higher - lower) / (2 * _SLOPE_STEP)
         shares = shares[used] / shares.sum(axis=0)

@@ -10,7 +10,7 @@ from coastlock.atlas.covariance import Leg, Variability
 from coastlock.atlas.observations import Observations, Reflections
 from coastlock.dwell.types import Doubles
 
-# These are fitted, as the process is. Shares are of standard deviations.
+# These are fitted, as the process is, but for the last share. Shares are of standard deviations.
 _FIX_SHARE, _CHANGE_SHARE, _STEEP_SHARE, _PUSH_SHARE, _DISPUTE_SHARE = 0.82, 0.23, 0.8, 0.65, 1.0
 # How fast a known height is lost with `frequency`; what is added to that towards lower ones; and
 # what each km adds by which the height climbs that way, as it does just above a lower layer.
@@ -18,6 +18,7 @@ _LOSS_KM, _BELOW_KM, _CUSP_GAIN, _MOST_CLIMB_KM = 28.0, 15.0, 0.75, 300.0
 _SLIDES = 6.1e-05, 9.8e-06  # of an ionogram in `frequency`, by km and by second
 _LEAST_WIDENING, _TAILS, _TAILS_S, _ACTIVITY_POWER = 1.1, 0.16, 1600.0, 0.031
 
+_FAR_TAILS, _FAR_KM = 0.22, 70.0  # a margin for gradients that the simulator lacks
 _SAME, _NEAR = 0.02, 0.05  # of `frequency`
 _SURE_KM, _RECENT_S = 6.0, 1800.0  # errors and ages under these weigh about alike
 _OUTWEIGHED_S = 240.0
@@ -60,10 +61,14 @@ class Unseen:
         return np.stack([height, push])
 
     def widening(self, variability: Variability) -> Doubles:
-        """[point]: of the process's errors, whose tails are heavy under waves and with age."""
-        age_s = np.abs(variability.points.time_s[:, None] - self._seen.time_s).min(axis=1)
+        """[point]: of the process's errors, whose tails grow with age, distance and waves."""
+        points, seen = variability.points, self._seen
+        age_s = np.abs(points.time_s[:, None] - seen.time_s).min(axis=1)
+        away_km = np.abs(points.place_km[:, None] - seen.place_km).min(axis=1)
+        tails = -_TAILS * np.expm1(-age_s / _TAILS_S)
+        tails = np.maximum(tails, -_FAR_TAILS * np.expm1(-((away_km / _FAR_KM) ** 2)))
         by_waves = variability.activity[0].clip(1) ** _ACTIVITY_POWER
-        return np.asarray(_LEAST_WIDENING * (1 - _TAILS * np.expm1(-age_s / _TAILS_S)) * by_waves)
+        return np.asarray(_LEAST_WIDENING * (1 + tails) * by_waves)
 
 
 def if_right(points: Reflections, seen: Observations, misses_km: Doubles) -> Doubles:
