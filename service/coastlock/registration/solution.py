@@ -1,6 +1,6 @@
 """What a fix learned of the ionosphere, in a form that is stored and evaluated anywhere."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from coastlock.dwell.types import Doubles, RadarGeometry
 from coastlock.earth.plane import Points, on_ground
 from coastlock.propagation.paths import Propagation
+from coastlock.registration.spline import Spline
 
 FORMAT = 1
 CHART_ERROR_KM = 0.4  # in each direction; no number of cells averages it away
@@ -81,24 +82,11 @@ class Solution(Propagation):
         return np.where(self.has_path(range_km, steer_deg), radius_km, np.nan)
 
     def _values(self, range_km: ArrayLike, steer_deg: ArrayLike) -> Doubles:
-        axes = self.radar.range_km, self.radar.azimuth_deg
-        inside = (np.clip(x, k[0], k[-1]) for x, k in zip((range_km, steer_deg), axes, strict=True))
-        return self._spline(np.stack(np.broadcast_arrays(*inside), axis=-1))
+        return self._spline(np.asarray(range_km), np.asarray(steer_deg))
 
     @cached_property
-    def _spline(self) -> Callable[[Doubles], Doubles]:
-        from scipy.interpolate import NdBSpline, make_interp_spline
-
-        table, splines = self._table, []
-        for knots in (self.radar.range_km, self.radar.azimuth_deg):
-            if len(knots) == 1:
-                knots, table = knots + np.arange(2), table.repeat(2, axis=0)
-            splines.append(make_interp_spline(knots, table, k=min(3, len(knots) - 1)))
-            table = splines[-1].c.swapaxes(0, 1)
-        spline: Callable[[Doubles], Doubles] = NdBSpline(
-            tuple(s.t for s in splines), table, tuple(s.k for s in splines)
-        )
-        return spline
+    def _spline(self) -> Spline:
+        return Spline(self.radar.range_km, self.radar.azimuth_deg, self._table)
 
 
 def radius95_km(rates: Points, covariances: Doubles) -> Doubles:
