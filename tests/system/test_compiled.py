@@ -58,3 +58,32 @@ def test_a_long_lived_process_leaves_compiling_to_another(tmp_path, helper, comp
     )
     printed = subprocess.check_output([sys.executable, script, "parent", *helper], text=True)
     assert printed == f"4.0 {compiled_here}\n"
+
+
+def test_a_change_in_another_file_is_compiled_in(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "from coastlock.system.compiled import kernel\n"
+        "from other import SCALE, shifted\n"
+        "@kernel\n"
+        "def scaled(x: int) -> int: return SCALE * shifted(x)\n"
+        "print(scaled(1))"
+    )
+    (tmp_path / "other.py").write_text(
+        "from coastlock.system.compiled import inner\n"
+        "from last import SCALE, shift\n"
+        "@inner\n"
+        "def shifted(x): return x + shift()"
+    )
+
+    def run(scale, shift):
+        (tmp_path / "last.py").write_text(
+            "import os\n"
+            "from coastlock.system.compiled import inner\n"
+            "SCALE = int(os.environ['SCALE'])\n"
+            "@inner\n"
+            f"def shift(): return {shift}"
+        )
+        command = ["env", f"SCALE={scale}", sys.executable, "-B", script]
+        return int(subprocess.check_output(command))
+
+    assert [run(2, 1), run(3, 1), run(3, 2)] == [4, 6, 9]

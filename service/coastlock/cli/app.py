@@ -1,6 +1,5 @@
 """The root command, and the options that its commands share. None defers to `Settings`."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,15 +25,11 @@ def _root() -> None:
 @contextmanager
 def loading() -> Iterator[None]:
     """Around the imports of the pipeline, some of which size themselves as they load."""
-    from coastlock.system.process import tune_process
+    from coastlock.system.process import loading_for_good, tune_process
 
     tune_process()
-    gc.disable()  # it would search the growing heap again and again, and find next to nothing
-    try:
+    with loading_for_good():
         yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 DataDir = Annotated[

@@ -3,21 +3,25 @@
 A `kernel` is called from Python. Its annotations are its one signature, to which each argument is
 converted, so no input can make it compile again. It lets go of the GIL while it runs. An `inner`
 function is called only by kernels and other inner functions.
-
-Numba notices a change only in a kernel's own file. After changing a constant or an inner function
-that a kernel takes from another file, touch the kernel's file too.
 """
 
+import hashlib
 import logging
+import pickle
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial, wraps
+from pathlib import Path
+from types import CodeType
 from typing import Annotated, Any, ParamSpec, TypeVar, cast, get_args, get_type_hints
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import is_jitted
 from numpy.typing import NDArray
+
+from coastlock.system.process import loading_for_good
 
 # Contiguous arrays, with their type and number of axes. A kernel returns what it makes.
 Floats1 = Annotated[NDArray[np.float32], np.float32, 1]
@@ -81,6 +85,10 @@ def inner(function: _Function) -> _Function:
 
 def cached(function: _Function) -> _Function:
     """Kept beside the source, else in the user's cache folder, else for this process only."""
+    # Numba watches only the function's own file, and would go on using what it had taken from
+    # others before a `git pull`. It files the code under this name.
+    taken = b"".join(_taken(function.__code__, function.__globals__, {function}))
+    function.__qualname__ = f"{function.__name__}_{hashlib.sha256(taken).hexdigest()[:8]}"
     try:
         return cast(_Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # numba found nowhere to write
@@ -122,12 +130,25 @@ def compile_kernels_apart(command: Sequence[str]) -> None:
     Whatever the cache lacks is first put there by `command`, which calls `compile_kernels`.
     """
     try:
-        with event.install_listener("numba:compile", _Veto()):
+        with event.install_listener("numba:compile", _Veto()), loading_for_good():
             compile_kernels()
     except _NotInCacheError:
         if not _uncached:
             subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         compile_kernels()
+
+
+def _taken(code: CodeType, scope: dict[str, Any], seen: set[object]) -> Iterator[bytes]:
+    """The constants, and the files of the inner functions, that are compiled into some code."""
+    for value in (*code.co_consts, *map(scope.get, code.co_names)):
+        if isinstance(value, CodeType):
+            yield from _taken(value, scope, seen)
+        elif isinstance(value, int | float | complex | tuple | np.generic | np.ndarray):
+            yield pickle.dumps(value)
+        elif is_jitted(value) and (callee := value.py_func) not in seen:
+            seen.add(callee)
+            yield Path(callee.__code__.co_filename).read_bytes()
+            yield from _taken(callee.__code__, callee.__globals__, seen)
 
 
 def _parameter(hint: Any) -> tuple[Any, Callable[[Any], Any]]:

@@ -1,16 +1,15 @@
 """The cores that this process has, and settings that suit many short jobs on large arrays."""
 
 import ctypes
+import gc
 import os
 import platform
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
-
-from coastlock.settings import MIB
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
@@ -52,9 +51,20 @@ def tune_process() -> None:
     if _GLIBC is not None:
         # Left alone, malloc hands each dwell's buffers back to the kernel, and the next dwell
         # pays a page fault for every 4 KiB of them. One arena lets all threads reuse them.
-        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 * MIB)
-        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 64 * MIB)
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """The collector would search the growing heap again and again, and find next to nothing."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def release_free_memory() -> None:
