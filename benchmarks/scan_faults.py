@@ -4,8 +4,9 @@
 
 Half of the scans go to a lone service with its private Redis, and half to a service with an outside
 Redis and two workers. The files come in every format. Most are tiny, so the time goes to the queue;
-one in fifty is registered, on a land mask that only the service is given. All other settings are
-the defaults. Exits with 1 unless every scan has one result, equal to the direct one.
+one in fifty is registered, on a land mask that only the service is given, and one in five is large
+enough for the private Redis to keep it as a file. All other settings are the defaults. Exits with 1
+unless every scan has one result, equal to the direct one, and no such file is left.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,6 +34,7 @@ from coastlock.dwell.read import read_dwell
 from coastlock.dwell.write import dwell_variables
 from coastlock.earth.land_mask import LandMask
 from coastlock.scans.queue import PREFIX
+from coastlock.scans.spool import SPOOLED_BYTES
 from coastlock.simulation.radar import Radar
 from coastlock.simulation.scenes import simulate_scene
 from tests import forms
@@ -51,7 +54,8 @@ def dwell_files(folder):
         radar=Radar(15e6, 4.0, 64),
         land_mask=LandMask.from_file(mask),
     )
-    dwells = [replace(scene.dwell, labels=None), *(read_dwell(dwell_file(n)) for n in range(49))]
+    plain = (dwell_file(n, (60, 24) if n % 5 == 0 else (6, 4)) for n in range(49))
+    dwells = [replace(scene.dwell, labels=None), *map(read_dwell, plain)]
     writers = forms.CONTAINERS.values()
     return [write(dwell_variables(dwell)) for dwell in dwells for write in writers], mask
 
@@ -139,6 +143,18 @@ class Deployment:
             victim.ready()
 
 
+def which_file(number, files):
+    return number * 17 % len(files)
+
+
+def files_left(deployment):
+    """Once the sweep has had time for those that a crash left without a dwell."""
+    spooled = partial(deployment.api.data_dir.glob, "redis/inputs/*")
+    with suppress(AssertionError):
+        wait_until(lambda: not any(spooled()), timeout_s=180)
+    return len(list(spooled()))
+
+
 def run(deployment, files, scans, faults, backlogs):
     """How the scans ended, and how many results were stored for them."""
     rng, accepted = deployment.rng, {}
@@ -151,7 +167,7 @@ def run(deployment, files, scans, faults, backlogs):
         assert direct[0]["registration"]["status"] == "ok"
 
         def post(number):
-            which = number * 17 % len(files)
+            which = which_file(number, files)
             accepted[post_until_accepted(http, [files[which]], str(number))] = which
 
         with ThreadPoolExecutor(4) as clients:
@@ -190,7 +206,7 @@ def main():
     chosen = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     rng, verdicts, stored, met = random.Random(chosen.seed), Counter(), 0, Counter()
-    backlogs = []
+    backlogs, left = [], 0
     for lone in (True, False):
         with ExitStack() as stack:
             folder = Path(stack.enter_context(TemporaryDirectory()))
@@ -199,16 +215,19 @@ def main():
             rng.shuffle(faults)
             deployment = Deployment(stack, folder, mask, rng, lone=lone)
             found, results = run(deployment, files, chosen.scans // 2, faults, backlogs)
+            left += files_left(deployment)
         verdicts, stored, met = verdicts + found, stored + results, met + Counter(faults)
 
     print(f"faults                               {dict(sorted(met.items()))}")
     print(f"dwells unfinished as faults struck   {sum(backlogs)}")
     print(f"file formats                         {len(forms.CONTAINERS)}")
     print(f"scans accepted                       {verdicts.total()}")
+    large = sum(len(files[which_file(n, files)]) >= SPOOLED_BYTES for n in range(chosen.scans // 2))
+    print(f"kept as files, and left at the end   {large}, {left}")
     print(f"results stored                       {stored}")
     print(f"done and equal to the direct answer  {(right := verdicts.pop('right', 0))}")
     print(f"lost, failed or different            {dict(verdicts) or 0}")
-    sys.exit(not right == stored == chosen.scans // 2 * 2)
+    sys.exit(left > 0 or not right == stored == chosen.scans // 2 * 2)
 
 
 if __name__ == "__main__":

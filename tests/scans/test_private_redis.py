@@ -97,11 +97,14 @@ def test_a_log_with_a_damaged_end_is_recovered_and_a_copy_kept(
         client_of(private).set("kept", "yes")
     (writes,) = (tmp_path / "appendonlydir").glob("*.incr.aof")
     writes.write_bytes(damaged := writes.read_bytes() + tail)
+    (tmp_path / "inputs").mkdir()
+    (tmp_path / "inputs" / "file").write_text("of a scan that was cut")
     with PrivateRedis(tmp_path) as private:
         assert client_of(private).get("kept") == "yes"
     if b"MULTI" not in tail:  # Redis itself drops a transaction that was cut short
         (record,) = caplog.records
         assert (record.bytes_cut, (record.copy / writes.name).read_bytes()) == (4096, damaged)
+        assert (record.copy / "inputs" / "file").read_text() == "of a scan that was cut"
 
 
 def test_damage_before_the_newest_file_of_the_log_cuts_nothing(tmp_path):

@@ -91,6 +91,13 @@ def test_a_worker_that_cannot_see_the_spool_does_not_call_its_file_lost(private,
         queue.content(queue.take_new("worker", 1))
 
 
+def test_a_worker_finds_the_spool_through_a_link_to_the_socket(private, queue, tmp_path):
+    (link := tmp_path / "link.sock").symlink_to(private.inputs.with_name("redis.sock"))
+    submit(queue, LARGE)
+    linked = ScanQueue(f"unix://{link}", Settings())
+    assert linked.content(linked.take_new("worker", 1)) == LARGE
+
+
 def test_a_large_scan_outlives_its_service_and_gets_the_direct_answer(tmp_path, store):
     assert len(DWELL) > SPOOLED_BYTES
     with Server(tmp_path, model_store=store, workers=0) as server:

@@ -16,6 +16,7 @@ from urllib.parse import quote
 import redis
 
 from coastlock.errors import QueueUnavailableError
+from coastlock.scans import spool
 from coastlock.scans.connection import DURABLE
 
 log = logging.getLogger(__name__)
@@ -179,6 +180,9 @@ class PrivateRedis:
         if check.returncode:
             raise beyond_repair
         before, after = (sum(f.stat().st_size for f in each.iterdir()) for each in (copy, logs))
+        if (inputs := self._folder / spool.FOLDER).is_dir():  # the sweep takes those that were cut
+            with suppress(OSError):  # for want of room, which must not keep Redis down
+                shutil.copytree(inputs, copy / spool.FOLDER, dirs_exist_ok=True)
         log.error(
             "the queue's log was damaged; all before the damage is recovered",
             extra={"bytes_cut": before - after, "copy": copy},

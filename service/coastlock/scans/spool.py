@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 from coastlock.system.files import sync_folder
 
+FOLDER = "inputs"
 SPOOLED_BYTES = 256 * 1024  # below this, a sync of its own costs a file more than Redis does
 
 
@@ -28,7 +29,9 @@ class Spool:
     def beside(cls, redis_url: str) -> Self | None:
         """Where it is if that Redis is a private one, for any worker that reaches its socket."""
         parts = urlsplit(redis_url)
-        return cls(Path(unquote(parts.path)).parent / "inputs") if parts.scheme == "unix" else None
+        if parts.scheme != "unix":
+            return None
+        return cls(Path(os.path.realpath(unquote(parts.path))).parent / FOLDER)
 
     def write(self, scan_id: str, contents: Mapping[int, bytes | memoryview]) -> None:
         """All of them reach the disk, or none is left."""
