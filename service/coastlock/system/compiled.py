@@ -140,7 +140,7 @@ def compile_kernels_apart(command: Sequence[str]) -> None:
 
 def _taken(code: CodeType, scope: dict[str, Any], seen: set[object]) -> Iterator[bytes]:
     """The constants, and the files of the inner functions, that are compiled into some code."""
-    for value in (*code.co_consts, *map(scope.get, code.co_names)):
+    for value in (*code.co_consts, *(scope[name] for name in code.co_names if name in scope)):
         if isinstance(value, CodeType):
             yield from _taken(value, scope, seen)
         elif isinstance(value, int | float | complex | tuple | np.generic | np.ndarray):
