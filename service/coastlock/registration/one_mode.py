@@ -23,6 +23,8 @@ from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.search import search
 
 WIDEST_PUSH_KM = 62.0
+SECOND_HOP_KM = 2200.0  # of group range; beyond it, another path may well have made two hops
+_SECOND_HOP_SIGMA_KM = 280.0  # they land where one hop off a layer over twice as high would
 _EDGE_KM = 10.0  # past the heights in reach
 _SURELY_E_KM = 1900.0  # of group range; beyond it, E may have sunk below the horizon
 _ROUGH_KM = 2.5  # the last step of a match that is only to be compared and judged
@@ -94,7 +96,9 @@ def match_one_mode(
     if isinstance(cells, RadarCells) and cells.base_km.mean() + along_km < TOP_OF_E_KM:
         doubt |= cells.range_km > _SURELY_E_KM
     overlap_km = overlap_sigma_km(matcher, match, patches.balance) if patches else 0.0
-    doubt_km = np.maximum(OTHER_LAYER_SIGMA_KM * doubt, overlap_km)
+    is_far = isinstance(cells, RadarCells) and cells.range_km > SECOND_HOP_KM
+    other_km = np.where(is_far, _SECOND_HOP_SIGMA_KM, OTHER_LAYER_SIGMA_KM)
+    doubt_km = np.maximum(other_km * doubt, overlap_km)
     correction = Correction(matcher, match, covariance, doubt_km, lit)
     along_km = coast_weights(match.share * lit) @ field.at(cells.every, match.coefficients)[0]
     return Matched(correction, rivals, misfit, float(along_km), min(costs), prior, patches)

@@ -20,7 +20,7 @@ from coastlock.registration.multipath.patches import Patches
 from coastlock.registration.multipath.separated import with_separated
 from coastlock.registration.multipath.shares import Chains, Shares
 from coastlock.registration.multipath.verdict import Account
-from coastlock.registration.one_mode import Matched, MisfitError, match_one_mode
+from coastlock.registration.one_mode import SECOND_HOP_KM, Matched, MisfitError, match_one_mode
 from coastlock.registration.refine import coast_weights
 from coastlock.registration.verdict import RefusalError, check_map
 
@@ -31,10 +31,12 @@ TANGLED = (
 HOPPED = (
     "the echo seems to come by two hops, and the coast does not show well enough where they land"
 )
+ONE_OR_TWO = "the coast does not show well enough whether the echo comes by one hop or by two"
 
 _TWO_HOPS_KM = 2000.0  # the shortest mean group range at which they are tried
 # One hop off a layer this high, or so far above the hint, lands about where two usual ones do.
 _HIGH_KM, _ABOVE_HINT_KM = 420.0, 90.0
+_POOR_MISFIT = 0.035
 _ONE_HOP_BY_E_KM = 2200.0  # the longest
 _FEWEST_RANGES = 12  # fewer cannot hold the coast of both ways
 # The log odds for two layers over one: to be worth a fit, and after it to be believed.
@@ -65,6 +67,8 @@ class ModeFinder:
         check_map(self.clutter_map, Classes(self.clutter_map))
         if self._may_be_two_hops and (modes := self._by_two_hops()):
             return modes
+        if self._is_poor_and_far:
+            raise RefusalError(ONE_OR_TWO)
         if self._may_hold_pair and self._may_be_by_e:
             return self._by_either_layer()
         return self._alone()
@@ -227,7 +231,14 @@ class ModeFinder:
         radar = self.cells.path.radar
         hint_km = radar.virtual_height_km
         high_km = max(hint_km, 280) + _ABOVE_HINT_KM if hint_km else _HIGH_KM
-        return bool(radar.range_km.mean() > _TWO_HOPS_KM and self._height_km > high_km)
+        is_high = radar.range_km.mean() > _TWO_HOPS_KM and self._height_km > high_km
+        return bool(is_high or self._is_poor_and_far)
+
+    @property
+    def _is_poor_and_far(self) -> bool:
+        """So far out, one hop that fits poorly may have found a coast that resembles the map's."""
+        is_far = self.cells.path.radar.range_km.min() > SECOND_HOP_KM
+        return bool(is_far and self._one and self._one.misfit > _POOR_MISFIT)
 
     @property
     def _may_be_by_e(self) -> bool:

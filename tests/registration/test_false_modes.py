@@ -12,3 +12,10 @@ def test_a_day_that_passes_for_a_weak_e_beside_an_unfixed_f_is_refused_or_right(
     scene = draw_watch(rng, "day").scene(rng)
     fix = process(scene.dwell, Model.load(latest_shipped(), "cpu"), LandMask.world()).fix
     assert fix.status == "refused" or np.nanmean(errors_km(fix.corrected, scene.truth)) < 10
+
+
+def test_two_hops_that_pass_for_one_on_another_coast_are_refused_or_right():
+    rng = np.random.default_rng([11, 6, 80])
+    scene = draw_watch(rng, "two-hop").scene(rng)
+    fix = process(scene.dwell, Model.load(latest_shipped(), "cpu"), LandMask.world()).fix
+    assert fix.status == "refused" or np.nanmean(errors_km(fix.corrected, scene.truth)) < 10
