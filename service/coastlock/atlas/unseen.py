@@ -18,6 +18,7 @@ _LOSS_KM, _BELOW_KM, _CUSP_GAIN, _MOST_CLIMB_KM = 28.0, 15.0, 0.75, 300.0
 _SLIDES = 6.1e-05, 9.8e-06  # of an ionogram in `frequency`, by km and by second
 _LEAST_WIDENING, _TAILS, _TAILS_S, _ACTIVITY_POWER = 1.1, 0.16, 1600.0, 0.031
 
+_WAVE_TAILS = 1.0  # ten minutes of fixes often understate a large wave
 _FAR_TAILS, _FAR_KM = 0.22, 70.0  # a margin for gradients that the simulator lacks
 _SAME, _NEAR = 0.02, 0.05  # of `frequency`
 _SURE_KM, _RECENT_S = 6.0, 1800.0  # errors and ages under these weigh about alike
@@ -65,10 +66,10 @@ class Unseen:
         points, seen = variability.points, self._seen
         age_s = np.abs(points.time_s[:, None] - seen.time_s).min(axis=1)
         away_km = np.abs(points.place_km[:, None] - seen.place_km).min(axis=1)
-        tails = -_TAILS * np.expm1(-age_s / _TAILS_S)
+        activity = variability.activity[0].clip(1)
+        tails = -(_TAILS + _WAVE_TAILS * (1 - 1 / activity)) * np.expm1(-age_s / _TAILS_S)
         tails = np.maximum(tails, -_FAR_TAILS * np.expm1(-((away_km / _FAR_KM) ** 2)))
-        by_waves = variability.activity[0].clip(1) ** _ACTIVITY_POWER
-        return np.asarray(_LEAST_WIDENING * (1 + tails) * by_waves)
+        return np.asarray(_LEAST_WIDENING * (1 + tails) * activity**_ACTIVITY_POWER)
 
 
 def if_right(points: Reflections, seen: Observations, misses_km: Doubles) -> Doubles:
