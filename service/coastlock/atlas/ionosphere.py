@@ -19,7 +19,7 @@ _WAVE_SPEEDS_KM_S, _WAVE_BEARINGS = (0.48, 0.16), 8  # of the large waves and th
 _MOVING_LIFE = 2.0  # a wave that is followed stays recognisable so much longer
 _LEAST_LOG_ODDS, _LEAST_ACTIVITY = 6.0, 1.2
 _RISE_REACH = -0.7, 0.25  # of `frequency`: beyond these, an ionogram levels off or ends
-_WIDEST = 1.3  # the prior's tails are heavier than a Gaussian's
+_WIDEST = 1.8  # a coast is often refused because the layer is far from its usual height
 _MOST_MISSED = 2.0  # times the doubt that the fixes leave there
 _BARE_SLOPE_KM = -60.0  # stands for what the curves would say, where they are not used
 # The skip distance is taken this much shorter, and more by the km and second from the nearest fix.

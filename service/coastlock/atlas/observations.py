@@ -17,7 +17,7 @@ from coastlock.registration.solution import CHART_ERROR_KM, Solution
 USUAL_STEEPNESS_KM = 200.0
 
 _CURVATURE = 0.11  # fitted; it stands for P / 4R in the cosine of incidence, 2h / P + P / 4R
-_USUAL_HEIGHT_KM, _HINT_SIGMA_KM, _UNSEEN_KM = 300.0, 70.0, 1e3
+_USUAL_HEIGHT_KM, _HINT_SIGMA_KM, _UNSEEN_KM = 300.0, 90.0, 1e3
 _MOST_DOUBT_KM = 8.0
 _LONGER_LEG_KM2 = 1e5  # over the group range: how much longer a mixed path's F leg is
 # The push is the doing of the receiver's leg. Each of two hops adds to it, over a longer way.
