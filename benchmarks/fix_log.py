@@ -6,8 +6,10 @@ python -m benchmarks.fix_log [--fixes 1000000]      # writes about 4 kB a fix, i
 import argparse
 import sqlite3
 import time
+import timeit
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,9 +62,8 @@ def bare_inference_ms():
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     session = ort.InferenceSession(reference_graph(), options, providers=["CPUExecutionProvider"])
-    start = time.process_time()
-    session.run(None, {"spectra": np.zeros((4096, 1, 512), np.float32)})
-    return 1e3 * (time.process_time() - start)
+    run = partial(session.run, None, {"spectra": np.zeros((4096, 1, 512), np.float32)})
+    return 1e3 * min(timeit.repeat(run, timer=time.process_time, repeat=3, number=1))
 
 
 def main(folder, count):
