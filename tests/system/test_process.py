@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 
 import pytest
 
@@ -54,17 +52,3 @@ def test_the_tightest_quota_over_the_process_is_honoured(quota, kind, root, own,
 
 def test_without_control_groups_all_cores_are_used(quota, tmp_path):
     assert cpu_quota(tmp_path) == 64
-
-
-def test_a_released_library_is_no_longer_resident_and_still_works():
-    script = (
-        "import numba, psutil\n"
-        "from coastlock.system.process import release_library\n"
-        "def resident():\n"
-        "    maps = psutil.Process().memory_maps()\n"
-        "    return sum(each.rss for each in maps if 'libllvmlite' in each.path)\n"
-        "before = resident()\n"
-        "release_library('libllvmlite')\n"
-        "print(resident() < before / 2, numba.njit(lambda x: 2 * x)(21))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True 42\n"

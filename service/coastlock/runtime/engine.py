@@ -24,7 +24,7 @@ from coastlock.runtime.health import Health
 from coastlock.runtime.recorder import Recorder
 from coastlock.runtime.shadow import ShadowScorer
 from coastlock.settings import MIB, Settings
-from coastlock.system.process import cpu_quota, release_free_memory, release_library
+from coastlock.system.process import cpu_quota, release_free_memory
 
 T = TypeVar("T")
 
@@ -133,7 +133,6 @@ class Engine:
         """Spare the first fix its loading, but only once the process has had time to be ready."""
         if not self._closing.wait(_WARM_UP_DELAY_S):
             warm_up()
-            release_library("libllvmlite")  # 60 MB, needed only to load the kernels
             release_free_memory()
 
     def _follow_store(self) -> None:

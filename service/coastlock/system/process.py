@@ -2,10 +2,8 @@
 
 import ctypes
 import gc
-import mmap
 import os
 import platform
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -73,22 +71,6 @@ def release_free_memory() -> None:
     """For after a swap, whose small allocations split the holes that dwells were reusing."""
     if _GLIBC is not None:
         _GLIBC.malloc_trim(0)
-
-
-def release_library(name: str) -> None:
-    """Give up the pages of a shared library that is done with. Any use of one brings it back.
-
-    They were reclaimable before, but counted as resident for a supervisor and the OOM killer.
-    """
-    if _GLIBC is None or not (maps := Path("/proc/self/smaps")).exists():
-        return
-    read_only = rf"^(\w+)-(\w+) r-.p .*/{name}[^/\n]*\n(?:.*\n)*?Anonymous: +(\d+).*\n"
-    swapped = r"(?:.*\n)*?Swap: +(\d+)"
-    text = maps.read_text(errors="replace")
-    for first, last, *changed_kib in re.findall(read_only + swapped, text, re.MULTILINE):
-        if changed_kib == ["0", "0"]:  # what the loader has relocated is not in the file
-            start, size = int(first, 16), int(last, 16) - int(first, 16)
-            _GLIBC.madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), mmap.MADV_DONTNEED)
 
 
 def descriptor_limit() -> int:
