@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from coastlock.clutter.bragg import Screened, every_mode
-from coastlock.dwell.types import UNKNOWN, DopplerAxis, Dwell
+from coastlock.clutter.doubt import are_smeared
+from coastlock.clutter.lines import BINS, Centred
+from coastlock.dwell.types import SEA, UNKNOWN, DopplerAxis, Dwell
 from coastlock.errors import InputError
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
@@ -158,3 +160,45 @@ def test_a_tone_is_noticed_as_interference_and_clutter_is_not():
     assert not every_mode(dwell).interfered
     dwell.values[..., 150] += 300
     assert every_mode(dwell).interfered
+
+
+def drawn(kind, seed):
+    rng = np.random.default_rng(seed)
+    return draw_setting(rng, kind).simulate(rng)
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("surface-wave", [2027, 3, 54]), ("layered", [2027, 6, 84])]
+)
+def test_a_small_sound_dwell_that_mimics_another_spacing_is_mapped(model, kind, seed):
+    dwell = drawn(kind, seed)
+    assert np.mean((labels(dwell, model) == dwell.labels)[dwell.labels != UNKNOWN]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed", "carrier"), [("layered", [2027, 6, 59], 1), ("rough", [1, 1, 34], 0.5)]
+)
+def test_a_small_dwell_that_no_carrier_explains_is_unknown(model, kind, seed, carrier):
+    dwell = drawn(kind, seed)
+    axis = replace(dwell.axis, carrier_hz=dwell.axis.carrier_hz * carrier)
+    found = process(replace(dwell, axis=axis), model).map
+    assert all((mode.labels == UNKNOWN).all() for mode in (found, *found.modes))
+    assert any("`carrier_hz`" in warning for warning in found.warnings)
+
+
+@pytest.mark.parametrize("shift_hz", [5.0, -7.5])
+def test_unrelated_rows_are_mapped_in_a_crop_around_a_large_shift(model, shift_hz):
+    radar = Radar(15e6, 20.0, 512, crop_hz=(shift_hz - 2, shift_hz + 2))
+    rows = [coast(shift_hz + each, radar, np.zeros((8, 1))) for each in (-0.3, 0.3)]
+    dwell = Dwell(np.stack([row.values for row in rows], 1).reshape(16, 1, -1), rows[0].axis)
+    assert not Screened.of(dwell).related
+    found = process(dwell, model).map
+    assert np.abs(found.echoes.shift_hz.reshape(8, 2) - shift_hz - [-0.3, 0.3]).max() < 0.1
+    assert np.mean(found.labels == SEA) > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_strong_line_on_no_floor_at_all_is_not_smeared():
+    spectra = np.zeros((3, 3, BINS), np.float32)
+    spectra[..., BINS // 2] = 1e12
+    assert not are_smeared(Centred.measured(spectra), np.zeros((3, 3), np.float32))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from coastlock.clutter import doubt, screening, spacing
+from coastlock.clutter import doubt, screening
 from coastlock.clutter.band import Band, clutter_centres_hz
 from coastlock.clutter.blocks import Pooled
 from coastlock.clutter.channels import channels, lone_channel
@@ -17,6 +17,7 @@ from coastlock.clutter.map import Echoes, Prepared, of_strongest
 from coastlock.clutter.modes import Mode, find_modes, separate
 from coastlock.clutter.shift import LARGEST_SHIFT_HZ, Shift, track_shift
 from coastlock.clutter.slopes import flattened
+from coastlock.clutter.spacing import Doubt, check_spacing
 from coastlock.clutter.tracks import Track, find_tracks, scored_band
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
 
@@ -35,6 +36,7 @@ class Screened:
     filled: Filled  # without the margins, on `given_axis`
     given_axis: DopplerAxis
     noise: Floats  # [range, azimuth]
+    spacing_doubt: Doubt = Doubt.NONE
 
     @classmethod
     def of(cls, dwell: Dwell) -> Self:
@@ -66,11 +68,12 @@ class Screened:
     def only_tones(self) -> bool:
         return self.related and doubt.holds_only_tones(self.fitted)
 
-    def check_spacing(self, band: Band) -> bool:
-        """As `spacing.check_spacing`, where some block has a line over the noise to judge by."""
+    def with_spacing_checked(self, band: Band) -> Self:
+        """By `check_spacing`, where some block has a line over the noise to judge by."""
         noise = self.fitted.blocks.pooled(self.noise[..., None])
         has_lines = bool((band.power > _LINE * noise).any()) and not self.only_tones
-        return has_lines and spacing.check_spacing(band, self.axis)
+        found = check_spacing(band, self.fitted) if has_lines else Doubt.NONE
+        return self if found is Doubt.NONE else replace(self, spacing_doubt=found)
 
     def cell_by_cell(self) -> Shift:
         return track_shift(Pooled.apart(self.power, self.axis), smooth=False)
@@ -86,10 +89,11 @@ class Screened:
             path = Centred.measured(path.spectra)
         echoes, has_line = find_lines(path, noise, shift, neighbours=neighbours, narrow=narrow)
         notched = screening.is_notched(self.filled.power, live, self.given_axis, shift.hz)
-        trusted = live & (not self.only_tones)
+        garbled = self.spacing_doubt is Doubt.GRAVE
+        trusted = live & (not self.only_tones and not garbled)
         if self.related and (notched or _share(has_line) < _MOSTLY):
             trusted &= ~doubt.beside_hidden_land(path.lines, echoes.noise, shift, notched=notched)
-        return Measured(path, echoes, has_line, trusted, notched, 1 - _share(live))
+        return Measured(path, echoes, has_line, trusted, notched, 1 - _share(live), garbled)
 
 
 @dataclass(frozen=True)
@@ -102,17 +106,29 @@ class Measured:
     trusted: Mask  # whatever the cell holds, nothing is known to hide or to mimic it
     land_line_notched: bool
     unseen_share: float
+    garbled: bool
 
     def prepared(self, inputs: Floats, has_clutter: Mask) -> Prepared:
         usable, notched = self.trusted & has_clutter, self.land_line_notched
-        return Prepared(inputs, usable, self.echoes, notched, unseen_share=self.unseen_share)
+        return Prepared(
+            inputs,
+            usable,
+            self.echoes,
+            notched,
+            unseen_share=self.unseen_share,
+            garbled=self.garbled,
+        )
 
 
 def one_mode(dwell: Dwell, *, neighbours: bool) -> Prepared:
     """Revision 1, and cells that stand alone: one shift for each cell, found by rule."""
     screened = Screened.of(dwell)
     smooth = neighbours and screened.related
-    shift = _far_shift(screened) if screened.related else None
+    shift = None
+    if screened.related:
+        centre_hz = clutter_centres_hz(screened.fitted)[0]
+        screened = screened.with_spacing_checked(Band.around(centre_hz, screened.fitted))
+        shift = _far_shift(screened, centre_hz)
     if shift is None and smooth:
         shift = track_shift(screened.pooled)
     shift = shift or screened.cell_by_cell()
@@ -131,10 +147,10 @@ def every_mode(dwell: Dwell) -> Prepared:
     axis, noise = screened.axis, screened.noise
     if screened.related:
         band, scores = scored_band(screened.fitted)
-        in_doubt = screened.check_spacing(band)
         tracks = find_tracks(screened.fitted, band, scores)
+        screened = screened.with_spacing_checked(band)
     else:
-        ones, in_doubt = np.ones_like(noise), False
+        ones = np.ones_like(noise)
         tracks = [Track(screened.cell_by_cell(), 0.8 * ones, 0 * ones)]
     screening.check_crop(screened.given_axis, tracks[0].shift)
     modes, separation = separate(find_modes(tracks, screened.power, axis, noise), axis, noise)
@@ -154,7 +170,7 @@ def every_mode(dwell: Dwell) -> Prepared:
     return replace(
         first,
         separation=separation.within(first.usable),
-        spacing_in_doubt=in_doubt,
+        spacing_in_doubt=screened.spacing_doubt is Doubt.SLIGHT,
         smeared=doubt.are_smeared(modes[0].centred, noise),
         interfered=doubt.has_interference(screened.pooled, noise),
     )
@@ -178,11 +194,9 @@ def _share(cells: Mask) -> float:
     return np.count_nonzero(cells) / cells.size
 
 
-def _far_shift(screened: Screened) -> Shift | None:
+def _far_shift(screened: Screened, centre_hz: float) -> Shift | None:
     """The learned tracker's shift, where that lies beyond the reach of the one by rule."""
     axis, pooled = screened.axis, screened.fitted
-    centre_hz = clutter_centres_hz(pooled)[0]
-    screened.check_spacing(Band.around(centre_hz, pooled))
     reach_hz = min(LARGEST_SHIFT_HZ, axis.doppler_hz[-1]) if axis.is_whole else LARGEST_SHIFT_HZ
     if abs(centre_hz) + 2 * axis.bragg_hz < reach_hz:
         return None

@@ -82,7 +82,7 @@ def holds_only_tones(spectra: Pooled) -> bool:
 def are_smeared(path: Centred, noise: Floats) -> bool:
     """Whether much of the power lies between the lines, as a split or spread channel leaves it."""
     flanks, line = box_mean(np.array([path.flanks, path.lines.max(axis=0)]) + noise + 1e-36)
-    return bool(np.log(flanks / line).mean() > np.log(_CLEAN_FLANKS))
+    return bool(np.mean(np.log(flanks) - np.log(line)) > np.log(_CLEAN_FLANKS))
 
 
 def has_interference(spectra: Pooled, noise: Floats) -> bool:

@@ -61,6 +61,7 @@ class Prepared:
     unseen_share: float = 0.0  # of the cells: blank, or with samples missing where the lines are
     by_consensus: bool = False  # whether the cells' answers are to be weighed by each other
     spacing_in_doubt: bool = False  # the carrier or the axis is likely to be wrong
+    garbled: bool = False  # so likely that no cell is usable
     smeared: bool = False  # there is power between the lines
     interfered: bool = False  # by a tone or a band
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from coastlock.clutter.band import FARTHEST_SHIFT_HZ
 from coastlock.clutter.blocks import STEPS_PER_BRAGG, Pooled
 from coastlock.clutter.heights import line_heights, mute_tones
 from coastlock.clutter.lanes import largest, single
@@ -33,6 +34,8 @@ def track_shift(spectra: Pooled, *, smooth: bool = True) -> Shift:
     blocks, pooled, axis = spectra.blocks, spectra.power, spectra.axis
     step_hz = axis.bragg_hz / STEPS_PER_BRAGG
     low_hz, high_hz = np.clip(axis.doppler_hz[[0, -1]], -LARGEST_SHIFT_HZ, LARGEST_SHIFT_HZ)
+    if high_hz - low_hz < axis.bragg_hz / 2:  # a crop around a larger shift
+        low_hz, high_hz = np.clip(axis.doppler_hz[[0, -1]], -FARTHEST_SHIFT_HZ, FARTHEST_SHIFT_HZ)
     first, last = int(np.ceil(low_hz / step_hz)), int(high_hz // step_hz)
     candidates_hz = np.arange(first, last + 1, dtype=np.float32) * np.float32(step_hz)
     count = len(candidates_hz) + 2 * STEPS_PER_BRAGG

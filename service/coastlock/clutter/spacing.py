@@ -7,14 +7,18 @@ own. A small network weighs that over the whole dwell. `coastlock_training.spaci
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
+from enum import Enum, auto
 from itertools import count
 
 import numpy as np
 
 from coastlock.clutter.band import Band
+from coastlock.clutter.blocks import Pooled
 from coastlock.clutter.lanes import clip, exp, log, single
 from coastlock.clutter.scores import stored_weights
-from coastlock.dwell.types import DopplerAxis, Floats
+from coastlock.clutter.tracks import find_tracks, scored_band
+from coastlock.dwell.types import Floats
 from coastlock.errors import InputError
 from coastlock.system.compiled import Floats3, Indices1, kernel
 
@@ -24,27 +28,44 @@ MOST_BLOCKS, FEWEST_BLOCKS = 32, 3
 MEASURES, WINDOW = 4, 97  # steps, around a block's strongest line
 
 _SURE, _LIKELY = 0.96, 0.8  # probabilities of a mistake
+_ENOUGH_CELLS = 1024  # for that alone to refuse a dwell
+_FITS, _FOLLOWED = 0.9, 0.7  # probabilities of the spacing and of the path, at another carrier
 _NEAR_BLOCKS = 3.0
 
 
-def check_spacing(band: Band, axis: DopplerAxis) -> bool:
-    """Refuse a dwell whose Bragg lines are not as far apart as its carrier and its axis say.
+class Doubt(Enum):
+    """Of the carrier or the axis, where it is not enough for a refusal."""
 
-    True if that is likely, but not sure enough for a refusal.
-    """
+    NONE = auto()
+    SLIGHT = auto()  # the map stands if it is sure
+    GRAVE = auto()  # no cell is trusted
+
+
+def check_spacing(band: Band, spectra: Pooled) -> Doubt:
+    """Refuse a dwell whose Bragg lines are not as far apart as its carrier and its axis say."""
     if len(band.cells) < FEWEST_BLOCKS:
-        return False
-    chances = probabilities(block_views(band))
-    if 1 - chances[0] > _SURE:
-        wrong = chances[1:] * (np.abs(OCTAVES[1:] - OCTAVES[1 + chances[1:].argmax()]) < 0.3)
-        factor = 2 ** (wrong @ OCTAVES[1:] / wrong.sum())
-        carrier_mhz, expected_hz = axis.carrier_hz / 1e6, 2 * axis.bragg_hz
-        raise InputError(
-            f"`carrier_hz` or the Doppler axis disagrees with the sea's echo: its Bragg lines are "
-            f"{factor * expected_hz:.2g} Hz apart, as at about {carrier_mhz * factor**2:.2g} MHz; "
-            f"expected {expected_hz:.2g} Hz at {carrier_mhz:.3g} MHz"
-        )
-    return bool(1 - chances[0] > _LIKELY)
+        return Doubt.NONE
+    chances, axis = probabilities(block_views(band)), spectra.axis
+    if 1 - chances[0] <= _SURE:
+        return Doubt.SLIGHT if 1 - chances[0] > _LIKELY else Doubt.NONE
+    wrong = chances[1:] * (np.abs(OCTAVES[1:] - OCTAVES[1 + chances[1:].argmax()]) < 0.3)
+    factor = float(2 ** (wrong @ OCTAVES[1:] / wrong.sum()))
+    if math.prod(spectra.blocks.grid) < _ENOUGH_CELLS:
+        # In so few cells, modes can mimic another spacing. But then the carrier that it suggests
+        # seldom explains the dwell either, as one path with its lines where they belong.
+        other = replace(spectra, axis=replace(axis, carrier_hz=axis.carrier_hz * factor**2))
+        other_band, scores = scored_band(other)
+        first, *further = find_tracks(other, other_band, scores)
+        followed = first.probability.mean()
+        if further or followed < _FOLLOWED or probabilities(block_views(other_band))[0] < _FITS:
+            as_stated = find_tracks(spectra, *scored_band(spectra))[0].probability.mean()
+            return Doubt.SLIGHT if as_stated > followed else Doubt.GRAVE
+    carrier_mhz, expected_hz = axis.carrier_hz / 1e6, 2 * axis.bragg_hz
+    raise InputError(
+        f"`carrier_hz` or the Doppler axis disagrees with the sea's echo: its Bragg lines are "
+        f"{factor * expected_hz:.2g} Hz apart, as at about {carrier_mhz * factor**2:.2g} MHz; "
+        f"expected {expected_hz:.2g} Hz at {carrier_mhz:.3g} MHz"
+    )
 
 
 def block_views(band: Band) -> Floats:

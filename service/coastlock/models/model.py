@@ -99,6 +99,7 @@ class Model:
             separated=modes,
             separation=prepared.separation,
             unseen_share=prepared.unseen_share,
+            garbled=prepared.garbled,
         )
 
     def _moved(self, network: Network) -> Self:
