@@ -176,9 +176,10 @@ def test_a_small_sound_dwell_that_mimics_another_spacing_is_mapped(model, kind, 
 
 
 @pytest.mark.parametrize(
-    ("kind", "seed", "carrier"), [("layered", [2027, 6, 59], 1), ("rough", [1, 1, 34], 0.5)]
+    ("kind", "seed", "carrier"),
+    [("layered", [2027, 6, 59], 1), ("rough", [1, 1, 34], 0.5), ("rough", [2027, 1, 6], 2)],
 )
-def test_a_small_dwell_that_no_carrier_explains_is_unknown(model, kind, seed, carrier):
+def test_a_small_dwell_whose_carrier_stays_in_doubt_is_unknown(model, kind, seed, carrier):
     dwell = drawn(kind, seed)
     axis = replace(dwell.axis, carrier_hz=dwell.axis.carrier_hz * carrier)
     found = process(replace(dwell, axis=axis), model).map

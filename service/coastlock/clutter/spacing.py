@@ -57,9 +57,11 @@ def check_spacing(band: Band, spectra: Pooled) -> Doubt:
         other_band, scores = scored_band(other)
         first, *further = find_tracks(other, other_band, scores)
         followed = first.probability.mean()
-        if further or followed < _FOLLOWED or probabilities(block_views(other_band))[0] < _FITS:
+        if followed < _FOLLOWED or probabilities(block_views(other_band))[0] < _FITS:
             as_stated = find_tracks(spectra, *scored_band(spectra))[0].probability.mean()
             return Doubt.SLIGHT if as_stated > followed else Doubt.GRAVE
+        if further:
+            return Doubt.GRAVE
     carrier_mhz, expected_hz = axis.carrier_hz / 1e6, 2 * axis.bragg_hz
     raise InputError(
         f"`carrier_hz` or the Doppler axis disagrees with the sea's echo: its Bragg lines are "
