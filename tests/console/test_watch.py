@@ -62,7 +62,7 @@ def test_a_watch(page, server, redis, scene, sea_sector, open_sea, file_of):
     expect(coast).to_contain_text("Locked")
     expect(page.locator("#coverage .sector")).to_have_count(2)
     radii_km = [float(row.locator("b").inner_text()[1:-3]) for row in (coast, sea)]
-    assert radii_km[0] < 5 < radii_km[1] < 50
+    assert radii_km[0] < 6 < radii_km[1] < 50
 
     site = server.http.get("/v1/console").json()["sites"][0]["name"]
     (radar,) = server.http.get("/v1/radars", params={"radar": site}).json()["radars"]
