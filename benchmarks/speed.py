@@ -235,7 +235,7 @@ def main(folder, peers):
         rounds = in_turns(contenders)
         under_load(servers, dwell)
         stack.close()
-        memory_mb = peak_mb(service)
+        memory_mb, own_mb = peak_mb(service), memory_mib("VmHWM", service.pid) * MB_PER_MIB
 
         large = npz_bytes(dwell_variables(scene_dwell(320, 128)))
         direct, queued = calls.posting(port, "/v1/register", large), calls.scanning(port, large)
@@ -248,8 +248,9 @@ def main(folder, peers):
     help_s = np.median([seconds(lambda: subprocess.check_output(command)) for _ in range(7)])
     print(
         f"\nReady, from the second start, in {spread(ready_s, 2)} s (goal: 2). Peak memory of the "
-        f"service and its Redis: {memory_mb:.0f} MB (goal: 500), and {large_memory_mb:.0f} MB "
-        f"once it has had the large dwell. `coastlock --help` takes {help_s:.2f} s."
+        f"service and its Redis: {memory_mb:.0f} MB (goal: 500), of which the service has "
+        f"{own_mb:.0f}; {large_memory_mb:.0f} MB once it has had the large dwell. "
+        f"`coastlock --help` takes {help_s:.2f} s."
     )
 
 
