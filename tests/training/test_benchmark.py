@@ -18,7 +18,7 @@ from coastlock.results.scores import evaluate, score
 from coastlock_training.benchmark import runs
 from coastlock_training.benchmark.data import Dwells, domain_paths
 from coastlock_training.benchmark.plan import Benchmark
-from coastlock_training.benchmark.report import interval, study_table
+from coastlock_training.benchmark.report import interval, study_table, write_report
 from coastlock_training.benchmark.runner import complete
 from coastlock_training.benchmark.studies import DEFAULT, ERM, STUDIES, Scenario
 from coastlock_training.classical import score_three_lines
@@ -217,6 +217,19 @@ def test_two_domains_are_too_few_and_none_may_repeat(folder):
         domain_paths([first, second])
     with pytest.raises(InputError, match="given twice"):
         domain_paths([first, second, first])
+
+
+def test_a_copy_of_a_domain_is_refused(folder, tmp_path):
+    paths = domain_paths([folder])
+    (copy := tmp_path / "copy.npz").write_bytes(paths[0].read_bytes())
+    with pytest.raises(InputError, match="hold the same dwell or table"):
+        Dwells.read([*paths, copy])
+
+
+def test_a_domains_name_stays_text_in_the_report(benchmark):
+    benchmark.data.names = ["<img src=x>", "[a](b)", "one\n# two", "day_1"]
+    title = write_report(benchmark).read_text("utf-8").splitlines()[0]
+    assert title == r"# Benchmark on \<img src=x\>, \[a\](b), one # two, day_1"
 
 
 def test_the_three_lines_tell_sea_from_land_on_a_calm_coast(coast_dwell):

@@ -1,5 +1,7 @@
 """The benchmark on images, with a ResNet of toy widths."""
 
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,7 @@ from PIL import Image
 from safetensors.torch import save_file
 from torch import nn
 
-from coastlock.errors import InputError
+from coastlock.errors import CoastlockError, InputError
 from coastlock_training.benchmark import images
 from coastlock_training.benchmark.data import Scenes, domain_paths
 from coastlock_training.benchmark.plan import Benchmark
@@ -127,3 +129,9 @@ def test_faults_in_the_images_or_the_weights_are_named(paths, backbone, tmp_path
     refused("0.PNG cannot be read")
     (paths[2] / "beach").rename(paths[2] / "shore")
     refused(r"\['forest', 'shore'\]; expected \['beach', 'forest'\]")
+
+
+def test_without_the_aerial_extra_one_line_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    with pytest.raises(CoastlockError, match=r"^images need --backbone.*pip install .*aerial\]'$"):
+        images.download_backbone()

@@ -72,6 +72,7 @@ class Dwells:
         for path, domain in zip(paths, dwells, strict=True):
             if not len(_labels(domain)):
                 raise InputError(f"{path} has no `labels`, and each domain is scored in turn")
+        _check_apart(paths, dwells)
         if not classes and dwells[0][0].axis is None:  # the labelled domain may lack the last one
             labels = np.concatenate([_labels(domain) for domain in dwells])
             classes = [f"class{label}" for label in range(int(labels.max()) + 1)]
@@ -111,6 +112,18 @@ class Dwells:
                 for name, dwells in zip(self.names, self.dwells, strict=True)
             ]
         return front_end, self._prepared[front_end]
+
+
+def _check_apart(paths: Sequence[Path], domains: Sequence[Sequence[Dwell]]) -> None:
+    owners: dict[bytes, Path] = {}
+    for path, dwells in zip(paths, domains, strict=True):
+        for dwell in dwells:
+            owner = owners.setdefault(hashlib.sha256(dwell.values.tobytes()).digest(), path)
+            if owner != path:
+                raise InputError(
+                    f"{owner} and {path} hold the same dwell or table, so a target would be "
+                    "trained on; remove one copy"
+                )
 
 
 def _labels(dwells: Sequence[Dwell]) -> Labels:

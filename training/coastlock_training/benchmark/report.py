@@ -1,5 +1,6 @@
 """A page of a benchmark's tables and figures, and a CSV, from whatever runs are done."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -19,7 +20,7 @@ _DRAWN = (ERM.name, "DSDGN", PAPER.name, DEFAULT.name)
 
 def write_report(benchmark: Benchmark) -> Path:
     lines = [
-        f"# Benchmark on {', '.join(benchmark.data.names)}",
+        f"# Benchmark on {_as_text(', '.join(benchmark.data.names))}",
         "",
         "Each figure is the error in % on the target, as the mean over seeds ± its 95 % interval. "
         "`a → b` has labels in `a` and is scored on `b`. A difference is from the first row, seed "
@@ -63,12 +64,12 @@ def study_table(benchmark: Benchmark, study: Study) -> Iterator[str]:
         return
     many = study.rows[0].protocol in ("sources", "missing-class")
     columns = [
-        f"{'rest' if many else data.names[labelled]} → {data.names[target]}"
+        _as_text(f"{'rest' if many else data.names[labelled]} → {data.names[target]}")
         for target, labelled in scenarios
     ]
     yield from _table(["", "Mean", "Difference", *columns, "Seeds"], body)
     if left_out := [
-        f"{1 - cells / data.labelled_cells(target):.1%} of {data.names[target]}"
+        f"{1 - cells / data.labelled_cells(target):.1%} of {_as_text(data.names[target])}"
         for target, cells in scored.items()
         if cells < data.labelled_cells(target)
     ]:
@@ -81,6 +82,11 @@ def interval(values: Sequence[float], sign: str = "") -> str:
     if len(values) < 2:
         return mean
     return f"{mean} ± {stats.t.ppf(0.975, len(values) - 1) * stats.sem(values):.1f}"
+
+
+def _as_text(names: str) -> str:
+    """On one line, and with nothing that Markdown would take for a link, a tag or emphasis."""
+    return re.sub(r"[\\`*\[\]<>$&]", r"\\\g<0>", " ".join(names.split()))
 
 
 def _table(header: Sequence[str], body: Iterable[Sequence[str]]) -> Iterator[str]:
@@ -120,7 +126,7 @@ def _figures(benchmark: Benchmark) -> Iterator[str]:
     scenarios = benchmark.scenarios(study)
     shown = {name: seeds[0][scenarios.index(SHOWN)] for name, seeds in done.items()}
     pooled = {name: [outcome for seed in seeds for outcome in seed] for name, seeds in done.items()}
-    scenario = f"{names[SHOWN.labelled]} → {names[SHOWN.target]}"
+    scenario = _as_text(f"{names[SHOWN.labelled]} → {names[SHOWN.target]}")
     drawn = {
         "confusion": ("Confusion matrices, over all runs", figures.confusions(pooled)),
         "losses": (f"Losses and pseudo-labels, {scenario}", figures.curves(shown)),
