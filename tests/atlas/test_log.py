@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from shutil import copy
 
+import numpy as np
 import pytest
 
 from coastlock.atlas.atlas import Atlas
@@ -189,3 +190,22 @@ def test_one_array_has_one_key_however_its_numbers_are_written():
         == site_key(27.000499725, 350, 330)
         != site_key(27.0005, 350, 330.5)
     )
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_a_selection_from_many_sites_reads_little_more_than_it_gives(
+    path, monkeypatch, newest_first
+):
+    sites = tuple(f"27.0 31.0 {deg}" for deg in range(20))
+    drawn = np.random.default_rng(0).choice(sites, 600).tolist()
+    entries = [each._replace(site=site) for each, site in zip(many(600), drawn, strict=True)]
+    log, read, select = written(path, entries), [], Database.select
+
+    def counted(database, selection):
+        read.extend(rows := select(database, selection))
+        return rows
+
+    monkeypatch.setattr(Database, "select", counted)
+    found = log.select(Selection(sites, limit=20, newest_first=newest_first))
+    assert found == sorted(entries, key=lambda e: (e.time_s, e.id), reverse=newest_first)[:20]
+    assert len(read) < 120

@@ -89,3 +89,11 @@ def test_a_dwell_from_a_clock_that_is_far_out_leaves_the_name_alone(stray_s, str
     )
     assert (atlas.describe()[0]["id"], atlas.describe()[0]["boresight_deg"]) == ("north", 329.5)
     assert [locate(atlas, s, radar_name="north")["age_s"] for s in (50, 200)] == [10, 20]
+
+
+def test_a_jittering_radar_answers_to_its_id_after_its_earliest_dwell_expires():
+    entries = [entry(60 * n, sector(site_lat=(27.0, 27.001)[n % 2])) for n in range(4)]
+    (radar,) = atlas_of(entries).radars.by_site.values()
+    later = atlas_of(entries[1:])
+    assert locate(later, 70, radar_name=radar.id)["age_s"] == 10
+    assert len(later.fixes(Fixes(radar=radar.id))["fixes"]) == 3

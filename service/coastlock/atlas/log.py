@@ -76,15 +76,17 @@ class FixLog:
     def select(self, selection: Selection) -> list[LogEntry]:
         """Written or not. While the file cannot be read, only those that are not."""
         sites = selection.site if isinstance(selection.site, tuple) else [selection.site]
-        found: dict[str, LogEntry] = {}
-        for own in (replace(selection, site=site) for site in sites):
-            found |= {entry.id: entry for entry in self._snapshot() if own.holds(entry)}
-            stored = self._read(partial(Database.select, selection=own)) or []
-            found |= {entry.id: entry for entry in stored}
-        ordered = sorted(
-            found.values(), key=lambda e: (e.time_s, e.id), reverse=selection.newest_first
-        )
-        return ordered[: selection.limit]
+        found: list[LogEntry] = []
+        for site in sites:
+            own = replace(selection, site=site)
+            if found and len(found) == own.limit:  # only those that come sooner are worth reading
+                last = _rank(found[-1])
+                own = replace(own, since=last) if own.newest_first else replace(own, until=last)
+            found += filter(own.holds, self._snapshot())
+            found += self._read(partial(Database.select, selection=own)) or []
+            once = {entry.id: entry for entry in found}.values()
+            found = sorted(once, key=_rank, reverse=own.newest_first)[: own.limit]
+        return found
 
     def around(self, selection: Selection, time_s: float) -> list[LogEntry]:
         """The heads of up to `limit` entries on each side of a time, the nearest first."""
@@ -178,3 +180,7 @@ class FixLog:
             self.revision = next(self._changes)
         self.trouble = str(error) if error else None
         metrics.FIX_LOG_UP.set(error is None)
+
+
+def _rank(entry: LogEntry) -> tuple[float, str]:
+    return entry.time_s, entry.id

@@ -27,7 +27,7 @@ class LoggedRadar:
     """One receiving array: a site and a boresight. Simulated dwells make one of their own."""
 
     id: str  # its profile's name, or else opaque
-    opaque_id: str
+    opaque_ids: tuple[str, ...]  # of its `sites`; which is first changes as old dwells expire
     sites: tuple[str, ...]  # of its entries, the earliest first
     names: frozenset[str]
     first_s: float
@@ -36,6 +36,10 @@ class LoggedRadar:
     @property
     def site(self) -> str:
         return self.sites[0]
+
+    @property
+    def opaque_id(self) -> str:
+        return self.opaque_ids[0]
 
     @property
     def is_simulated(self) -> bool:
@@ -77,13 +81,13 @@ class Radars:
         self.by_site: dict[str, LoggedRadar] = {}
         taken, salt = {""}, log.notes["salt"].encode()
         for site, own in by_site.items():
-            # A plain hash would give the site away to anyone who tried the likely ones.
-            opaque = "radar-" + hmac.new(salt, site.encode(), "sha256").hexdigest()[:8]
-            free = [span.name for span in own if span.name not in taken and site != NO_SITE]
-            taken.add(name := next(iter(free), opaque))
-            names, first_s = frozenset(s.name for s in own) - {""}, min(s.first_s for s in own)
             sites = tuple(dict.fromkeys([site, *sorted(span.site for span in own)]))
-            self.by_site[site] = LoggedRadar(name, opaque, sites, names, first_s, own[0].last_s)
+            # A plain hash would give the site away to anyone who tried the likely ones.
+            ids = tuple("radar-" + hmac.digest(salt, s.encode(), "sha256")[:4].hex() for s in sites)
+            free = [span.name for span in own if span.name not in taken and site != NO_SITE]
+            taken.add(name := next(iter(free), ids[0]))
+            names, first_s = frozenset(s.name for s in own) - {""}, min(s.first_s for s in own)
+            self.by_site[site] = LoggedRadar(name, ids, sites, names, first_s, own[0].last_s)
 
     def of(self, site: str) -> LoggedRadar | None:
         """The one to which an entry with this `site` belongs."""
@@ -91,7 +95,7 @@ class Radars:
 
     def called(self, name: str) -> list[LoggedRadar]:
         """A profile may have served several arrays, or one whose boresight was then corrected."""
-        return [r for r in self.by_site.values() if name in r.names or name == r.opaque_id]
+        return [r for r in self.by_site.values() if name in r.names or name in r.opaque_ids]
 
     def find(
         self, name: str | None, site: tuple[float, float, float] | None, time_s: float

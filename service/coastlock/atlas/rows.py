@@ -55,7 +55,7 @@ def page_of(log: FixLog, radars: Radars, question: Fixes) -> tuple[list[Row], st
             replace(
                 selection,
                 site=radar.sites,
-                name=None if name in (radar.id, radar.opaque_id) else name,
+                name=None if name in (radar.id, *radar.opaque_ids) else name,
             )
             for radar in radars.called(name)
         ]

@@ -62,7 +62,7 @@ class Sites:
     def called(self, name: str) -> LoggedRadar:
         """The radar whose `name` this is."""
         for radar in self._atlas.radars.by_site.values():
-            if name in (radar.id, radar.opaque_id):
+            if name in (radar.id, *radar.opaque_ids):
                 return radar
         raise NotInLogError(f"the fix log holds no dwell of a radar called '{shown(name)}'")
 
