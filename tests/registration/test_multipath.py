@@ -216,3 +216,11 @@ def test_odd_grids_with_broken_lines_give_a_refusal_or_finite_cells(grid):
     assert (
         fix.status == "refused" or np.isfinite(fix.fields["error95_km"] + fix.fields["lat"]).all()
     )
+
+
+@pytest.mark.parametrize("first_km", [185, 200, 215])
+def test_ranges_too_short_for_the_f_layer_are_refused(first_km):
+    clutter_map, _, _ = by_both_layers(looking_at(*AEGEAN, first_range_km=1500, grid=(12, 24)), 0.3)
+    near = looking_at(*AEGEAN, away_km=100, grid=(12, 24))
+    near = replace(near, range_km=first_km + 10.0 * np.arange(12), azimuth_deg=near.azimuth_deg / 2)
+    assert fix_of(near, clutter_map).status == "refused"

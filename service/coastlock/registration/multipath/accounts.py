@@ -58,6 +58,10 @@ class Survey:
         low_km, high_km = _LOWEST_F_KM - self.cells.base_km.mean(), self.prior.reach_km[1]
         return np.arange(low_km, high_km + 2 * STEP_KM, STEP_KM)
 
+    @property
+    def reaches_f(self) -> bool:
+        return bool(self.cells.base_km.mean() + self.prior.reach_km[1] > _LOWEST_F_KM)
+
     def fitter(self, chains: Chains, low_km: float) -> Fitter:
         low = RadarCells(Mirror(self.cells.path.radar, mode=chains.pair.names[0]))
         return Fitter(Layers(chains.pair, low, self.cells, self.field, low_km), chains, self.chart)

@@ -83,9 +83,9 @@ class ModeFinder:
 
     @cached_property
     def layers(self) -> Account | None:
-        """None where no coast is in reach."""
+        """None where no coast is in reach, or the ranges are too short for the F layer."""
         _, survey = self._match
-        return by_e_and_f(survey, self._chains, self._by_f) if survey else None
+        return by_e_and_f(survey, self._chains, self._by_f) if survey and survey.reaches_f else None
 
     def _by_two_hops(self) -> list[ModeFix]:
         """They are taken only as an `ok` fix."""
