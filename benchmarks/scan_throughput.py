@@ -24,6 +24,7 @@ from coastlock.earth.land_mask import LandMask
 from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.scans.queue import PREFIX
+from coastlock.system.process import tune_process
 from tests.scans.rig import RedisServer, WorkerProcess, ended
 from tests.servers import Server, wait_until
 
@@ -84,6 +85,7 @@ def deployments(folder, files, dwells):
 
 def fix_log_cost(path, dwell, fixes=20):
     """Processor ms and bytes for each fix. Each is synced alone, as at a radar's pace."""
+    tune_process()  # as the service does, or idle BLAS threads would be counted
     result = process(dwell, Model.load(latest_shipped(), "cpu"), LandMask.world())
     with FixLog(path):
         pass

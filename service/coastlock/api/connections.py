@@ -5,6 +5,7 @@ asyncio's interfaces, so any release of uvicorn will do.
 """
 
 import asyncio
+import socket
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -77,6 +78,7 @@ class Connection(asyncio.BufferedProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
+        self._socket = transport.get_extra_info("socket")
         ends = (transport.get_extra_info(end) or () for end in ("peername", "sockname"))
         self._ends = tuple(address[:2] for address in ends)
         self._peers.open[self._ends] = self
@@ -150,6 +152,10 @@ class Connection(asyncio.BufferedProtocol):
         return self._diversion[0][-self._missing_bytes :][:_LONGEST_READ_BYTES]
 
     def buffer_updated(self, nbytes: int) -> None:
+        if sys.platform == "linux":
+            # A sender may hold back the end of a body until the rest is acknowledged, which Linux
+            # would otherwise put off for 40 ms.
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
         if self._diversion is None:
             self._parse(bytes(self._peers.scratch[:nbytes]))
             return
