@@ -21,6 +21,7 @@ from coastlock.tables.sheet import Sheet, counts_evenly
 _SEPARATORS = "\t;|, "  # a comma may be part of a number, so the others go before it
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _NO_COMMENT = re.compile(r"#([0-9]+|#+|N/A|[A-Z/0]+[!?])")  # a row's number, or a cell's error
+_CLASS_NAME = re.compile(r"#([0-9]+[ _-]?)?[^\W\d_]{2}")  # as "#2 fault", if only numbers follow
 _SAMPLED_ROWS = 100
 _MOST_TEXT_COLUMNS = 300  # one-hot labels may be True and False
 _MOST_COLUMNS = MAX_BINS + _MOST_TEXT_COLUMNS
@@ -33,7 +34,11 @@ class Row(NamedTuple):
 
     @property
     def is_comment(self) -> bool:
-        return self.cells[0].startswith("#") and not _NO_COMMENT.fullmatch(self.cells[0])
+        first = self.cells[0]
+        if not first.startswith("#") or _NO_COMMENT.fullmatch(first):
+            return False
+        is_name = _CLASS_NAME.match(first) and len(self.cells) > 3
+        return not (is_name and all(map(is_number, self.cells[1:])))
 
     @property
     def numbers(self) -> int:
