@@ -1,6 +1,5 @@
 """The land mask around a dwell, drawn on its plane and blurred as the radar sees it."""
 
-from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
@@ -70,8 +69,8 @@ class Chart:
             self._share, window.corner, window.pixel_km, places, moves, measured, weight, tile
         )
 
-    def sweep(self, places: Points, moves: Points, parts: Iterable[slice]) -> Iterator[Floats]:
-        """For each part of the cells, rough shares [cell, place, move] at each place + move.
+    def sweep(self, places: Points, moves: Points) -> Floats:
+        """Rough shares [cell, place, move] at each place + move.
 
         The nearest pixel, without the footprint's long axis, is enough for the global search.
         """
@@ -81,8 +80,7 @@ class Chart:
             + np.rint(pixels.imag).astype(np.intp)
             for pixels in ((places - window.corner) / window.pixel_km, moves / window.pixel_km)
         )
-        for part in parts:
-            yield self._share.take(starts[part, :, None] + steps[part, None], mode="clip")
+        return np.asarray(self._share.take(starts[:, :, None] + steps[:, None], mode="clip"))
 
 
 @cache

@@ -69,7 +69,7 @@ class Correction:
         match: Match,
         covariance: Doubles,
         doubt_km: Doubles,
-        lit: Mask | None = None,
+        lit: Mask,
     ) -> None:
         """`doubt_km` [cell] is the standard deviation that other paths add to `along`.
 
@@ -81,7 +81,7 @@ class Correction:
         self._along, self._across = field.at(every, match.coefficients)
         self.places, rates = cells.rates(every, self._along, self._across)
         rates = cells.on_ground(rates)
-        self._coast = coast_weights(match.share if lit is None else match.share * lit)
+        self._coast = coast_weights(match.share * lit)
         # [2, coefficient]: how the offset at the coast depends on the coefficients.
         self._at_coast = np.stack(
             [field.total(part * self._coast) for part in (rates.real, rates.imag)]

@@ -114,7 +114,7 @@ class Tiles:
         push = np.diff(cells.place(which[:, None], 0.0, np.arange(2)))
         self.moves = push * ACROSS_KM
         numbers, starts, member = np.unique(tile[which], True, True)
-        self.parts = list(map(slice, starts, [*starts[1:], None]))
+        self.bounds = np.append(starts, len(which))  # of each tile's run of `which`
         self._member, self.band = member, numbers // _MOST_TILES[1]
         coast = near_coast[which] + 1e-3
         self.has_coast = np.bincount(member, coast) > 3

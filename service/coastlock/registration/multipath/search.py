@@ -55,12 +55,12 @@ def search(fitter: Fitter, prior: Prior, along_km: Doubles, alone: Doubles | Non
 def _costs(fitter: Fitter, tiles: Tiles) -> Floats:
     """[tile, along, across]. Each tile takes the blend that suits it."""
     chart, layers, which, moves = fitter.chart, fitter.layers, tiles.which, tiles.moves[:, _PUSHES]
-    by_low, everything = layers.level[which], [slice(None)]
-    [high] = chart.sweep(tiles.places, moves, everything)
+    by_low = layers.level[which]
+    high = chart.sweep(tiles.places, moves)
     mixed, blends = high, np.array([_BY_LOW, 0 * _BY_LOW, 1 - _BY_LOW])
     if layers.pair.mixes:
         between = by_low[:, None] + F_PART * (tiles.places - by_low[:, None])
-        [mixed] = chart.sweep(between, moves / 2, everything)
+        mixed = chart.sweep(between, moves / 2)
         blends = np.array([_BY_LOW**2, 2 * _BY_LOW * (1 - _BY_LOW), (1 - _BY_LOW) ** 2])
     by_blend = _summed(
         chart.share(which, by_low)[0].astype(np.float32),
@@ -69,7 +69,7 @@ def _costs(fitter: Fitter, tiles: Tiles) -> Floats:
         blends.astype(np.float32),
         costs().mean(axis=0)[fitter.chains.patches.balance.reading[which]],
         _TRUST * tiles.weight,
-        np.array([part.start for part in tiles.parts] + [len(which)]),
+        tiles.bounds,
     )
     # The dwell's own blend is the one that suits it best at each height and push.
     least = by_blend.min(axis=1, keepdims=True)
