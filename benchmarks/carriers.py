@@ -1,9 +1,10 @@
 """Maps of simulated coasts whose echoes are multiplied by recorded sky-wave carriers.
 
-python -m benchmarks.carriers --data FOLDER [--pieces odd] [--model DIR]
+python -m benchmarks.carriers --data FOLDER [--pieces odd] [--seed 2027] [--model DIR]
 
 FOLDER holds ionosphere/carriers.npz. Each piece multiplies every cell of one calm scene. The even
-pieces were looked at while the front end was designed, and the odd ones were not.
+pieces were looked at while the front end was designed, and the odd ones only to set the rule for
+garbled lines.
 """
 
 import argparse
@@ -25,12 +26,12 @@ from coastlock.simulation.scenes import draw_geometry, trace
 PIECES = {"odd": slice(1, None, 2), "even": slice(0, None, 2), "all": slice(None)}
 
 
-def scenes(data, pieces):
+def scenes(data, pieces, seed):
     """Each dwell, and its clear-cut cells."""
     with np.load(data / "ionosphere" / "carriers.npz") as file:
         recordings, carriers_hz, rate_hz = file["iq"], file["carrier_hz"], file["rate_hz"].item()
     for number in range(len(recordings))[PIECES[pieces]]:
-        rng = np.random.default_rng([2027, number])
+        rng = np.random.default_rng([seed, number])
         land_share = trace(draw_geometry(rng), draw_layer(rng)).land_share
         radar = Radar(float(carriers_hz[number]), rate_hz, recordings.shape[1])
         conditions = draw_conditions(rng, "calm")
@@ -45,11 +46,11 @@ def labels(dwell, model):
         return np.full(dwell.grid, UNKNOWN, np.uint8)
 
 
-def main(data, pieces, folders):
+def main(data, pieces, seed, folders):
     models = [Model.load(folder, "cpu") for folder in folders]
     rows = [
         (dwell.labels, clear, *(labels(dwell, model) for model in models))
-        for dwell, clear in scenes(data, pieces)
+        for dwell, clear in scenes(data, pieces, seed)
     ]
     truth, clear, *answers = map(np.array, zip(*rows, strict=True))
     print(
@@ -74,6 +75,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--pieces", choices=PIECES, default="odd")
+    parser.add_argument("--seed", type=int, default=2027, help="of the coasts and the sea")
     parser.add_argument("--model", type=Path, nargs="+", default=[latest_shipped()])
     options = parser.parse_args()
-    main(options.data, options.pieces, options.model)
+    main(options.data, options.pieces, options.seed, options.model)

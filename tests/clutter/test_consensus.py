@@ -53,7 +53,7 @@ def thinned(found, **flags):
         (10, {}, 0),
         (1e4, {"smeared": False}, 0),
         (1e4, {"interfered": True}, 0),
-        (10, {"spacing_in_doubt": True}, 20),
+        (10, {"in_doubt": True}, 20),
     ],
 )
 def test_guesses_are_unknown_unless_noise_explains_them(clutter, flags, unknown_ranges):
@@ -65,4 +65,4 @@ def test_guesses_are_unknown_unless_noise_explains_them(clutter, flags, unknown_
 
 def test_a_sure_map_outweighs_a_doubt_of_the_spacing():
     sure = replace(unsure_map(1e4), probabilities=coast())
-    assert thinned(sure, spacing_in_doubt=True).usable.all()
+    assert thinned(sure, in_doubt=True).usable.all()

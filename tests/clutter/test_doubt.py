@@ -8,7 +8,7 @@ import pytest
 from coastlock.clutter.bragg import Screened, every_mode
 from coastlock.clutter.doubt import are_smeared
 from coastlock.clutter.lines import BINS, Centred
-from coastlock.dwell.types import SEA, UNKNOWN, DopplerAxis, Dwell
+from coastlock.dwell.types import LAND, SEA, UNKNOWN, DopplerAxis, Dwell
 from coastlock.errors import InputError
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
@@ -53,6 +53,29 @@ def test_a_tone_in_one_bin_is_unknown(model, at, change):
     power = noise()
     power[..., at] = change(power[..., at], 1000)
     assert (labels(Dwell(power, AXIS), model) == UNKNOWN).all()
+
+
+def tone(grid, radar=RADAR):
+    """Spectra of noise and a line 30 dB over it that does not fade, between two bins."""
+    rng = np.random.default_rng(2)
+    samples = rng.normal(0, 0.5**0.5, (1, *grid, radar.pulses, 2)) @ [1, 1j]
+    phase = 0.73 * radar.seconds + rng.random((*grid, 1))
+    return radar.spectra((samples + 2.4 * np.exp(2j * np.pi * phase)).astype(np.complex64))
+
+
+@pytest.mark.parametrize(("grid", "gain_db"), [((8, 6), 0), ((5, 20), 0), ((48, 12), 12)])
+def test_a_tone_is_unknown_in_few_ranges_and_under_a_gain_that_grows(model, grid, gain_db):
+    power, axis = tone(grid, Radar(22e6, 12.0, 200, "blackman", padding=2))
+    gain = 10 ** np.linspace(0, gain_db / 10, grid[0], dtype=np.float32)[:, None, None]
+    assert (labels(Dwell(power * gain, axis), model) == UNKNOWN).all()
+
+
+def test_a_tone_in_the_skip_zone_is_unknown_and_the_clutter_beyond_is_mapped(model):
+    dwell = coast(0.33)  # the tone falls on a Bragg line
+    dwell.values[:14] = 0
+    found = labels(replace(dwell, values=dwell.values + tone(dwell.grid)[0]), model)
+    assert (found[:14] == UNKNOWN).all()
+    assert np.mean(found[15:] == dwell.labels[15:]) > 0.8
 
 
 @pytest.mark.parametrize(
@@ -141,6 +164,38 @@ def test_a_notch_leaves_land_and_its_coast_unknown(model, continuum_db, refill):
     assert np.mean(found[:18] == dwell.labels[:18]) > 0.95
 
 
+@pytest.mark.parametrize(("shift_hz", "half_bins"), [(0.0, 3), (0.1, 7)])
+def test_a_refilled_notch_is_named_although_it_leaves_clutter_in_every_cell(
+    model, shift_hz, half_bins
+):
+    dwell = coast(shift_hz, sea=Sea(continuum_db=-8))
+    dwell.values[..., 128 - half_bins : 129 + half_bins] = noise(1)[..., : 2 * half_bins + 1]
+    found = process(dwell, model).map
+    assert found.land_line_notched
+    assert np.mean((found.labels != dwell.labels) & found.usable) < 0.02
+
+
+def test_a_lone_line_is_not_land_if_a_notch_may_have_taken_the_land_line(model):
+    dwell = coast(0.0, land_share=0 * LAND_SHARE, sea=Sea(25, 0, continuum_db=-60))
+    dwell.values[..., :133] = noise(1)[..., :133]
+    dwell.values[..., 124:133] = 0
+    assert not (labels(dwell, model) == LAND).any()
+
+
+def test_land_beside_a_notch_is_mapped_where_the_sea_shows_the_shift(model):
+    dwell = coast(0.4)
+    dwell.values[..., 126:131] = 0
+    assert np.mean(labels(dwell, model)[30:] == LAND) > 0.95
+
+
+def test_unrelated_rows_too_weak_to_be_told_from_neighbours_are_unknown():
+    rows = paper_domain(np.random.default_rng(8), 128, cells_per_class=40)
+    assert Screened.of(rows).related
+    found = process(rows, Model.load(shipped_store() / "2", "cpu")).map
+    assert not found.usable.any()
+    assert any("not neighbours" in warning for warning in found.warnings)
+
+
 def test_unrelated_rows_are_mapped_as_they_are_one_at_a_time(model):
     rows = paper_domain(np.random.default_rng(0), 512, cells_per_class=64)
     together = np.mean(labels(rows, model) == rows.labels)
@@ -168,7 +223,8 @@ def drawn(kind, seed):
 
 
 @pytest.mark.parametrize(
-    ("kind", "seed"), [("surface-wave", [2027, 3, 54]), ("layered", [2027, 6, 84])]
+    ("kind", "seed"),
+    [("surface-wave", [2027, 3, 54]), ("layered", [2027, 6, 84]), ("layered", [11, 6, 48])],
 )
 def test_a_small_sound_dwell_that_mimics_another_spacing_is_mapped(model, kind, seed):
     dwell = drawn(kind, seed)
@@ -176,8 +232,27 @@ def test_a_small_sound_dwell_that_mimics_another_spacing_is_mapped(model, kind, 
 
 
 @pytest.mark.parametrize(
+    ("kind", "seed", "axis"),
+    [("calm", [2027, 0, 16], 0.5), ("calm", [11, 0, 44], 2), ("calm", [11, 0, 71], 2)],
+)
+def test_lines_that_would_pass_for_another_surface_are_refused(model, kind, seed, axis):
+    dwell = drawn(kind, seed)
+    wrong = replace(dwell.axis, doppler_hz=dwell.axis.doppler_hz * axis)
+    with pytest.raises(InputError, match="`carrier_hz` or the Doppler axis disagrees"):
+        labels(replace(dwell, axis=wrong), model)
+
+
+@pytest.mark.parametrize("grid", [(1, 1), (6, 1)])
+def test_a_wrong_carrier_is_refused_in_a_few_cells_of_sea(model, grid):
+    dwell = coast(0.0, Radar(12e6, 4.0, 512, looks=8), np.zeros(grid))
+    assert (labels(dwell, model) == SEA).all()
+    with pytest.raises(InputError, match="`carrier_hz` or the Doppler axis disagrees"):
+        labels(replace(dwell, axis=replace(dwell.axis, carrier_hz=24e6)), model)
+
+
+@pytest.mark.parametrize(
     ("kind", "seed", "carrier"),
-    [("layered", [2027, 6, 59], 1), ("rough", [1, 1, 34], 0.5), ("rough", [2027, 1, 6], 2)],
+    [("rough", [11, 1, 6], 2), ("rough", [11, 1, 47], 0.5), ("layered", [11, 6, 21], 0.5)],
 )
 def test_a_small_dwell_whose_carrier_stays_in_doubt_is_unknown(model, kind, seed, carrier):
     dwell = drawn(kind, seed)

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from coastlock.clutter import doubt, screening
-from coastlock.clutter.band import Band, clutter_centres_hz
+from coastlock.clutter import doubt, screening, tones
+from coastlock.clutter.band import clutter_centres_hz
 from coastlock.clutter.blocks import Pooled
 from coastlock.clutter.channels import channels, lone_channel
 from coastlock.clutter.context import surroundings, surroundings_and_channel
@@ -22,7 +22,6 @@ from coastlock.clutter.tracks import Track, find_tracks, scored_band
 from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
 
 _SURE_SHIFT = 0.1  # the probability of a path below which its cells are not mapped
-_LINE = 4.0  # over the noise, in the sum of a block
 _MOSTLY = 0.99  # with more of its cells lit, a dwell has no faint or silent region
 _FEWEST_FOR_FAINT = 9  # cells along each axis
 
@@ -54,25 +53,39 @@ class Screened:
         return Pooled(self.power, self.axis, self.filled.survey.blocks, self.filled.survey.pooled)
 
     @cached_property
+    def flat(self) -> Pooled:
+        return flattened(self.pooled, self.noise)
+
+    @cached_property
     def fitted(self) -> Pooled:
-        return flattened(self.pooled, self.noise).coarsened()
+        return self.flat.coarsened()
+
+    @property
+    def for_spacing(self) -> Pooled:
+        """Blocks of neighbours, or else single cells."""
+        return self.flat if self.related else Pooled.apart(self.power, self.axis)
 
     @cached_property
+    def relation(self) -> doubt.Relation:
+        """Of adjacent cells. A steep shift can hide that they are neighbours."""
+        found = doubt.Relation.of(self.power, self.noise)
+        if found.holds or self.flat.cells is self.power:
+            return found
+        return doubt.Relation.of(self.flat.cells, self.noise)
+
+    @property
     def related(self) -> bool:
-        """Whether adjacent cells are neighbours on the ground. A steep shift can hide that."""
-        return doubt.are_related(self.power, self.noise) or (
-            self.fitted.cells is not self.power and doubt.are_related(self.fitted.cells, self.noise)
-        )
+        return self.relation.holds
 
     @cached_property
-    def only_tones(self) -> bool:
-        return self.related and doubt.holds_only_tones(self.fitted)
+    def only_tones(self) -> Mask:
+        """The cells that hold interference and no clutter."""
+        if self.related and not tones.fill(self.fitted):
+            return tones.stand_alone(self.pooled, self.noise)
+        return np.full(self.noise.shape, self.related)
 
-    def with_spacing_checked(self, band: Band) -> Self:
-        """By `check_spacing`, where some block has a line over the noise to judge by."""
-        noise = self.fitted.blocks.pooled(self.noise[..., None])
-        has_lines = bool((band.power > _LINE * noise).any()) and not self.only_tones
-        found = check_spacing(band, self.fitted) if has_lines else Doubt.NONE
+    def with_spacing_checked(self) -> Self:
+        found = check_spacing(self.for_spacing, self.noise, ~self.only_tones)
         return self if found is Doubt.NONE else replace(self, spacing_doubt=found)
 
     def cell_by_cell(self) -> Shift:
@@ -90,9 +103,11 @@ class Screened:
         echoes, has_line = find_lines(path, noise, shift, neighbours=neighbours, narrow=narrow)
         notched = screening.is_notched(self.filled.power, live, self.given_axis, shift.hz)
         garbled = self.spacing_doubt is Doubt.GRAVE
-        trusted = live & (not self.only_tones and not garbled)
+        trusted = live & ~self.only_tones & (not garbled)
         if self.related and (notched or _share(has_line) < _MOSTLY):
             trusted &= ~doubt.beside_hidden_land(path.lines, echoes.noise, shift, notched=notched)
+        if notched:
+            trusted &= ~doubt.may_be_sea(path.lines, echoes.noise, shift)
         return Measured(path, echoes, has_line, trusted, notched, 1 - _share(live), garbled)
 
 
@@ -122,13 +137,9 @@ class Measured:
 
 def one_mode(dwell: Dwell, *, neighbours: bool) -> Prepared:
     """Revision 1, and cells that stand alone: one shift for each cell, found by rule."""
-    screened = Screened.of(dwell)
+    screened = Screened.of(dwell).with_spacing_checked()
     smooth = neighbours and screened.related
-    shift = None
-    if screened.related:
-        centre_hz = clutter_centres_hz(screened.fitted)[0]
-        screened = screened.with_spacing_checked(Band.around(centre_hz, screened.fitted))
-        shift = _far_shift(screened, centre_hz)
+    shift = _far_shift(screened) if screened.related else None
     if shift is None and smooth:
         shift = track_shift(screened.pooled)
     shift = shift or screened.cell_by_cell()
@@ -143,12 +154,10 @@ def one_mode(dwell: Dwell, *, neighbours: bool) -> Prepared:
 
 def every_mode(dwell: Dwell) -> Prepared:
     """Revision 2: each mode that the learned tracker tells apart, and each cell's strongest."""
-    screened = Screened.of(dwell)
+    screened = Screened.of(dwell).with_spacing_checked()
     axis, noise = screened.axis, screened.noise
     if screened.related:
-        band, scores = scored_band(screened.fitted)
-        tracks = find_tracks(screened.fitted, band, scores)
-        screened = screened.with_spacing_checked(band)
+        tracks = find_tracks(screened.fitted, *scored_band(screened.fitted))
     else:
         ones = np.ones_like(noise)
         tracks = [Track(screened.cell_by_cell(), 0.8 * ones, 0 * ones)]
@@ -170,9 +179,9 @@ def every_mode(dwell: Dwell) -> Prepared:
     return replace(
         first,
         separation=separation.within(first.usable),
-        spacing_in_doubt=screened.spacing_doubt is Doubt.SLIGHT,
+        in_doubt=screened.spacing_doubt is Doubt.SLIGHT or screened.relation.is_doubtful,
         smeared=doubt.are_smeared(modes[0].centred, noise),
-        interfered=doubt.has_interference(screened.pooled, noise),
+        interfered=tones.interfere(screened.pooled, noise),
     )
 
 
@@ -194,11 +203,11 @@ def _share(cells: Mask) -> float:
     return np.count_nonzero(cells) / cells.size
 
 
-def _far_shift(screened: Screened, centre_hz: float) -> Shift | None:
+def _far_shift(screened: Screened) -> Shift | None:
     """The learned tracker's shift, where that lies beyond the reach of the one by rule."""
     axis, pooled = screened.axis, screened.fitted
     reach_hz = min(LARGEST_SHIFT_HZ, axis.doppler_hz[-1]) if axis.is_whole else LARGEST_SHIFT_HZ
-    if abs(centre_hz) + 2 * axis.bragg_hz < reach_hz:
+    if abs(clutter_centres_hz(pooled)[0]) + 2 * axis.bragg_hz < reach_hz:
         return None
     track = find_tracks(pooled, *scored_band(pooled))[0]
     beyond = (np.abs(track.shift.hz) > reach_hz - axis.bragg_hz / 4) & (track.probability > 0.5)

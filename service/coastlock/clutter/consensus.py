@@ -43,14 +43,16 @@ def without_guesses(found: ClutterMap, prepared: Prepared) -> ClutterMap:
     Then the channel splits or spreads the lines in a way that the network does not understand, and
     its mistakes are alike over wide areas. Those from noise and interference are mostly scattered,
     and their low confidence says enough. Clean lines are unsure only where land and sea do mix.
-    An unsure map also confirms a doubt of the Bragg spacing.
+    An unsure map also confirms a doubt of the Bragg spacing, or that the cells are neighbours.
     """
     assert found.echoes is not None
     confidence = found.confidence[found.usable]
-    if len(confidence) < _FEWEST_TO_JUDGE or confidence.mean() > _UNDERSTOOD:
+    if not len(confidence) or confidence.mean() > _UNDERSTOOD:
         return found
-    if prepared.spacing_in_doubt:
+    if prepared.in_doubt:
         return _surer_than(found, np.inf)
+    if len(confidence) < _FEWEST_TO_JUDGE:
+        return found
     is_strong = found.echoes.sea + found.echoes.land > _STRONG * found.echoes.noise
     if prepared.interfered or not prepared.smeared or is_strong[found.usable].mean() < 0.4:
         return found

@@ -60,8 +60,8 @@ class Prepared:
     separation: Separation | None = None  # from a front end that looks for modes
     unseen_share: float = 0.0  # of the cells: blank, or with samples missing where the lines are
     by_consensus: bool = False  # whether the cells' answers are to be weighed by each other
-    spacing_in_doubt: bool = False  # the carrier or the axis is likely to be wrong
-    garbled: bool = False  # so likely that no cell is usable
+    in_doubt: bool = False  # the carrier or the axis may be wrong, or the cells no neighbours
+    garbled: bool = False  # the carrier or the axis is so likely to be wrong that no cell is usable
     smeared: bool = False  # there is power between the lines
     interfered: bool = False  # by a tone or a band
 
@@ -148,8 +148,9 @@ class ClutterMap:
             )
         if self.garbled:
             found.append(
-                "the clutter's lines are split or spread beyond recognition, or `carrier_hz` or "
-                "the Doppler axis is wrong: cells in doubt are unknown"
+                "the clutter's lines are split or spread beyond recognition, `carrier_hz` or the "
+                "Doppler axis is wrong, or adjacent cells are not neighbours on the ground: "
+                "cells in doubt are unknown"
             )
         if not self.usable.any():
             found.append("no cell holds usable clutter")

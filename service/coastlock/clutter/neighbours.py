@@ -3,7 +3,7 @@
 import numpy as np
 
 from coastlock.clutter.lanes import single
-from coastlock.dwell.types import Floats
+from coastlock.dwell.types import Floats, Mask
 from coastlock.system.compiled import Floats3, inner, kernel
 
 
@@ -15,6 +15,14 @@ def box_mean(planes: Floats, stride: int = 1) -> Floats:
 def wide_mean(planes: Floats) -> Floats:
     """The mean of 9 × 9 cells."""
     return box_mean(box_mean(planes), 3)
+
+
+def grown(cells: Mask, by: int) -> Mask:
+    """With all that lie so many cells from these."""
+    values = cells.astype(single)
+    for _ in range(by):
+        values = box_mean(values)
+    return values > 0
 
 
 @kernel

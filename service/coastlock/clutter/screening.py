@@ -12,7 +12,8 @@ from coastlock.dwell.types import DopplerAxis, Dwell, Floats, Mask
 from coastlock.errors import InputError
 from coastlock.system.compiled import Floats1, Floats2, Indices1, Mask1, kernel
 
-_NOTCH_CELLS = 32
+_NOTCH_CELLS, _FEWEST_FOR_WALLS = 32, 8
+_BARE_DB, _WALL_DB = 4.0, 6.0  # over the lowest of the noise; over what a notch was refilled with
 _TIGHT_CROP_BRAGG = 2.55
 
 
@@ -105,7 +106,26 @@ def is_notched(power: Floats, live: Mask, axis: DopplerAxis, shift_hz: Floats) -
         return True
     margin_db = max(4, 10 * _lower(np.abs(level_db[1:] - level_db[:-1]), 1 / 3))
     floor_db = _lower(level_db[offset_hz >= min(axis.bragg_hz, offset_hz.max()) / 2], 1 / 10)
-    return bool((near & (level_db < floor_db - margin_db)).any())
+    if (near & (level_db < floor_db - margin_db)).any():
+        return True
+    reach_hz = _refilled_hz(level_db - floor_db, axis) if len(sample) >= _FEWEST_FOR_WALLS else 0
+    # A land line that stands just beside such a notch has lost nothing.
+    return reach_hz > 0 and not reach_hz < abs(shift_hz.mean()) < axis.bragg_hz / 2
+
+
+def _refilled_hz(level_db: Floats, axis: DopplerAxis) -> float:
+    """How far bare noise reaches from zero Doppler, if walls of clutter end it alike on both
+    sides; else 0. Levels are over the noise. The Bragg lines are walls too, but farther out."""
+    zero = round(-axis.doppler_hz[0] / axis.bin_hz)
+    if not 0 < zero < len(level_db) - 1 or level_db[zero] > _BARE_DB:
+        return 0
+    sides = level_db[zero::-1], level_db[zero:]
+    below, above = (int(np.argmax(side > _BARE_DB)) for side in sides)
+    if not 0 < below == above <= axis.bragg_hz / axis.bin_hz - 3:
+        return 0
+    inside_db = level_db[zero - below + 1 : zero + above].mean()
+    has_walls = min(side[above] for side in sides) > inside_db + _WALL_DB
+    return above * axis.bin_hz if has_walls else 0
 
 
 @kernel
