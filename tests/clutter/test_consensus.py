@@ -52,7 +52,6 @@ def thinned(found, **flags):
         (1e4, {}, 8),
         (10, {}, 0),
         (1e4, {"smeared": False}, 0),
-        (1e4, {"interfered": True}, 0),
         (10, {"in_doubt": True}, 20),
     ],
 )

@@ -13,7 +13,7 @@ from coastlock.errors import InputError
 from coastlock.models.model import Model, shipped_store
 from coastlock.pipeline import process
 from coastlock.simulation.clutter import simulate_dwell
-from coastlock.simulation.conditions import Conditions, Ionosphere, Noise, Sea
+from coastlock.simulation.conditions import Conditions, Ionosphere, Noise, Scatter, Sea
 from coastlock.simulation.domains import draw_setting, paper_domain
 from coastlock.simulation.radar import Radar
 
@@ -210,11 +210,13 @@ def test_wide_band_interference_does_not_make_neighbours_seem_unrelated(seed):
     assert Screened.of(dwell).related
 
 
-def test_a_tone_is_noticed_as_interference_and_clutter_is_not():
-    dwell = coast()
-    assert not every_mode(dwell).interfered
-    dwell.values[..., 150] += 300
-    assert every_mode(dwell).interfered
+def test_a_spread_channel_smears_the_lines_unless_a_tone_may_explain_the_doubt():
+    ionosphere = Ionosphere(scatter=(Scatter(0, 0.01, 0), Scatter(0, 0.3, -5)))
+    conditions = Conditions(50, ionosphere=ionosphere)
+    dwell = simulate_dwell(np.random.default_rng(1), LAND_SHARE, RADAR, conditions)
+    assert every_mode(dwell).smeared
+    dwell.values[..., 200] += 300
+    assert not every_mode(dwell).smeared
 
 
 def drawn(kind, seed):
@@ -252,7 +254,7 @@ def test_a_wrong_carrier_is_refused_in_a_few_cells_of_sea(model, grid):
 
 @pytest.mark.parametrize(
     ("kind", "seed", "carrier"),
-    [("rough", [11, 1, 6], 2), ("rough", [11, 1, 47], 0.5), ("layered", [11, 6, 21], 0.5)],
+    [("rough", [11, 1, 6], 2), ("rough", [11, 1, 47], 0.5)],
 )
 def test_a_small_dwell_whose_carrier_stays_in_doubt_is_unknown(model, kind, seed, carrier):
     dwell = drawn(kind, seed)

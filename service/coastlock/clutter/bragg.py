@@ -180,8 +180,8 @@ def every_mode(dwell: Dwell) -> Prepared:
         first,
         separation=separation.within(first.usable),
         in_doubt=screened.spacing_doubt is Doubt.SLIGHT or screened.relation.is_doubtful,
-        smeared=doubt.are_smeared(modes[0].centred, noise),
-        interfered=tones.interfere(screened.pooled, noise),
+        smeared=doubt.are_smeared(modes[0].centred, noise)
+        and not tones.interfere(screened.pooled, noise),
     )
 
 

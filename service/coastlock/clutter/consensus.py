@@ -54,7 +54,7 @@ def without_guesses(found: ClutterMap, prepared: Prepared) -> ClutterMap:
     if len(confidence) < _FEWEST_TO_JUDGE:
         return found
     is_strong = found.echoes.sea + found.echoes.land > _STRONG * found.echoes.noise
-    if prepared.interfered or not prepared.smeared or is_strong[found.usable].mean() < 0.4:
+    if not prepared.smeared or is_strong[found.usable].mean() < 0.4:
         return found
     confidence = np.sort(confidence)[::-1]
     kept = np.searchsorted(np.cumsum(1 - confidence), _MISTAKES * len(confidence))

@@ -62,8 +62,7 @@ class Prepared:
     by_consensus: bool = False  # whether the cells' answers are to be weighed by each other
     in_doubt: bool = False  # the carrier or the axis may be wrong, or the cells no neighbours
     garbled: bool = False  # the carrier or the axis is so likely to be wrong that no cell is usable
-    smeared: bool = False  # there is power between the lines
-    interfered: bool = False  # by a tone or a band
+    smeared: bool = False  # there is power between the lines, and no interference to explain it
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ CANDIDATES = np.arange(-3 * PER_OCTAVE, 3 * PER_OCTAVE + 1)
 # The rungs that a candidate sees, closest where land and the other Bragg line would be.
 _TAPS = np.array([-16, -11, -8, -5, -3, -1, 0, 1, 3, 5, 7, 8, 9, 11, 13, 16])
 WINDOWS = np.pad(1 + CANDIDATES[:, None] + _TAPS - RUNGS[0], [(0, 0), (1, 0)])
-_FIRST_BLOCKS, MOST_BLOCKS = 3, 40
+MOST_BLOCKS = 40  # that the network sees at once
+_LOOKS = 3, 4 * MOST_BLOCKS  # in blocks; the first is enough to clear most dwells
 
 # How likely each candidate is with a right carrier and axis, since steep rays draw the lines in,
 # and with a wrong one, which is mostly within a factor of two.
@@ -48,9 +49,8 @@ def check_spacing(spectra: Pooled, noise: Floats, judged: Mask) -> Doubt:
 
     A doubt counts only if some of the `judged` cells hold a line.
     """
-    for most in (_FIRST_BLOCKS, MOST_BLOCKS):  # a few blocks are enough to clear most dwells
-        logs = log_likelihoods(ladders(spectra, spread_blocks(spectra, most)))
-        likelihoods = np.exp((logs - logs.max()).clip(-50))
+    for most in _LOOKS:
+        likelihoods = _likelihoods(ladders(spectra, spread_blocks(spectra, most)))
         ratio = (likelihoods @ _IF_WRONG) / (likelihoods @ _IF_RIGHT)
         if ratio < _PLAIN:
             break
@@ -68,6 +68,16 @@ def check_spacing(spectra: Pooled, noise: Floats, judged: Mask) -> Doubt:
         f"{factor * expected_hz:.2g} Hz apart, as at about {fitting_mhz:g} MHz; "
         f"expected {expected_hz:.2g} Hz at {carrier_mhz:.3g} MHz"
     )
+
+
+def _likelihoods(views: Floats) -> Floats:
+    """A few odd blocks can sway the network, so many are judged in groups."""
+    groups = math.ceil(len(views) / MOST_BLOCKS)
+    if groups > 1:  # in their order, each group might lie in one beam
+        views = np.random.default_rng(0).permutation(views)
+    logs = np.add.reduce([log_likelihoods(views[first::groups]) for first in range(groups)])
+    likelihoods: Floats = np.exp(((logs - logs.max()) / groups).clip(-50))
+    return likelihoods
 
 
 def _has_lines(spectra: Pooled, noise: Floats) -> bool:

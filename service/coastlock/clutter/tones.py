@@ -27,14 +27,20 @@ def fill(spectra: Pooled) -> bool:
     """Whether every line is as strong at all ranges, so that the dwell holds nothing else."""
     rows, axis = spectra.rows, spectra.axis
     mean = rows.mean(axis=0)
-    lines = np.flatnonzero(mean > 2 * np.sort(mean)[len(mean) // 2])
-    if len(rows) < _FEWEST_ROWS or not len(lines):
-        return False
+    peak = mean.argmax()
     # Noise-like power varies from row to row by the root of the cells that it is a sum of.
     chance = (math.prod(spectra.blocks.size) * spectra.power.shape[1]) ** -0.5
-    if np.max(rows[:, lines].std(axis=0) / mean[lines]) > 1.6 * chance or _are_sea(lines, axis):
+
+    def vary(bins: Indices1 | np.intp) -> bool:
+        squares = ((rows[:, bins] / mean[bins] - 1) ** 2).sum(axis=0)
+        return bool(squares.max() > len(rows) * (1.6 * chance) ** 2)
+
+    if len(rows) < _FEWEST_ROWS or not mean[peak] or vary(peak):
         return False
-    cells = spectra.cells[..., mean.argmax()]
+    lines = np.flatnonzero(mean > 2 * np.sort(mean)[len(mean) // 2])
+    if not len(lines) or vary(lines) or _are_sea(lines, axis):
+        return False
+    cells = spectra.cells[..., peak]
     fades = np.mean(cells < 0.2 * cells.mean(axis=0)) > 0.08
     near_zero = np.abs(axis.doppler_hz[lines]).min() < axis.bragg_hz / 4
     return not (fades and len(lines) > 1 and near_zero)  # even land
@@ -62,7 +68,8 @@ def stand_alone(spectra: Pooled, noise: Floats) -> Mask:
 
 def _are_steady(cells: Floats, peak: np.intp, axis: DopplerAxis) -> bool:
     """Whether all lines change from cell to cell only as noise and a receiver's gain make them."""
-    if _roughness(cells[..., peak]) > 0.25 * cells[..., peak].sum():
+    strongest = cells[..., peak].copy()
+    if _roughness(strongest) > 0.25 * strongest.sum():
         return False  # as for nearly all clutter, and sooner known
     mean = cells.mean(axis=(0, 1))
     by_level = np.argsort(mean)
