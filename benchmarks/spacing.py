@@ -24,7 +24,7 @@ from coastlock.simulation.domains import Kind, draw_setting
 
 KINDS = get_args(Kind)
 STATED = {"right": [(1, 1)], "wrong": [(0.5, 1), (2, 1), (1, 0.5), (1, 2)]}  # the axis, the carrier
-OUTCOMES = "refused", "all in doubt", "mostly unknown", "right map", "wrong map"
+OUTCOMES = "refused", "in doubt", "mostly unknown", "right map", "wrong map"
 
 
 def outcome(dwell, model):
@@ -36,7 +36,7 @@ def outcome(dwell, model):
     if np.sum((labels != truth) & (labels != UNKNOWN)) >= max(0.2 * len(truth), 1):
         return "wrong map"
     if found.garbled and not found.usable.any():
-        return "all in doubt"
+        return "in doubt"
     return "mostly unknown" if np.sum(labels == UNKNOWN) > len(truth) / 2 else "right map"
 
 
