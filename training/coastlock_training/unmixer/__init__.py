@@ -1,0 +1,1 @@
+"""Training of the network that parts the echoes of several modes, for registration."""
