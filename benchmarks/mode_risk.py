@@ -2,7 +2,7 @@
 
 python -m benchmarks.mode_risk [--cache FOLDER] [--seed 11]
 
-Run it again when the fit, the front end or the shipped model changes.
+Run it again when the unmixer, the fit or the shipped model changes.
 """
 
 import argparse
@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.fix_scores import score
 from benchmarks.modes import TURN_DEG, WORLD, traced
 from coastlock.clutter.map import ClutterMap
 from coastlock.dwell.read import read_dwell_file
@@ -24,7 +23,6 @@ from coastlock.models.model import Model, latest_shipped
 from coastlock.pipeline import process
 from coastlock.propagation.mirror import Mirror, nominal_positions
 from coastlock.registration.cells import cells_of
-from coastlock.registration.modes import joined
 from coastlock.registration.multipath.choice import ModeFinder
 from coastlock.registration.multipath.risk import MOST_RISK, WRONG_KM
 from coastlock.simulation.scenes import Truth
@@ -34,15 +32,14 @@ _TURNED_EVERY = 10
 _RIDGE = 0.7  # on the weight of a term of unit variance
 
 
-def examples(dwell: Dwell, clutter_map: ClutterMap, truth: Truth, kind: str) -> Iterator[list]:
-    """The terms of the dwell's account, and last whether it is wrong, if it gives an `ok` fix."""
-    nominal = nominal_positions(dwell.geometry)
-    finder = ModeFinder(dwell, cells_of(dwell), clutter_map, WORLD, Mirror, nominal)
-    account = finder.hops if kind == "two-hop" else finder.layers
-    if account and np.isfinite(truth.lat).any() and (modes := account.modes(nominal)):
-        scored = score(joined(modes, clutter_map.usable), truth)
-        if scored.status == "ok":
-            yield [*account.signs.terms, scored.error_km > WRONG_KM]
+def examples(dwell: Dwell, clutter_map: ClutterMap, truth: Truth) -> Iterator[list]:
+    """The terms of the dwell's account, and last whether it is wrong, if any cell has a truth."""
+    known, cells = np.isfinite(truth.lat), cells_of(dwell)
+    if known.any() and clutter_map.usable.any():
+        nominal = nominal_positions(dwell.geometry)
+        account = ModeFinder(dwell, cells, clutter_map, WORLD, Mirror, nominal).account
+        true = cells.plane.from_lat_lon(truth.lat[known], truth.lon[known])
+        yield [*account.signs.terms, np.abs(account.places[known.ravel()] - true).mean() > WRONG_KM]
 
 
 def logistic_weights(terms: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
@@ -71,11 +68,11 @@ def main() -> None:
                     clutter_map = process(dwell := read_dwell_file(path), model).map
                 except InputError:
                     continue
-                rows += examples(dwell, clutter_map, truth, kind)
+                rows += examples(dwell, clutter_map, truth)
                 if number % _TURNED_EVERY == 0:
                     radar = dwell.geometry
                     radar = replace(radar, boresight_deg=radar.boresight_deg + TURN_DEG)
-                    rows += examples(replace(dwell, geometry=radar), clutter_map, truth, kind)
+                    rows += examples(replace(dwell, geometry=radar), clutter_map, truth)
 
     terms, wrong = np.array(rows)[:, :-1], np.array(rows)[:, -1]
     weights = logistic_weights(terms, wrong)

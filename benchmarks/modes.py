@@ -101,7 +101,7 @@ def main() -> None:
 
     warm_up()
     model, turned = Model.load(options.model, "cpu"), []
-    groups, modes, strong_e, times = (defaultdict(list) for _ in range(4))
+    groups, statuses, modes, strong_e, times = (defaultdict(list) for _ in range(5))
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.cache or Path(scratch)
         for name, path in files(options, folder):
@@ -113,6 +113,7 @@ def main() -> None:
             with np.load(path) as opened:
                 file = {key: opened[key] for key in opened if key.startswith("true_")}
             truth = Truth(file["true_lat"], file["true_lon"], file["true_land_share"])
+            statuses[name].append(result.fix.status)
             if np.isfinite(truth.lat).any():
                 groups[name].append(score(result.fix, truth))
             own = {mode: rest for mode, *rest in mode_scores(result, file)}
@@ -136,6 +137,8 @@ def main() -> None:
         )
         print("|", " | ".join(map(str, [mode, *cells])), "|")
     print()
+    for name, found in statuses.items():
+        print(f"{name}: {found.count('ok')} of all {len(found)} are ok, with or without a truth")
     for name, fixed in strong_e.items():
         print(f"{name}: a strong E is fixed to {_FIXED_KM} km in {sum(fixed)} of {len(fixed)}")
     for name, pairs in times.items():

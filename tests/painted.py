@@ -1,4 +1,7 @@
-"""Maps painted from a scene's truth, so that registration is tested apart from any model."""
+"""Maps painted from a scene's truth, so that registration is tested apart from any model; and
+spectra of several modes."""
+
+from functools import cache
 
 import numpy as np
 
@@ -6,13 +9,19 @@ from coastlock.clutter.map import ClutterMap, Echoes
 from coastlock.dwell.types import CLUTTER_CLASSES, Dwell
 from coastlock.earth.land_mask import LandMask
 from coastlock.earth.plane import Plane, displacement_km, turn
+from coastlock.models.model import Model, latest_shipped
+from coastlock.pipeline import process
 from coastlock.propagation.mirror import Mirror
 from coastlock.registration.register import register
+from coastlock.simulation.clutter import receive
+from coastlock.simulation.conditions import Conditions, Ionosphere
 from coastlock.simulation.layer import Layer
+from coastlock.simulation.radar import Radar
 from coastlock.simulation.scenes import site_geometry, trace
 
 WORLD = LandMask.world()
 AEGEAN = 38.0, 24.5
+RADAR = Radar(14e6, 4.0, 128)
 
 
 def looking_at(lat, lon, from_deg=200, away_km=1650, **layout):
@@ -46,12 +55,30 @@ def by_mode(geometry, mode, height_km):
     return trace(geometry, Layer(height_km - path.height_km), propagation=lambda *_: path)
 
 
-def by_both_layers(geometry, by_e):
-    """The map when each leg goes by E with this chance; and each mode's truth and share."""
+def by_both_layers(geometry, by_e, f_shift_hz=0.0):
+    """The result when each leg goes by E with this chance; and each mode's truth and share."""
     mixed = by_e * (1 - by_e)
     shares = {"E": by_e**2, "F": (1 - by_e) ** 2, "EF": mixed, "FE": mixed}
     truths = {name: by_mode(geometry, name, 104 if name == "E" else 270) for name in shares}
-    return paint(sum(shares[name] * truths[name].land_share for name in shares)), truths, shares
+    shifts_hz = 0, f_shift_hz, f_shift_hz / 2, f_shift_hz / 2
+    lands = (truth.land_share for truth in truths.values())
+    return heard(geometry, *zip(lands, shares.values(), shifts_hz, strict=True)), truths, shares
+
+
+def heard(geometry, *paths, radar=RADAR):
+    """The result of real spectra, which the unmixer needs. Each path is its land share, its part of
+    the echo and its shift in Hz."""
+    rng, samples = np.random.default_rng(0), 0
+    for land_share, part, shift_hz in paths:
+        calm = Conditions(50, ionosphere=Ionosphere(shift_hz, 0.0, 0.1, 0.5))
+        amplitude = np.sqrt(part + 0 * land_share, dtype=np.float32)[..., None]
+        samples += amplitude * receive(rng, land_share, radar, calm).samples
+    return process(Dwell(*radar.spectra(samples), geometry), _model(), WORLD)
+
+
+@cache
+def _model():
+    return Model.load(latest_shipped(), "cpu")
 
 
 def fix_of(geometry, clutter_map, land_mask=WORLD):

@@ -63,7 +63,12 @@ def mode_fix(fix, found, share, status=None):
     )
     fields["status"] = status or fix.status
     return ModeFix(
-        found.mode, Fix(fields, None, solution=found), share + cells, share + cells > 0, cells > 0
+        found.mode,
+        Fix(fields, None, solution=found),
+        share + cells,
+        share + cells > 0,
+        cells > 0,
+        share + cells,
     )
 
 

@@ -11,12 +11,10 @@ from coastlock.console.cache import KeptDwell
 from coastlock.console.coverage import Coverage, coverage, point_view
 from coastlock.console.sites import Sites
 from coastlock.console.views import DwellView, cell_view, dwell_view
-from coastlock.dwell.types import DopplerAxis, Dwell
 from coastlock.earth.plane import Plane
-from coastlock.pipeline import Result
 from coastlock.results.formats import json_bytes
 from tests.atlas.made import atlas_of
-from tests.painted import AEGEAN, WORLD, by_both_layers, fix_of, looking_at, paint
+from tests.painted import AEGEAN, WORLD, by_both_layers, looking_at
 
 HEIGHTS_KM = {"E": pytest.approx(104, abs=5), "F": pytest.approx(270, abs=5)}
 
@@ -24,9 +22,7 @@ HEIGHTS_KM = {"E": pytest.approx(104, abs=5), "F": pytest.approx(270, abs=5)}
 @pytest.fixture(scope="module")
 def result():
     geometry = looking_at(*AEGEAN, first_range_km=1200, grid=(64, 24))
-    fix = fix_of(geometry, by_both_layers(geometry, 0.3)[0])
-    dwell = Dwell(np.ones((64, 24, 8)), DopplerAxis(np.linspace(-1, 1, 8), 12e6), geometry)
-    return Result(dwell, "1", paint(np.zeros((64, 24)), echoes=False), fix, {})
+    return by_both_layers(geometry, 0.3, f_shift_hz=0.2)[0]
 
 
 def test_the_coverage_has_each_layer_and_a_point_each_mode(result):

@@ -10,26 +10,19 @@ import xarray
 
 from coastlock.api.schemas import Answer
 from coastlock.atlas.entry import LogEntry
-from coastlock.dwell.types import Dwell
 from coastlock.dwell.write import npz_bytes
 from coastlock.earth.plane import displacement_km
-from coastlock.pipeline import Result
 from coastlock.results import formats, gis, netcdf, schema
 from coastlock.results.picture import picture
-from tests.painted import AEGEAN, by_both_layers, fix_of, looking_at, paint
+from tests.painted import AEGEAN, by_both_layers, heard, looking_at
 from tests.registration.test_radius import with_a_low_layer
 from tests.scans.test_uploads import read
-
-
-def result_of(geometry, clutter_map):
-    dwell = Dwell(np.ones((*clutter_map.usable.shape, 1)), None, geometry)
-    return Result(dwell, "1", clutter_map, fix_of(geometry, clutter_map), {})
 
 
 @pytest.fixture(scope="module")
 def result():
     geometry = looking_at(*AEGEAN, first_range_km=1200, grid=(64, 24))
-    return result_of(geometry, by_both_layers(geometry, 0.3)[0])
+    return by_both_layers(geometry, 0.3, f_shift_hz=0.2)[0]
 
 
 def test_json_follows_its_schema_and_fits_the_room_kept_in_the_queue(result):
@@ -72,7 +65,7 @@ def test_the_picture_names_the_modes(result):
 
 def test_outlines_keep_their_size_where_the_mode_changes():
     geometry = looking_at(*AEGEAN)
-    result = result_of(geometry, paint(with_a_low_layer(geometry, 20).land_share))
+    result = heard(geometry, (with_a_low_layer(geometry, 20).land_share, 1, 0))
     cells = json.loads(gis.to_geojson(result))["features"]
     assert {cell["properties"]["mode"] for cell in cells} == {"E", "F"}
     lon, lat = np.array([cell["geometry"]["coordinates"][0] for cell in cells]).T

@@ -174,7 +174,7 @@ def _echo(clutter_map: ClutterMap, radar: RadarGeometry) -> dict[str, Any] | Non
     """Its power in bands of range, if enough of them are lit."""
     if not clutter_map.echoes or clutter_map.usable.mean() < _LEAST_LIT_SHARE:
         return None
-    channel = Channel(clutter_map, Classes(clutter_map), (radar.range_km, radar.azimuth_deg))
+    channel = Channel.of(clutter_map, Classes(clutter_map), (radar.range_km, radar.azimuth_deg))
     range_km, power_db, _ = channel.bands()
     if len(range_km) < _FEWEST_BANDS:
         return None

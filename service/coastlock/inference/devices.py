@@ -50,13 +50,16 @@ class Processor:
     # CUDA keeps a convolution's plan for one shape only, so blank cells fill up a short chunk.
     pads_chunks: bool
 
-    def open(self, graph: bytes) -> ort.InferenceSession:
-        """A session that runs here, and never falls back to another processor."""
+    def open(self, graph: bytes, *, arena: bool = True) -> ort.InferenceSession:
+        """A session that runs here, and never falls back to another processor.
+
+        An `arena` keeps the memory of the largest input for good.
+        """
         options = ort.SessionOptions()
         options.intra_op_num_threads = min(cpu_quota(), _MOST_THREADS)
         # Between runs the cores belong to other dwells.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.log_severity_level = 4
+        options.log_severity_level, options.enable_cpu_mem_arena = 4, arena
         if self.name == "cuda":
             return _open_on_cuda(graph, options)
         return ort.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=False)

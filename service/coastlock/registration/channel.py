@@ -1,5 +1,7 @@
 """What a dwell shows of the ionosphere without any coast: its echo's power and Doppler shift."""
 
+from typing import Self
+
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
@@ -21,18 +23,31 @@ class Channel:
     """Power is in dB, as if every cell were sea."""
 
     def __init__(
-        self, clutter_map: ClutterMap, classes: Classes, axes_km: tuple[Doubles, Doubles]
+        self,
+        power: Floats | Doubles,
+        shift_hz: Floats | Doubles,
+        land: Doubles,
+        usable: Mask,
+        axes_km: tuple[Doubles, Doubles],
     ) -> None:
-        echoes, self.usable = clutter_map.echoes, clutter_map.usable
+        """All are [range, azimuth], but for the `land` [cell] that each cell shows."""
         self._range_km, self._across_km = axes_km
-        assert echoes is not None
-        usable, self._land = self.usable, classes.measured.reshape(self.usable.shape)
-        total = np.nan_to_num(echoes.land + echoes.sea, posinf=0)
+        self.usable, self._land = usable, land.reshape(usable.shape)
+        total = np.nan_to_num(power, posinf=0)
         level_db = np.log(total.clip(1e-30), dtype=float) * (10 / np.log(10))
         land, level = (_about_row_mean(values, usable) for values in (self._land, level_db))
         land_db = (np.vdot(land, level) + _LAND_DB) / (np.vdot(land, land) + 1)
         self.power_db = level_db - land_db * self._land * usable
-        self.shift_hz = np.where(usable, echoes.shift_hz, 0).astype(float)
+        self.shift_hz = np.where(usable, shift_hz, 0).astype(float)
+
+    @classmethod
+    def of(
+        cls, clutter_map: ClutterMap, classes: Classes, axes_km: tuple[Doubles, Doubles]
+    ) -> Self:
+        """Of each cell's strongest mode."""
+        echoes, land = clutter_map.echoes, classes.measured
+        assert echoes is not None
+        return cls(echoes.land + echoes.sea, echoes.shift_hz, land, clutter_map.usable, axes_km)
 
     def skip_edge_km(self) -> float | None:
         """The group range at which the echo sets in, if that lies within the dwell."""

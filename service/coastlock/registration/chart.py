@@ -69,19 +69,6 @@ class Chart:
             self._share, window.corner, window.pixel_km, places, moves, measured, weight, tile
         )
 
-    def sweep(self, places: Points, moves: Points) -> Floats:
-        """Rough shares [cell, place, move] at each place + move.
-
-        The nearest pixel, without the footprint's long axis, is enough for the global search.
-        """
-        window = self._window
-        starts, steps = (
-            np.rint(pixels.real).astype(np.intp) * window.shape[1]
-            + np.rint(pixels.imag).astype(np.intp)
-            for pixels in ((places - window.corner) / window.pixel_km, moves / window.pixel_km)
-        )
-        return np.asarray(self._share.take(starts[:, :, None] + steps[:, None], mode="clip"))
-
 
 @cache
 def _samples(count: int) -> tuple[Doubles, Doubles]:

@@ -36,6 +36,12 @@ class Fix:
     def refused(cls, reason: str, nominal: Positions) -> "Fix":
         return cls({"status": "refused", "reason": reason}, nominal)
 
+    def widened(self, least_km: Doubles) -> "Fix":
+        """With at least these radii [range, azimuth]."""
+        fields = self.fields.copy()
+        fields["error95_km"] = np.maximum(fields["error95_km"], least_km)
+        return replace(self, fields=fields)
+
     @property
     def status(self) -> Status:
         return self.fields["status"]
@@ -76,7 +82,7 @@ class Correction:
         The offset and the mean radius are those of the `lit` cells; the latter by this layer alone.
         """
         self.matcher, self.match, self._covariance = matcher, match, covariance
-        self._doubt_km, self._lit = doubt_km, lit
+        self.doubt_km, self._lit = doubt_km, lit
         cells, field, every = matcher.cells, matcher.field, matcher.cells.every
         self._along, self._across = field.at(every, match.coefficients)
         self.places, rates = cells.rates(every, self._along, self._across)
@@ -91,7 +97,8 @@ class Correction:
         self.covariances = field.covariances(covariance)
         self.covariances[0] += (_UNRESOLVED * field.ripple_km(match.coefficients)) ** 2
         self.covariances[1] += (_BEAM_ERROR * (np.abs(cells.width) - _FINE_BEAM_KM).clip(0)) ** 2
-        self.mean_radius_km = float(np.average(radius95_km(rates, self.covariances), weights=lit))
+        self.own_radius_km = radius95_km(rates, self.covariances)
+        self.mean_radius_km = float(np.average(self.own_radius_km, weights=lit))
         self.covariances[0] += doubt_km**2
         self.error95_km = radius95_km(rates, self.covariances)
         floor = CHART_ERROR_KM**2 * np.eye(2)
@@ -119,7 +126,7 @@ class Correction:
                 self.matcher,
                 replace(self.match, coefficients=coefficients),
                 covariance,
-                self._doubt_km,
+                self.doubt_km,
                 self._lit,
             )
         return slid

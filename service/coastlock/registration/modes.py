@@ -26,6 +26,7 @@ class ModeFix:
     share: Doubles  # of each cell's echo, if all ground scattered alike
     reach: Mask
     contends: Mask  # where it may be the strongest
+    claim: Doubles  # each cell goes to the mode with the largest
     unmixed_land: Doubles | None = None  # as in `Fix`, were this mode the strongest
 
     @classmethod
@@ -34,8 +35,8 @@ class ModeFix:
         assert fix.solution is not None
         lit = np.asarray(usable.any(axis=1, keepdims=True))
         reach = np.logical_or.accumulate(lit) & np.logical_or.accumulate(lit[::-1])[::-1]
-        everywhere = np.ones_like(usable)
-        return cls(fix.solution.mode, fix, np.ones(usable.shape), reach & everywhere, everywhere)
+        everywhere, whole = np.ones_like(usable), np.ones(usable.shape)
+        return cls(fix.solution.mode, fix, whole, reach & everywhere, everywhere, whole)
 
 
 def joined(modes: Sequence[ModeFix], usable: Mask) -> Fix:
@@ -43,10 +44,14 @@ def joined(modes: Sequence[ModeFix], usable: Mask) -> Fix:
 
     Every mode has positions, if only its prior's. A cell's radius takes in all that contend for it.
     """
-    modes = sorted(modes, key=lambda mode: -mode.share[usable].mean())[:MOST_MODES]
+    if len(modes) > MOST_MODES:  # FE lands beside EF, which then stands for both
+        modes = [
+            replace(m, share=m.share * (1 + (m.name == "EF"))) for m in modes if m.name != "FE"
+        ]
+    modes = sorted(modes, key=lambda mode: -mode.share[usable].mean())
     shares = [float(mode.share[usable].mean()) for mode in modes]
     cells = np.array([_rounded(mode.fix) for mode in modes])
-    strongest = np.argmax([mode.share for mode in modes], axis=0)
+    strongest = np.argmax([mode.claim for mode in modes], axis=0)
     lat, lon, error95_km = np.take_along_axis(cells, strongest[None, None], 0)[0]
     for index, mode in enumerate(modes):
         if (rival := mode.contends & (strongest != index)).any():

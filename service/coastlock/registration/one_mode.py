@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coastlock.clutter.map import ClutterMap
-from coastlock.dwell.types import Dwell, Positions
+from coastlock.dwell.types import Doubles, Dwell, Positions
 from coastlock.earth.land_mask import LandMask
 from coastlock.propagation.paths import TOP_OF_E_KM
 from coastlock.registration import verdict
@@ -18,7 +18,7 @@ from coastlock.registration.layer_changes import OTHER_LAYER_SIGMA_KM, in_doubt
 from coastlock.registration.multipath.balance import Balance
 from coastlock.registration.multipath.overlap import overlap_sigma_km
 from coastlock.registration.multipath.patches import Patches
-from coastlock.registration.prior import Prior, prior_of
+from coastlock.registration.prior import prior_of
 from coastlock.registration.refine import Match, Matcher, coast_weights
 from coastlock.registration.search import search
 
@@ -40,9 +40,7 @@ class Matched:
     rivals: list[verdict.Rival]
     misfit: float
     along_km: float  # at the coast
-    cost: float  # the negative log posterior
-    prior: Prior
-    patches: Patches | None  # if the lines were measured
+    across_km: float
 
     def fix(self, nominal: Positions) -> Fix:
         """Or a `RefusalError`."""
@@ -52,9 +50,9 @@ class Matched:
 class MisfitError(verdict.RefusalError):
     """No one mode fits. What was made ready for it serves a fit of several."""
 
-    def __init__(self, reason: str, matcher: Matcher, prior: Prior) -> None:
+    def __init__(self, reason: str, matcher: Matcher) -> None:
         super().__init__(reason)
-        self.matcher, self.prior = matcher, prior
+        self.matcher = matcher
 
 
 def match_one_mode(
@@ -63,7 +61,7 @@ def match_one_mode(
     """The best match, or a `RefusalError`. Without a `mode`, it is one hop off any layer."""
     classes, field = StrongestPath(clutter_map, cells.axes_km[0]), Field(cells)
     verdict.check_map(clutter_map, classes)
-    channel = Channel(clutter_map, classes, cells.axes_km) if clutter_map.echoes else None
+    channel = Channel.of(clutter_map, classes, cells.axes_km) if clutter_map.echoes else None
     prior = prior_of(dwell, channel, cells, field, mode)
     chart, starts = search(cells, field, prior, classes, land_mask)
     matcher, lit = Matcher(cells, field, chart), clutter_map.usable.ravel()
@@ -81,37 +79,48 @@ def match_one_mode(
     try:
         misfit = verdict.check_match(best, classes, cells.grid, at_edge=bool(at_edge))
     except verdict.RefusalError as refusal:
-        raise MisfitError(str(refusal), matcher, prior) from None
+        raise MisfitError(str(refusal), matcher) from None
     rivals = [
         verdict.Rival(matcher.separation(best, match), cost - min(costs))
         for cost, match in zip(costs, matches, strict=True)
         if match is not best
     ]
-    match = _by_line_powers(matcher, best, clutter_map)
+    match = by_line_powers(matcher, best, clutter_map)
     covariance = verdict.inflation(best, classes, misfit) * match.posterior.covariance(_EVENING)
     covariance *= verdict.shallowness(cells) ** 0.5
-    patches = Patches(cells.axes_km, Balance(clutter_map)) if channel else None
+    balance = Balance(clutter_map) if channel else None
+    patches = Patches(cells.axes_km, balance) if balance else None
     doubt = in_doubt(cells, classes, patches, match.share)
     doubt |= (clutter_map.usable & (clutter_map.strongest > 0)).ravel()
     if isinstance(cells, RadarCells) and cells.base_km.mean() + along_km < TOP_OF_E_KM:
         doubt |= cells.range_km > _SURELY_E_KM
-    overlap_km = overlap_sigma_km(matcher, match, patches.balance) if patches else 0.0
+    overlap_km = overlap_sigma_km(matcher, match, balance) if balance else 0.0
     is_far = isinstance(cells, RadarCells) and cells.range_km > SECOND_HOP_KM
     other_km = np.where(is_far, _SECOND_HOP_SIGMA_KM, OTHER_LAYER_SIGMA_KM)
     doubt_km = np.maximum(other_km * doubt, overlap_km)
     correction = Correction(matcher, match, covariance, doubt_km, lit)
     along_km = coast_weights(match.share * lit) @ field.at(cells.every, match.coefficients)[0]
-    return Matched(correction, rivals, misfit, float(along_km), min(costs), prior, patches)
+    return Matched(correction, rivals, misfit, float(along_km), float(across_km))
 
 
-def _by_line_powers(matcher: Matcher, match: Match, clutter_map: ClutterMap) -> Match:
-    """The match sharpened. If it moves far, the lines' levels are measured again where it ends."""
+def by_line_powers(
+    matcher: Matcher,
+    match: Match,
+    clutter_map: ClutterMap,
+    known: tuple[Doubles, Doubles] | None = None,
+) -> Match:
+    """The match sharpened. If it moves far, the lines' levels are measured again where it ends.
+
+    `known` is as for `Matcher.refine`.
+    """
     for _ in range(2):
         last, measurements = match, [Classes(clutter_map), *line_powers(clutter_map, match.share)]
         clear = clarity(measurements[0], last.share, matcher.cells.grid)
         for measurement in measurements:
             measurement.weight = measurement.weight * clear
-        match = matcher.refine(last, last.posterior.families, measurements)
+        match = matcher.refine(last, last.posterior.families, measurements, known=known)
+        if known:
+            known = known[0], known[1] - known[0] @ (match.coefficients - last.coefficients)
         if coast_weights(match.share) @ np.abs(match.share - last.share) < _STALE_LEVELS:
             break
     return match

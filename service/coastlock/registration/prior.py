@@ -71,7 +71,7 @@ def prior_of(
         families = _rippled(field, np.zeros(1), level, *_PLACED)
         return Prior(families, families[1].covariance, level, (-_PLACED_REACH_KM, _PLACED_REACH_KM))
 
-    low_km, high_km = _heights_in_reach(cells, mode)
+    low_km, high_km = heights_in_reach(cells, mode)
     base_km = np.interp(field.curve_km, *cells.base_heights_km)
     reach_km = low_km - base_km.mean(), high_km - base_km.mean()
     mirrors_km = np.arange(low_km + 10, high_km, 20, dtype=float)
@@ -116,7 +116,7 @@ def _rippled(
     ]
 
 
-def _heights_in_reach(cells: RadarCells, mode: str | None) -> tuple[float, float]:
+def heights_in_reach(cells: RadarCells, mode: str | None) -> tuple[float, float]:
     radar = cells.path.radar
     if mode == "E":
         return LOWEST_KM - 10, TOP_OF_E_KM

@@ -59,8 +59,12 @@ class Matcher:
         families: Sequence[Family],
         measurements: Sequence[Measurement],
         settled_km: float = _SETTLED_KM,
+        known: tuple[Doubles, Doubles] | None = None,
     ) -> Match:
-        """The optimum near `start`. Each measurement has a bias of its own, which is fitted too."""
+        """The optimum near `start`. Each measurement has a bias of its own, which is fitted too.
+
+        `known` is the curvature and the slope at `start` of a further log likelihood.
+        """
         size = self.field.size
         share = start.share if isinstance(start, Match) else self.look(start)[0]
         start = start.coefficients if isinstance(start, Match) else start
@@ -77,6 +81,9 @@ class Matcher:
             coupling, pull = information[:size, size:], force[size:] - held * unknowns[size:]
             information = information[:size, :size] - coupling @ loose @ coupling.T
             force = force[:size] - coupling @ loose @ pull
+            if known:
+                information += known[0]
+                force += known[1] - known[0] @ (unknowns[:size] - start)
             posterior = Posterior(families, unknowns[:size], information, force)
             families, step = posterior.families, posterior.mean - unknowns[:size]
             moves_km = np.hypot(*self.field.at(which, step))

@@ -14,6 +14,7 @@ from coastlock.registration.cells import RadarCells, cells_of
 from coastlock.registration.curves import Library
 from coastlock.registration.fix import Fix
 from coastlock.registration.modes import ModeFix, joined
+from coastlock.registration.multipath import unmixer
 from coastlock.registration.multipath.choice import ModeFinder
 from coastlock.registration.one_mode import match_one_mode
 from coastlock.registration.unplaced import register_placed
@@ -64,11 +65,15 @@ def register(
 
 
 def warm_up() -> None:
-    """Do the first call's loading now: the world's shoreline, the curves, pyproj and scipy."""
+    """Do the first call's loading now: the world's shoreline, the curves, the unmixer, pyproj and
+    scipy."""
     import scipy.linalg
     import scipy.ndimage
+    import scipy.sparse
     import scipy.special  # noqa: F401
 
     Library.load("F")
     climatology.table()
+    for graph in unmixer.GRAPHS:
+        unmixer.session(graph)
     LandMask.world().surface(*Plane(0, 0).to_lat_lon([0]))

@@ -11,6 +11,7 @@ import numpy as np
 
 from coastlock.dwell.types import LAND, SEA, Doubles, Floats, Mask
 from coastlock.earth.land_mask import LAKE, LandMask
+from coastlock.earth.plane import Points
 from coastlock.registration import verdict
 from coastlock.registration.cells import Cells, Indices
 from coastlock.registration.chart import Chart, search_window
@@ -55,8 +56,8 @@ def search(
     charts = [Chart(cells, window, land) for land in readings if land.any() and not land.all()]
     if not charts:
         raise verdict.no_coast(classes)
-    tiles = Tiles(cells, classes.measured, classes.weight > 0, along_km)
-    scored = [(chart, tiles.costs(chart)) for chart in charts]
+    tiles = Tiles(cells, classes.measured[None], classes.weight > 0, along_km)
+    scored = [(chart, tiles.costs(chart, classes.measured)) for chart in charts]
     results = [(candidates(tiles, costs, field, prior), chart, costs) for chart, costs in scored]
     optima, chart, costs = min(results, key=lambda result: result[0][0][0])
     return chart, starts_of(tiles, costs, field, prior, optima)
@@ -85,10 +86,13 @@ def starts_of(
 class Tiles:
     """A sample of each tile's cells, most of them near the coast in the map."""
 
-    def __init__(self, cells: Cells, measured: Doubles, usable: Mask, along_km: Doubles) -> None:
-        some_land = spread(usable & (measured > 0.25), cells.grid)
-        some_sea = spread(usable & (measured < 0.75), cells.grid)
-        near_coast: Mask = spread(some_land & some_sea, cells.grid)
+    def __init__(self, cells: Cells, maps: Doubles, usable: Mask, along_km: Doubles) -> None:
+        """`maps` [map, cell] are land shares, or NaN."""
+        near_coast = np.zeros_like(usable)
+        for measured in maps:
+            some_land = spread(usable & (measured > 0.25), cells.grid)
+            some_sea = spread(usable & (measured < 0.75), cells.grid)
+            near_coast |= spread(some_land & some_sea, cells.grid)
         band, sector = (
             ((x - x.min()) / max(size_km, np.ptp(x) / most * 1.001)).astype(int)
             for x, size_km, most in zip(cells.axes_km, _TILE_KM, _MOST_TILES, strict=True)
@@ -108,7 +112,6 @@ class Tiles:
         which = self.which = which[rank < most]
 
         self.along_km, self.weight = along_km, (_COST_PER_SQUARE * weight).astype(np.float32)
-        self._measured = measured[which].astype(np.float32)
         nodes_km, between = interpolation(along_km, _NODE_KM, len(along_km))
         self.places = cells.place(which[:, None], nodes_km, 0.0) @ between.T
         push = np.diff(cells.place(which[:, None], 0.0, np.arange(2)))
@@ -125,9 +128,20 @@ class Tiles:
         self.centres: Indices = row * cells.grid[1] + beam
         self.down_km = cells.axes_km[0][row]
 
-    def costs(self, chart: Chart) -> Floats:
-        """[tile, along, across]."""
-        return chart.misfits(self.places, self.moves, self._measured, self.weight, self._member)
+    def costs(
+        self,
+        chart: Chart,
+        measured: Doubles,
+        trust: Doubles | None = None,
+        origin: Points | None = None,
+        part: float = 1.0,
+    ) -> Floats:
+        """[tile, along, across]. With an `origin`, cells land only `part` of the way from it."""
+        which, places = self.which, self.places
+        if origin is not None:
+            places = places + (1 - part) * (origin[which, None] - places)
+        weight = self.weight if trust is None else self.weight * trust[which]
+        return chart.misfits(places, part * self.moves, measured[which], weight, self._member)
 
 
 @lru_cache(maxsize=8)

@@ -1,6 +1,6 @@
 """The balance of land and sea in each cell's echo, which is a sum over all its modes."""
 
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -16,11 +16,9 @@ SHARE_STEPS = 256  # of a table of costs, from no land to all land
 _USUAL_GAIN, _GAIN_CELLS = -1.3, 9.0
 _BY_LINES, _BY_LINES_APART = 0.45, 0.08  # their weight beside the network's
 _PURE, _LEAKY = 0.1, 0.35  # a share of the other surface; the quantile of it that is mere leak
-_CLEAR = 30.0  # the lines over the noise; fainter cells may contradict any account
 _LEAK_SPREAD, _LEAST_PART = 8.0, 0.15
 _EDGES = np.linspace(-4, 4, 25)  # between the readings
 _NOISE = 0.6, 1.1  # of the balance, from speckle and the land's texture: in pure and in even cells
-_MURKY_NOISE, _LEAKS, _SHARPER = 1.2, (0, 0.03, 0.08, 0.18), (1.0, 2.0)
 
 
 class Balance:
@@ -36,21 +34,19 @@ class Balance:
         land, sea = by_mode.sum(axis=0)
         self.usable: Mask = clutter_map.usable.ravel() & (land + sea > 0)
         # Where the shifts differ, one mode's Bragg line may lie on another's land line.
-        self.is_split: Mask = clutter_map.overlap.ravel() | (len(by_mode) > 1)
+        is_split = clutter_map.overlap.ravel() | (len(by_mode) > 1)
         gain = np.exp(self._gain(clutter_map, land, sea))
         power = np.where(self.usable, land / gain + sea, 1)
         self.level: Doubles = np.log(power)  # as if every cell were sea
         assert clutter_map.echoes is not None
-        self.is_clear: Mask = self.usable & (land + sea > _CLEAR * clutter_map.echoes.noise.ravel())
         self.shift_hz = np.where(self.usable, clutter_map.echoes.shift_hz.ravel(), 0)
 
         mapped = _mapped_land(clutter_map, by_mode, gain)
         lines = log_odds(self._less_leaks(self.usable * land / gain / power, mapped))
-        mapped, by_lines = log_odds(mapped), np.where(self.is_split, _BY_LINES_APART, _BY_LINES)
-        self.sharp = np.where(self.is_split, mapped, lines)  # the network blunts a coast's profile
-        self.measured: Doubles = by_lines * lines + (1 - by_lines) * mapped
-        self.land: Doubles = ((1 + 2 * FLOOR) / (1 + np.exp(-self.measured)) - FLOOR).clip(0, 1)
-        self.reading = reading_of(self.measured)
+        mapped, by_lines = log_odds(mapped), np.where(is_split, _BY_LINES_APART, _BY_LINES)
+        self.sharp = np.where(is_split, mapped, lines)  # the network blunts a coast's profile
+        measured = by_lines * lines + (1 - by_lines) * mapped
+        self.land: Doubles = ((1 + 2 * FLOOR) / (1 + np.exp(-measured)) - FLOOR).clip(0, 1)
 
     def _less_leaks(self, land: Doubles, mapped: Doubles) -> Doubles:
         """Each line leaks into the other's band, as the cells that the network finds pure show."""
@@ -73,13 +69,8 @@ class Balance:
         return float((is_land @ level + _USUAL_GAIN) / (is_land @ is_land + 1))
 
 
-def log_odds(share: Doubles, floor: Doubles | float = FLOOR) -> Doubles:
+def log_odds(share: Doubles, floor: float = FLOOR) -> Doubles:
     return np.asarray(np.log((share + floor) / (1 - share + floor)))
-
-
-def noise_of(share: Doubles) -> Doubles:
-    """The scale of the balance's error at this land share."""
-    return np.asarray(_NOISE[0] + (_NOISE[1] - _NOISE[0]) * 2 * np.sqrt(share * (1 - share)))
 
 
 def reading_of(balance: Doubles) -> Indices:
@@ -88,34 +79,19 @@ def reading_of(balance: Doubles) -> Indices:
     return np.asarray(steps.astype(np.intp).clip(0, len(_EDGES)))
 
 
-@lru_cache(maxsize=8)
-def costs(bias: float = 0.0) -> Floats:
-    """[clear or murky, reading, land share]: negative log likelihoods.
+@cache
+def costs(bias: float) -> Floats:
+    """[reading, land share]: negative log likelihoods.
 
     `bias` is how far the log odds of land are overrated throughout the dwell.
     """
-    share = np.linspace(0, 1, SHARE_STEPS + 1)
-    seen = share / (share + (1 - share) * np.exp(-bias))
-    return np.asarray(_costs().take(np.rint(seen * SHARE_STEPS).astype(int), axis=2))
-
-
-@cache
-def _costs() -> Floats:
-    """In a murky patch, weak modes fall outside their line's band, or within the other line's."""
     from scipy.special import stdtr
 
-    def chances(share: Doubles, louder: float, sharper: float = 1.0) -> Doubles:
-        noise = louder * noise_of(share)
-        below = stdtr(TAIL, (_EDGES[:, None] - sharper * log_odds(share, FLOOR / 2)) / noise)
-        return np.asarray(np.diff(below, axis=0, prepend=0, append=1))
-
     share = np.linspace(0, 1, SHARE_STEPS + 1)
-    murky = [
-        chances(share + leak * (1 - 2 * share), _MURKY_NOISE, sharper)
-        for leak in _LEAKS
-        for sharper in _SHARPER
-    ]
-    return np.asarray(-np.log([chances(share, 1), np.mean(murky, axis=0)]), np.float32)
+    seen = share / (share + (1 - share) * np.exp(-bias))
+    noise = _NOISE[0] + (_NOISE[1] - _NOISE[0]) * 2 * np.sqrt(seen * (1 - seen))
+    below = stdtr(TAIL, (_EDGES[:, None] - log_odds(seen, FLOOR / 2)) / noise)
+    return np.asarray(-np.log(np.diff(below, axis=0, prepend=0, append=1)), np.float32)
 
 
 def _mapped_land(clutter_map: ClutterMap, lines: Doubles, gain: float) -> Doubles:

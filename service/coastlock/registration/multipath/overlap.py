@@ -39,7 +39,7 @@ def overlap_sigma_km(matcher: Matcher, match: Match, balance: Balance) -> float:
     land = (land * SHARE_STEPS + 0.5).astype(np.float32)
     both = land[_FIRST] + _WEAKER[:, None].astype(np.float32) * (land[_SECOND] - land[_FIRST])
     entries = both.astype(np.intp) + reading_of(balance.sharp[which]) * (SHARE_STEPS + 1)
-    totals = np.min([costs(bias)[0].take(entries).sum(axis=1) for bias in _BIASES], axis=0)
+    totals = np.min([costs(bias).take(entries).sum(axis=1) for bias in _BIASES], axis=0)
     best, alone = int(totals.argmin()), totals[:3].min()
     if _WEAKER[best] == _WEAKER_SHARES[-1] or alone - totals[best] < _SURE_COST:
         return 0.0

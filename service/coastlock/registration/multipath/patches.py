@@ -20,26 +20,21 @@ class Patches:
     """Bands run outwards. Arrays are [band, sector]."""
 
     def __init__(self, axes_km: tuple[Doubles, Doubles], balance: Balance) -> None:
-        self.balance, (range_km, across_km) = balance, axes_km
+        range_km, across_km = axes_km
         sectors = min(np.ptp(across_km) / _SECTOR_KM, len(across_km) / _FEWEST_BEAMS, _MOST_SECTORS)
         band, sector = _groups(range_km, _MOST_BANDS), _groups(across_km, max(round(sectors), 1))
         self.shape = band.max() + 1, sector.max() + 1
         self.of_cell: Indices = (band[:, None] * self.shape[1] + sector).ravel()
-        self.range_km: Doubles = np.bincount(band, range_km) / np.bincount(band)
+        band_km = np.bincount(band, range_km) / np.bincount(band)
         usable = balance.usable
         values = usable, balance.level, balance.land, balance.shift_hz
-        sums = np.array([self.sums(part * usable) for part in values])
-        self.count = sums[0]
-        sums[1] -= _USUAL_SLOPE * self.range_km[:, None] * sums[0]
-        # [band]: its usable cells, and means over them. The level is less its usual slope.
-        self.lit = sums[0].sum(axis=1)
-        self.split = self.sums(balance.is_split * usable).sum(axis=1) / self.lit.clip(1)
-        self.level, _, self.shift_hz = sums[1:].sum(axis=2) / self.lit.clip(1)
+        sums = np.array([self._sums(part * usable) for part in values])
+        sums[1] -= _USUAL_SLOPE * band_km[:, None] * sums[0]
         # Into each band from those before it: the power's step in standard deviations, that step
         # itself, and the shift's in Hz.
         self.surprise, self.rise, self.leap_hz = _steps(sums)
 
-    def sums(self, values: ArrayLike) -> Doubles:
+    def _sums(self, values: ArrayLike) -> Doubles:
         """Of [cell] values."""
         return (
             np.bincount(self.of_cell, np.asarray(values, float)).reshape(self.shape).astype(float)

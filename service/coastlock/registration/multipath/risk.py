@@ -1,4 +1,4 @@
-"""The chance that a fit of two ways together misplaces the dwell's cells, as learned from traced
+"""The chance that a fit of several ways misplaces the dwell's cells, as learned from traced
 dwells."""
 
 from dataclasses import dataclass
@@ -8,44 +8,39 @@ import numpy as np
 from coastlock.dwell.types import Doubles
 
 WRONG_KM = 11.0  # a mean error over the cells that one path dominates
-MOST_RISK = 0.2
-# Whatever the other signs say. The high way can be bent to much, so it must fit more closely.
-_MOST_UNEXPLAINED, _MOST_UNEXPLAINED_BY_HIGH, _MANY_CELLS = 0.3, 0.2, 0.1
+MOST_RISK = 0.3
+# Where the ways share nearly every cell, there is no one position to get wrong. Each mode has its
+# own, and the cell's radius takes in them all. So the fit need only be close, and beyond doubt.
+_SHARED, _CLOSE_KM, _BEYOND_DOUBT = 0.13, 12.0, 0.08
 
 # As `python -m benchmarks.mode_risk` prints them.
-_WEIGHTS = np.array([2.47, 4.18, 4.98, 0.33, 0.83, 0.22, 1.82, 1.2, -8.87])
+_WEIGHTS = np.array([2.69, 0.06, 0.93, 0.68, -0.13, -0.09, -0.15, -7.04])
 
 
 @dataclass(frozen=True)
 class Signs:
-    """The first three are errors to expect, as means over the cells that one way dominates."""
+    """Means over the cells, each weighted by the chance that one path dominates it."""
 
-    loose_km: float  # in that way's place
-    mistaken_km: float  # from taking it for the other way
-    rival_km: float  # from the chance that another fit is the right one
-    unexplained: float  # the part of the balance's variance near the coast
-    foreign: float  # the part of the worst range that shows ground of no known mode
-    moving: float  # the part of the cells that are given to E although they shift
-    by_high: float  # the part that is given to the high way
-    leap_hz: float  # the largest step in the shift along range
-    mixed: float  # the mixed paths' share of the echo
-    prior_cost: float
-    hops: int
+    radius_km: float  # of the way that the cell is given to
+    mistaken_km: float  # the error to expect from giving it to the wrong way
+    rival_km: float  # and from the chance that another fit is the right one
+    wrong: float  # the chance that the way's chart is far off there
+    by_hops: float  # the chance that it comes by two hops
+    dominated: float  # the mean of those weights themselves
+    prior_cost: float  # of the least likely way
 
     @property
     def terms(self) -> Doubles:
         """Those of the log odds of a wrong fix."""
-        expected_km = self.loose_km + self.mistaken_km / 2 + self.rival_km
         return np.array(
             [
-                np.log(expected_km + 1),
-                self.moving,
-                self.foreign,
-                np.log(self.unexplained + 0.03),
+                np.log(self.radius_km / 2 + self.mistaken_km / 2 + 1),
+                np.log(self.mistaken_km + 2),
+                np.log(self.rival_km + 3),
+                np.log(self.wrong + 0.02),
+                np.log(self.dominated + 0.02),
                 np.log(max(self.prior_cost, 0) + 5),
-                np.log(self.leap_hz + 0.03),
-                self.mixed,
-                self.hops - 1,
+                self.by_hops,
                 1,
             ]
         )
@@ -56,5 +51,5 @@ class Signs:
 
     @property
     def are_safe(self) -> bool:
-        most = _MOST_UNEXPLAINED_BY_HIGH if self.by_high > _MANY_CELLS else _MOST_UNEXPLAINED
-        return bool(self.risk < MOST_RISK and self.unexplained < most)
+        is_close = self.radius_km + self.rival_km < _CLOSE_KM and self.wrong < _BEYOND_DOUBT
+        return self.risk < MOST_RISK or (self.dominated < _SHARED and is_close)

@@ -38,7 +38,7 @@ def with_separated(
         higher_km = other.fields["virtual_height_km"] - fix.fields["virtual_height_km"]
         if other.status == "ok" and higher_km > _HIGHER_KM:
             return [
-                replace(first, share=1 - share, contends=1 - share > _CONTENDS),
-                ModeFix("F-high", other, share, own.usable, share > _CONTENDS),
+                replace(first, share=1 - share, contends=1 - share > _CONTENDS, claim=1 - share),
+                ModeFix("F-high", other, share, own.usable, share > _CONTENDS, share),
             ]
     return [first]
