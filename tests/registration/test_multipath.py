@@ -240,6 +240,17 @@ def test_a_low_layer_that_shows_in_a_few_cells_is_in_its_radius_or_refused():
     assert min(shares) > 0.9
 
 
+def test_near_ranges_by_a_higher_layer_are_not_taken_for_e_or_placed_with_confidence():
+    rng, near = np.random.default_rng(2), (np.arange(80) < 20)[:, None]
+    geometries = [draw_geometry(rng) for _ in range(37)]
+    for geometry in (geometries[k] for k in (2, 7, 8, 21, 22, 27, 36)):
+        high, low = (by_mode(geometry, "F", height_km) for height_km in (480, 230))
+        fix = heard(
+            geometry, (high.land_share, 1.0 * near, 0), (low.land_share, 1.0 * ~near, 0.2)
+        ).fix
+        assert fix.status == "refused" or np.median(fix.fields["error95_km"][:20]) > 75
+
+
 @pytest.mark.parametrize("echoes", [True, False])
 def test_two_hops_are_searched_with_the_propagation_that_was_given(echoes):
     geometry = looking_at(*AEGEAN, away_km=2700, first_range_km=2600, grid=(60, 24))

@@ -13,6 +13,8 @@ POOR_MISFIT = 0.035
 _E_HORIZON_KM = 2300.0
 # The part of the echo that may seem to come from E's ground: in the dwell, and in any few ranges.
 _LEAK, _LOCAL_LEAK, _LEAK_RANGES = 0.03, 0.15, 8
+# A change of layer can leave a strong echo unknown. Its power over the noise; a part of the cells.
+_LOUD, _UNREAD = 100.0, 0.1
 _STRAY_CELLS = 8  # so many clean cells are assumed, so that a few misread ones prove nothing
 
 
@@ -20,6 +22,10 @@ def is_plain(by_f: Matched, cells: RadarCells, clutter_map: ClutterMap) -> bool:
     """Whether this match of F leaves no sign of any other way."""
     if len(clutter_map.modes) > 1 or by_f.correction.doubt_km.any() or by_f.misfit > POOR_MISFIT:
         return False
+    if (echoes := clutter_map.echoes) is not None:
+        is_loud = echoes.land + echoes.sea > _LOUD * echoes.noise
+        if np.mean(is_loud & ~clutter_map.usable) > _UNREAD:
+            return False
     land, chart = by_f.correction.match.share, by_f.correction.matcher.chart
     by_e, _ = chart.share(cells.every, cells.place(cells.every, E_HEIGHT_KM - cells.base_km, 0.0))
     tells = (np.abs(by_e - land) > 0.5) & (np.abs(land - 0.5) > 0.45)

@@ -10,6 +10,7 @@ from coastlock.dwell.types import Positions
 from coastlock.earth.plane import Points
 from coastlock.registration import verdict
 from coastlock.registration.cells import Indices
+from coastlock.registration.evidence import Classes
 from coastlock.registration.fix import Correction, Fix
 from coastlock.registration.fix_fields import Registration
 from coastlock.registration.modes import ModeFix
@@ -27,8 +28,9 @@ _NAMED, _REACHES, _SEEN = 0.03, 0.004, 0.03
 CONTENDS = 0.1  # the chance of being the strongest
 _FEWEST_COAST_CELLS = 20
 _SHOWING_CELLS, _APART = 6.0, 0.8  # whole cells' worth of echo; the part of the echo at its shift
+_PURE, _DENYING, _DENYING_CELLS = 0.8, 0.02, 8  # a share of the echo; a part and a count of cells
 _INFLATION, _EVENING = 1.3, 0.2
-_WRONG, _WRONG_SIGMA_KM = 0.4, 25.0
+_WRONG, _WRONG_SIGMA_KM, _NOT_E_KM = 0.4, 25.0, 450.0
 _OK_RADIUS_KM = 16.0
 _MIXED_ERROR_KM, _BEYOND_REACH_KM = 3.0, 15.0
 # How far each of the ways may land from the others, for where it has no place of its own.
@@ -89,7 +91,7 @@ class Account:
         return bool(np.sum(share * differ) > _SHOWING_CELLS or apart > _NAMED)
 
     def modes(self, nominal: Positions) -> list[ModeFix]:
-        """Those that may be there; none if none has a fix."""
+        """Those that may be there; none if none has a fix, or if E is only a guess."""
         found, ways = self.found, self.fit.ways
         contends = found.leads > CONTENDS
         is_named = found.share[:, self.usable].mean(axis=1) > _NAMED
@@ -102,6 +104,11 @@ class Account:
         fixes = {k: self._fix(k, nominal).widened(least_km) for k in ways if is_named[k]}
         if all(fix.status == "refused" for fix in fixes.values()):
             return []
+        if E in fixes:
+            if self._map_denies_e or (fixes[E].status == "refused" and self._e_is_lone):
+                return []
+            # E's height hardly varies, so where its chart is wrong the layer may be another.
+            fixes[E] = fixes[E].widened(_NOT_E_KM * (found.wrong[E] > _WRONG).reshape(self.grid))
         parts = [(WAYS[k], fix, k, found.share[k], ways[k].land[0]) for k, fix in fixes.items()]
         for leg, name in enumerate(("EF", "FE") if is_named[MIXED] else ()):
             fix = self._mixed(fixes[E], fixes[F], leg)
@@ -124,6 +131,22 @@ class Account:
                 )
             )
         return modes
+
+    @property
+    def _e_is_lone(self) -> bool:
+        """Whether E is given many cells with no mixed path to vouch for it. Unless its coast fits,
+        any other layer that saw the same surface there would do as well."""
+        share = self.found.share[:, self.usable].mean(axis=1)
+        given = np.mean(self.found.claims[:, self.usable].argmax(axis=0) == E)
+        return bool(given > _NAMED and share[MIXED] < share[E] / 2)
+
+    @property
+    def _map_denies_e(self) -> bool:
+        """The unmixer takes near ranges that are not F's for E's, though a higher layer may have
+        turned them. Where E is to have all of the echo, the map must show E's ground."""
+        pure = (self.found.share[E] > _PURE) & self.usable
+        gaps = Classes(self.first.clutter_map).measured - self.fit.ways[E].land[0]
+        return bool(np.sum(np.abs(gaps[pure]) > 0.8) > _DENYING_CELLS + _DENYING * pure.sum())
 
     @cached_property
     def _corrections(self) -> dict[int, Correction]:
