@@ -72,7 +72,7 @@ def test_trials_leave_no_trace_and_data_needs_the_key(serve, scene, file_of, tmp
     assert wrong["corrected"] < 0.01 < 0.1 < wrong["nominal"]
 
 
-def test_a_played_radar_drifts_and_a_remote_workers_dwells_arrive(serve, tmp_path):
+def test_a_played_radar_drifts_and_a_remote_workers_dwells_arrive(serve, scene, file_of, tmp_path):
     def play(*options, key="key"):
         command = [sys.executable, "-m", "coastlock", "simulate", "--post", server.url, *options]
         command += ["--interval-s", "0", "--pulses", "128", "--ranges", "64"]
@@ -99,13 +99,18 @@ def test_a_played_radar_drifts_and_a_remote_workers_dwells_arrive(serve, tmp_pat
         trend = server.http.get("/v1/console/trend", params={"site": site["name"]}).json()
         heights_km = [point["virtual_height_km"] for point in trend]
         assert len(set(heights_km[:3])) == 3
-        # The same seed made the first dwell and the queued one. Their times are seconds apart,
-        # which moves the climatology, and so the fix, by millimetres.
-        assert heights_km[3] == pytest.approx(heights_km[0], abs=0.01)
-        remote, *_, local = (f"/v1/console/dwells/{note['id']}" for note in state["dwells"])
+        assert len(heights_km) == 4
+
+        # A played dwell bears the clock's time, which moves its fix, so compare two of one time.
+        for route, name in (("/v1/register", "local"), ("/v1/scans", "remote")):
+            dwell = file_of(scene, dwell_id=name, time="2027-01-05T12:00:00Z")
+            server.http.post(route, content=dwell).raise_for_status()
+        wait_until(lambda: len(listed(server)) == 6)
+        routes = {note["dwell_id"]: f"/v1/console/dwells/{note['id']}" for note in listed(server)}
+        remote, local = routes["remote"], routes["local"]
         theirs, ours = (server.http.get(dwell).json()["ground"] for dwell in (remote, local))
         assert theirs["nominal"] == ours["nominal"]
-        np.testing.assert_allclose(theirs["corrected"], ours["corrected"], atol=0.11)
+        assert theirs["corrected"] == ours["corrected"]
         theirs, ours = (server.http.get(f"{dwell}/cells/9/9").json() for dwell in (remote, local))
         for name in ("label", "probabilities", "domain_weights", "bins", "values", "shift_hz"):
             assert theirs[name] == ours[name]
