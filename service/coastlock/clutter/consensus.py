@@ -53,7 +53,7 @@ def without_guesses(found: ClutterMap, prepared: Prepared) -> ClutterMap:
         return _surer_than(found, np.inf)
     if len(confidence) < _FEWEST_TO_JUDGE:
         return found
-    is_strong = found.echoes.sea + found.echoes.land > _STRONG * found.echoes.noise
+    is_strong = found.echoes.above_noise(_STRONG)
     if not prepared.smeared or is_strong[found.usable].mean() < 0.4:
         return found
     confidence = np.sort(confidence)[::-1]

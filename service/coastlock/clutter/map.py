@@ -27,6 +27,10 @@ class Echoes:
     noise: Floats  # the noise in a band as wide as one line's
     shift_hz: Floats
 
+    def above_noise(self, ratio: float) -> Mask:
+        """Where the three lines together have over `ratio` times the noise's power."""
+        return self.sea + self.land > ratio * self.noise
+
     @classmethod
     def of_strongest(cls, modes: Sequence[Self | None], strongest: Labels) -> Self:
         """Each cell's lines in the mode that `strongest` names."""

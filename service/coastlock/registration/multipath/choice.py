@@ -75,7 +75,7 @@ class ModeFinder:
         if has_fix and self._is_f_alone(first := self._first_sight.comparison):
             return self._wary(first)
         account = self.account
-        found, share = account.found, account.found.share[:, account.usable].mean(axis=1)
+        found, share = account.found, account.shares
         is_f_alone = self._is_f_alone(found) or (not account.shows_e and share[TWO_HOPS] < _FAINT)
         if has_fix and is_f_alone and self._agrees(account, F):
             return self._wary(found)
@@ -108,8 +108,7 @@ class ModeFinder:
     def _is_likelier_than_two_hops(self, account: Account) -> bool:
         """One hop lands where two would off a much lower layer. If the unmixer hears nothing else,
         only the heights can tell which it was."""
-        share = account.found.share[TWO_HOPS, account.usable].mean()
-        if share < 1 - _FAINT or not self._agrees(account, TWO_HOPS):
+        if account.shares[TWO_HOPS] < 1 - _FAINT or not self._agrees(account, TWO_HOPS):
             return False
         hops, hint_km = account.fit.ways[TWO_HOPS], self.cells.path.radar.nominal_height_km
         return abs(self._height_km - hint_km) < abs(hops.height_km - hint_km) - _LIKELIER_KM

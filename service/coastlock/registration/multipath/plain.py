@@ -22,10 +22,9 @@ def is_plain(by_f: Matched, cells: RadarCells, clutter_map: ClutterMap) -> bool:
     """Whether this match of F leaves no sign of any other way."""
     if len(clutter_map.modes) > 1 or by_f.correction.doubt_km.any() or by_f.misfit > POOR_MISFIT:
         return False
-    if (echoes := clutter_map.echoes) is not None:
-        is_loud = echoes.land + echoes.sea > _LOUD * echoes.noise
-        if np.mean(is_loud & ~clutter_map.usable) > _UNREAD:
-            return False
+    echoes = clutter_map.echoes
+    if echoes and np.mean(echoes.above_noise(_LOUD) & ~clutter_map.usable) > _UNREAD:
+        return False
     land, chart = by_f.correction.match.share, by_f.correction.matcher.chart
     by_e, _ = chart.share(cells.every, cells.place(cells.every, E_HEIGHT_KM - cells.base_km, 0.0))
     tells = (np.abs(by_e - land) > 0.5) & (np.abs(land - 0.5) > 0.45)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from coastlock.dwell.types import Positions
+from coastlock.dwell.types import Doubles, Positions
 from coastlock.earth.plane import Points
 from coastlock.registration import verdict
 from coastlock.registration.cells import Indices
@@ -54,6 +54,11 @@ class Account:
         return _placed(self.fit)
 
     @cached_property
+    def shares(self) -> Doubles:
+        """[way]: its mean share of the usable cells' echo."""
+        return np.asarray(self.found.share[:, self.usable].mean(axis=1))
+
+    @cached_property
     def signs(self) -> Signs:
         found, places = self.found, _places(self.fit)
         ways, chosen = list(places), _chosen(self.fit)
@@ -94,9 +99,10 @@ class Account:
         """Those that may be there; none if none has a fix, or if E is only a guess."""
         found, ways = self.found, self.fit.ways
         contends = found.leads > CONTENDS
-        is_named = found.share[:, self.usable].mean(axis=1) > _NAMED
+        is_named = self.shares > _NAMED
         is_named[[E, MIXED]] &= self.shows_e
-        is_named[found.claims[:, self.usable].argmax(axis=0)] = True
+        given = found.claims[:, self.usable].argmax(axis=0)
+        is_named[given] = True
         is_named &= [k in _places(self.fit) for k in range(len(WAYS))]
         is_named[[E, F]] |= is_named[MIXED]
         unfitted_km = [UNFITTED_KM[k] * contends[k] for k in np.flatnonzero(~is_named)]
@@ -105,7 +111,7 @@ class Account:
         if all(fix.status == "refused" for fix in fixes.values()):
             return []
         if E in fixes:
-            if self._map_denies_e or (fixes[E].status == "refused" and self._e_is_lone):
+            if self._map_denies_e or (fixes[E].status == "refused" and self._e_is_lone(given)):
                 return []
             # E's height hardly varies, so where its chart is wrong the layer may be another.
             fixes[E] = fixes[E].widened(_NOT_E_KM * (found.wrong[E] > _WRONG).reshape(self.grid))
@@ -132,13 +138,10 @@ class Account:
             )
         return modes
 
-    @property
-    def _e_is_lone(self) -> bool:
+    def _e_is_lone(self, given: Indices) -> bool:
         """Whether E is given many cells with no mixed path to vouch for it. Unless its coast fits,
         any other layer that saw the same surface there would do as well."""
-        share = self.found.share[:, self.usable].mean(axis=1)
-        given = np.mean(self.found.claims[:, self.usable].argmax(axis=0) == E)
-        return bool(given > _NAMED and share[MIXED] < share[E] / 2)
+        return bool(np.mean(given == E) > _NAMED and self.shares[MIXED] < self.shares[E] / 2)
 
     @property
     def _map_denies_e(self) -> bool:
